@@ -1,0 +1,13 @@
+"""No test may find real credentials or reach a metadata service."""
+
+import os
+
+for _name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AWS_REGION"):
+    os.environ.pop(_name, None)
+os.environ.update(
+    AWS_ACCESS_KEY_ID="test",
+    AWS_SECRET_ACCESS_KEY="test",
+    AWS_DEFAULT_REGION="us-west-2",
+    AWS_EC2_METADATA_DISABLED="true",
+    LITELLM_LOCAL_MODEL_COST_MAP="True",
+)

@@ -1,0 +1,105 @@
+"""Crossings between sync and async code. Both directions carry the caller's context variables."""
+
+import asyncio
+import contextlib
+import contextvars
+import threading
+from collections.abc import Awaitable, Callable
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_short_lived_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("strands_sync_loop", default=None)
+
+
+def run_sync(start: Callable[[], Awaitable[T]]) -> T:
+    """Run async work to its end from sync code, whether or not this thread already runs an event loop."""
+    if asyncio._get_running_loop() is None:  # noqa: SLF001 - listed in asyncio.__all__, and it does not raise
+        return _run_on_new_loop(start)
+
+    outcome: list[tuple[Any, BaseException | None]] = []
+    context = contextvars.copy_context()
+    thread = threading.Thread(
+        target=lambda: outcome.append(_attempt(lambda: context.run(_run_on_new_loop, start))), name="strands-sync"
+    )
+    thread.start()
+    thread.join()
+    return _unwrap(*outcome[0])  # type: ignore[no-any-return]
+
+
+def loop_ends_with_call() -> bool:
+    """Tell whether the running loop belongs to `run_sync`, which cancels the tasks left on it when it returns."""
+    return _short_lived_loop.get() is asyncio.get_running_loop()
+
+
+async def run_in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Call a blocking function on a thread of its own.
+
+    There is no pool, so a call that waits for nested calls can never starve them.
+    """
+    loop = asyncio.get_running_loop()
+    done: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
+    context = contextvars.copy_context()
+
+    def deliver(outcome: tuple[Any, BaseException | None]) -> None:
+        if not done.cancelled():
+            done.set_result(outcome)
+
+    def work() -> None:
+        outcome = _attempt(lambda: context.run(function, *args, **kwargs))
+        with contextlib.suppress(RuntimeError):  # The waiter gave up and its loop has closed.
+            loop.call_soon_threadsafe(deliver, outcome)
+
+    threading.Thread(target=work, name="strands-worker").start()
+    return _unwrap(*await done)  # type: ignore[no-any-return]
+
+
+async def run_to_completion(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Like `run_in_thread`, but a cancelled caller waits for the call to end. For writes that must not trail."""
+    work = asyncio.ensure_future(run_in_thread(function, *args, **kwargs))
+    try:
+        return await asyncio.shield(work)
+    except asyncio.CancelledError:
+        await asyncio.gather(work, return_exceptions=True)
+        raise
+
+
+def _attempt(function: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+    try:
+        return function(), None
+    except BaseException as error:
+        return None, error
+
+
+def _unwrap(value: Any, error: BaseException | None) -> Any:
+    if error is not None:
+        raise error
+    return value
+
+
+def _run_on_new_loop(start: Callable[[], Awaitable[T]]) -> T:
+    # Not asyncio.run, which would also unset the thread's own event loop.
+    loop = asyncio.new_event_loop()
+
+    async def main() -> T:
+        _short_lived_loop.set(loop)
+        return await start()
+
+    try:
+        return loop.run_until_complete(main())
+    finally:
+        try:
+            loop.run_until_complete(_wind_down(loop))
+        finally:
+            loop.close()
+
+
+async def _wind_down(loop: asyncio.AbstractEventLoop) -> None:
+    if leftovers := asyncio.all_tasks(loop) - {asyncio.current_task()}:
+        for task in leftovers:
+            task.cancel()
+        await asyncio.gather(*leftovers, return_exceptions=True)
+    await loop.shutdown_asyncgens()
+    if getattr(loop, "_default_executor", None) is not None:
+        await loop.shutdown_default_executor()

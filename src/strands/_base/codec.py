@@ -1,0 +1,101 @@
+"""The JSON form of values: what a store keeps, and what two values are compared by."""
+
+import base64
+import json
+from typing import Any
+
+_BYTES_MARK = "__bytes_encoded__"
+_SCALARS = frozenset({str, int, float, bool, type(None)})
+
+
+def dumps(value: Any, *, canonical: bool = False) -> str:
+    """Write a value as JSON, with bytes in their stored form. Equal values give equal `canonical` text.
+
+    Raises:
+        TypeError: The value has no JSON form.
+    """
+    return json.dumps(value, default=_encode, sort_keys=canonical)
+
+
+def loads(text: str | bytes) -> Any:
+    """Read what `dumps` wrote."""
+    return json.loads(text, object_hook=_decode)
+
+
+def json_form(value: Any) -> Any:
+    """Return a copy of the value as it would come back from a store: plain JSON, plus bytes.
+
+    Raises:
+        TypeError: The value has no JSON form.
+    """
+    try:
+        return _plain(value)
+    except RecursionError:
+        raise TypeError("a value that contains itself has no JSON form") from None
+
+
+def copy_tree(value: Any) -> Any:
+    """Copy nested dicts and lists, and share everything else. Much faster than `copy.deepcopy`."""
+    if isinstance(value, dict):
+        return {key: item if type(item) in _SCALARS else copy_tree(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [item if type(item) in _SCALARS else copy_tree(item) for item in value]
+    return value
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in _SCALARS or type(value) is bytes:
+        return value
+    if isinstance(value, dict):
+        return {key if type(key) is str else _plain_key(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(item) for item in value]
+    return _plain(_simplify(value))
+
+
+def _plain_key(key: Any) -> str:
+    plain = _plain(key)
+    return plain if isinstance(plain, str) else json.dumps(plain)
+
+
+def _simplify(value: Any) -> Any:
+    """Take one step from a rich value towards JSON."""
+    import dataclasses
+    import datetime
+    import decimal
+    import enum
+    import pathlib
+    import uuid
+
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        return bytes(value)
+    if isinstance(value, (datetime.date, datetime.time)):
+        return value.isoformat()
+    if isinstance(value, (str, decimal.Decimal, uuid.UUID, pathlib.PurePath)):
+        return "".join(str(value))
+    if isinstance(value, (int, float)):
+        return int(value) if isinstance(value, int) else float(value)
+    if isinstance(value, (set, frozenset)):
+        return sorted(map(_plain, value), key=repr)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if hasattr(type(value), "__pydantic_serializer__"):
+        try:
+            return value.model_dump(mode="json", by_alias=True)
+        except ValueError:  # Bytes that are not text.
+            return value.model_dump(by_alias=True)
+    raise TypeError(f"a value of type {type(value).__name__} has no JSON form")
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, bytes):
+        return {_BYTES_MARK: True, "data": base64.b64encode(value).decode()}
+    return _simplify(value)
+
+
+def _decode(fields: dict[str, Any]) -> Any:
+    if _BYTES_MARK in fields and fields[_BYTES_MARK] is True and "data" in fields:
+        return base64.b64decode(fields["data"])
+    return fields

@@ -1,0 +1,29 @@
+"""Package exports that load on first use."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+
+def lazy_exports(package: str, exports: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
+    """Build a module `__getattr__` from a table of relative module path to the names that it defines.
+
+    Any other public name is tried as a submodule, so `strands.types.content` works after `import strands`.
+    """
+    homes = {name: module for module, names in exports.items() for name in names}
+
+    def resolve(name: str) -> Any:
+        if name in homes:
+            value = getattr(import_module(homes[name], package), name)
+            setattr(sys.modules[package], name, value)
+            return value
+        if not name.startswith("__"):
+            try:
+                return import_module(f"{package}.{name}")
+            except ModuleNotFoundError as error:
+                if error.name != f"{package}.{name}":
+                    raise
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+    return resolve
