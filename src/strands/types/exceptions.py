@@ -1,0 +1,99 @@
+"""The errors that the SDK raises."""
+
+from typing import Any
+
+
+class EventLoopException(Exception):
+    """Wraps an unexpected error of the agent loop, with the request state at that time."""
+
+    def __init__(self, original_exception: Exception, request_state: Any = None) -> None:
+        super().__init__(str(original_exception))
+        self.original_exception = original_exception
+        self.request_state = {} if request_state is None else request_state
+
+
+class MaxTokensReachedException(Exception):
+    """The model ran out of output tokens in the middle of its answer."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+
+
+class ContextWindowOverflowException(Exception):
+    """The request is too long for the model. The conversation manager gets a chance to shorten it."""
+
+
+class ModelThrottledException(Exception):
+    """The provider asks the caller to slow down. The retry strategy handles it."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+class ModelNetworkException(Exception):
+    """The connection to the provider could not be made, or broke."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+class ProviderTokenCountError(Exception):
+    """A provider's own token counter gave no usable answer."""
+
+
+class StructuredOutputException(Exception):
+    """The model would not answer in the requested structure."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+
+class MCPClientInitializationError(Exception):
+    """An MCP session could not be started, or is not running."""
+
+
+class ToolProviderException(Exception):
+    """A tool provider could not load or release its tools."""
+
+
+class SessionException(Exception):
+    """A session could not be read or written."""
+
+
+class SnapshotException(Exception):
+    """A snapshot could not be taken or loaded."""
+
+
+class CheckpointException(Exception):
+    """A checkpoint cannot be resumed."""
+
+
+class StorageError(Exception):
+    """A storage backend failed, or was given a key that it cannot take."""
+
+
+class ConcurrencyException(Exception):
+    """The agent is busy with another invocation."""
+
+
+class ResumeConflictError(ConcurrencyException):
+    """Another worker is resuming this pause, or has moved the session on since it was loaded. Nothing ran."""
+
+
+class IdempotencyAbortedError(Exception):
+    """The invocation that a duplicate call waited for ended without a result."""
+
+
+class ReplayError(Exception):
+    """A resumed tool called its sub-agents differently than before the pause. The pause is intact."""
+
+
+class AggregateMemoryError(Exception):
+    """One or more memory stores failed; `errors` has each failure."""
+
+    def __init__(self, message: str, errors: list[BaseException]) -> None:
+        super().__init__(message)
+        self.errors = errors
