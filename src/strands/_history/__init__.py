@@ -1,0 +1,1 @@
+"""Operations on a message history that conversation managers and the context manager share."""

@@ -1,0 +1,121 @@
+"""The conversation manager interface. It lives below `agent` because the context manager supplies one too."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from ..hooks.events import BeforeModelCallEvent
+from ..hooks.registry import HookProvider, HookRegistry
+
+if TYPE_CHECKING:
+    from ..agent.agent import Agent
+    from ..types._invocation_context import InvocationContext
+    from ..types.content import Message
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_COMPRESSION_THRESHOLD = 0.7
+
+
+class ProactiveCompressionConfig(TypedDict, total=False):
+    """`compression_threshold` is the share of the context window, in (0, 1], at which to reduce."""
+
+    compression_threshold: float
+
+
+class ConversationManager(ABC, HookProvider):
+    """Decides what leaves `agent.messages`, and when.
+
+    A subclass edits that list in place, and adds what it takes from the front to `removed_message_count`, which
+    tells a session where the live history starts. An override of `register_hooks` has to call this one.
+
+    Args:
+        proactive_compression: Also reduce ahead of a model call that would fill much of the context window.
+            `True` means 70% of it.
+    """
+
+    # Defaults for subclasses that never call this constructor.
+    removed_message_count: int = 0
+    _compression_threshold: float | None = None
+
+    def __init__(self, *, proactive_compression: bool | ProactiveCompressionConfig | None = None) -> None:
+        self.removed_message_count = 0
+        self._compression_threshold = _threshold(proactive_compression)
+
+    @abstractmethod
+    def apply_management(self, agent: Agent, **kwargs: Any) -> None:
+        """Tidy the history at the end of an invocation."""
+
+    @abstractmethod
+    def reduce_context(self, agent: Agent, e: Exception | None = None, **kwargs: Any) -> None:
+        """Make the history smaller.
+
+        With `e`, the model has refused the history as too long and is asked again once this returns, so shrink it
+        or raise. Without `e` the reduction is a precaution, and doing nothing is fine. `kwargs` may hold an
+        `invocation_context` for any model call made here.
+        """
+
+    def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
+        registry.add_callback(BeforeModelCallEvent, self._reduce_ahead)
+
+    def get_state(self) -> dict[str, Any]:
+        """Return what a session has to store, as JSON data."""
+        return {"__name__": type(self).__name__, "removed_message_count": self.removed_message_count}
+
+    def restore_from_session(self, state: dict[str, Any]) -> list[Message] | None:
+        """Take back the result of `get_state`, and return any messages that go before the stored ones."""
+        if (writer := state.get("__name__")) != type(self).__name__:
+            raise ValueError(
+                f"Invalid conversation manager state: it is from {writer}, and this is a {type(self).__name__}. "
+                "Use the manager that the session was created with, or start a new session."
+            )
+        self.removed_message_count = state["removed_message_count"]
+        return None
+
+    def _reduce_ahead(self, event: BeforeModelCallEvent) -> None:
+        if self._compression_threshold is None or (tokens := event.projected_input_tokens) is None:
+            return
+        if event.agent.model.estimate_utilization(tokens) < self._compression_threshold:
+            return
+        try:
+            self.reduce_context(agent=event.agent, **side_call_kwargs(self.reduce_context, event.invocation_context))
+        except Exception:
+            logger.warning("Could not reduce the history ahead of the model call; sending it whole", exc_info=True)
+
+
+class NullConversationManager(ConversationManager):
+    """Leaves the history alone, so an overflow reaches the caller."""
+
+    def apply_management(self, agent: Agent, **kwargs: Any) -> None:
+        return None
+
+    def reduce_context(self, agent: Agent, e: Exception | None = None, **kwargs: Any) -> None:
+        if e is not None:
+            raise e
+
+
+def side_call_kwargs(method: Callable[..., Any], context: InvocationContext | None) -> dict[str, Any]:
+    """Offer a method a context for side calls, unless its signature has no room for one."""
+    if context is None:
+        return {}
+    parameters = inspect.signature(method).parameters.values()
+    if any(each.kind is each.VAR_KEYWORD or each.name == "invocation_context" for each in parameters):
+        return {"invocation_context": context.auxiliary()}
+    return {}
+
+
+def _threshold(setting: bool | ProactiveCompressionConfig | None) -> float | None:
+    if setting is None or setting is False:
+        return None
+    if setting is True:
+        return DEFAULT_COMPRESSION_THRESHOLD
+    if not isinstance(setting, dict):
+        raise TypeError(f'proactive_compression takes a bool or {{"compression_threshold": 0.7}}, not {setting!r}')
+    share = setting.get("compression_threshold", DEFAULT_COMPRESSION_THRESHOLD)
+    if not 0 < share <= 1:
+        raise ValueError(f"compression_threshold must be between 0 and 1, and above 0; it is {share}")
+    return share

@@ -1,0 +1,1 @@
+"""Building blocks for custom conversation managers: pins, safe cuts and summaries."""

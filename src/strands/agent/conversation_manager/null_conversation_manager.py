@@ -1,0 +1,5 @@
+"""The conversation manager that manages nothing."""
+
+from ..._history.manager import NullConversationManager
+
+__all__ = ["NullConversationManager"]
