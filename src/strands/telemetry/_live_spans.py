@@ -1,0 +1,196 @@
+"""The spans of a run while someone listens. `_run_spans` loads this module only then."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from opentelemetry import baggage, context, trace
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from ._json import serialize
+from .tracer import get_tracer
+
+if TYPE_CHECKING:
+    from ..types._agent_result import AgentResult
+    from ..types.content import Message, Messages
+    from ..types.tools import AgentTool, ToolResult, ToolUse
+
+PAUSED = "strands.paused"
+
+_W3C = TraceContextTextMapPropagator()
+
+
+class _Current:
+    """A span that is current until `finish`."""
+
+    def __init__(self, span: trace.Span) -> None:
+        self.span = span
+        self._token = context.attach(trace.set_span_in_context(span))
+
+    def finish(self, error: BaseException | None, succeed: Callable[[trace.Span], None]) -> None:
+        """End the span as its error asks, or with `succeed` if there was none."""
+        context.detach(self._token)
+        if error is None:
+            succeed(self.span)
+        elif _is_pause(error):
+            get_tracer().close(self.span, {PAUSED: True})
+        elif isinstance(error, Exception):
+            get_tracer().close(self.span, {}, error)
+        else:
+            get_tracer().end_span_with_cancellation(self.span, error)
+
+
+class RunSpans:
+    """The span of one invocation, and of the cycle and the model call that are open inside it."""
+
+    def __init__(self, agent: Any, messages: Messages, resumed_from: str | None) -> None:
+        self._agent = agent
+        self._tracer = get_tracer()
+        self._custom = getattr(agent, "trace_attributes", None)
+        self._cycle: _Current | None = None
+        self._model: _Current | None = None
+        self._previous_cycle_id: Any = None
+
+        # Before the span starts, so that span processors see the baggage.
+        self._baggage_token = context.attach(_with_baggage(getattr(agent, "baggage_attributes", None) or {}))
+        self._run = _Current(self._open_run(messages))
+        agent.trace_span = self._run.span
+        if resumed_from:
+            _link_to_pause(self._run.span, resumed_from)
+
+    @property
+    def traceparent(self) -> str:
+        """This run's span in W3C form, for a later resume to link to. Empty if it belongs to no trace."""
+        headers: dict[str, str] = {}
+        _W3C.inject(headers, trace.set_span_in_context(self._run.span))
+        return headers.get("traceparent", "")
+
+    def end(self, result: AgentResult | None = None, error: BaseException | None = None) -> None:
+        """End the run, and whatever is still open inside it."""
+        self.end_cycle(None, None, error)
+        if result is not None and result.stop_reason == "interrupt":
+            questions = result.interrupts or ()
+            self._run.span.set_attributes(
+                {
+                    PAUSED: True,
+                    "strands.interrupt.ids": [question.id for question in questions],
+                    "strands.interrupt.names": [question.name for question in questions],
+                }
+            )
+        self._run.finish(error, lambda span: self._tracer.end_agent_span(span, result))
+        context.detach(self._baggage_token)
+
+    def start_cycle(self, invocation_state: dict[str, Any]) -> None:
+        """Open a cycle, and leave its span in `invocation_state`, where tools and hooks look for it."""
+        cycle_id = invocation_state.get("event_loop_cycle_id")
+        ids = {"event_loop_cycle_id": cycle_id, "event_loop_parent_cycle_id": self._previous_cycle_id}
+        self._previous_cycle_id = cycle_id
+        span = self._tracer.start_event_loop_cycle_span(ids, self._agent.messages, self._run.span, self._custom)
+        invocation_state["event_loop_cycle_span"] = span
+        self._cycle = _Current(span)
+
+    def end_cycle(
+        self,
+        message: Message | None = None,
+        tool_result_message: Message | None = None,
+        error: BaseException | None = None,
+    ) -> None:
+        """End the open cycle, if there is one."""
+        self.end_model(None, error)
+        cycle, self._cycle = self._cycle, None
+        if cycle:
+            cycle.finish(error, lambda span: self._tracer.end_event_loop_cycle_span(span, message, tool_result_message))
+
+    def start_model(
+        self, model: Any, messages: Messages, system_prompt: str | None, system_prompt_content: list[Any] | None
+    ) -> None:
+        """Open one attempt at a model call."""
+        span = self._tracer.start_model_invoke_span(
+            messages, None, _model_id(model), self._custom, system_prompt, system_prompt_content
+        )
+        self._model = _Current(span)
+
+    def end_model(self, stop: Mapping[str, Any] | None = None, error: BaseException | None = None) -> None:
+        """End the open model call, if there is one. `stop` is its `ModelStopReason` event."""
+        call, self._model = self._model, None
+        if call:
+            call.finish(error, lambda span: self._close_model(span, stop))
+
+    def _close_model(self, span: trace.Span, stop: Mapping[str, Any] | None) -> None:
+        if stop is None:
+            self._tracer.close(span, {})
+            return
+        reason, message, usage, metrics = stop["stop"][:4]
+        self._tracer.end_model_invoke_span(span, message, usage, metrics, reason)
+
+    def _open_run(self, messages: Messages) -> trace.Span:
+        agent = self._agent
+        specs = agent.tool_registry.get_all_tools_config()
+        return self._tracer.start_agent_span(
+            messages,
+            agent.name,
+            _model_id(agent.model),
+            list(specs),
+            self._custom,
+            specs,
+            agent.system_prompt,
+            agent.system_prompt_content,
+        )
+
+
+class ToolSpan:
+    """The span of one tool call, current while its hooks and body run."""
+
+    def __init__(self, agent: Any, tool_use: ToolUse, tool: AgentTool | None) -> None:
+        span = get_tracer().start_tool_call_span(tool_use, None, getattr(agent, "trace_attributes", None))
+        if tool is not None and span.is_recording():
+            spec = tool.tool_spec
+            span.set_attribute("gen_ai.tool.description", spec.get("description") or "")
+            if (schema := spec.get("inputSchema", {}).get("json")) is not None:
+                span.set_attribute("gen_ai.tool.json_schema", serialize(schema))
+        self._call = _Current(span)
+
+    def end(
+        self,
+        result: ToolResult | None,
+        error: BaseException | None = None,
+        *,
+        cancelled: bool = False,
+        paused: bool = False,
+    ) -> None:
+        """End the call. `cancelled` means that it was refused or stopped, and `paused` that it awaits an answer."""
+        tracer = get_tracer()
+        if cancelled:
+            self._call.span.set_attribute("strands.tool.cancelled", True)
+        if paused:
+            self._call.finish(None, lambda span: tracer.close(span, {PAUSED: True}))
+        elif error is None or (isinstance(error, Exception) and not _is_pause(error)):
+            self._call.finish(None, lambda span: tracer.end_tool_call_span(span, result, error))
+        else:
+            self._call.finish(error, lambda span: span.end())
+
+
+def _is_pause(error: BaseException) -> bool:
+    from ..interrupt import CascadedInterruptException, InterruptException
+
+    return isinstance(error, InterruptException | CascadedInterruptException)
+
+
+def _with_baggage(entries: Mapping[str, str]) -> context.Context:
+    carried = context.get_current()
+    for name in entries:
+        carried = baggage.set_baggage(name, entries[name], carried)
+    return carried
+
+
+def _link_to_pause(span: trace.Span, traceparent: str) -> None:
+    paused = trace.get_current_span(_W3C.extract({"traceparent": traceparent}, context.Context())).get_span_context()
+    if paused.is_valid:
+        span.add_link(paused, {"strands.link.type": "resumes"})
+
+
+def _model_id(model: Any) -> str | None:
+    config = getattr(model, "config", None)
+    model_id = config.get("model_id") if isinstance(config, Mapping) else getattr(config, "model_id", None)
+    return model_id if isinstance(model_id, str) else None

@@ -1,0 +1,95 @@
+"""A short way to set up the OpenTelemetry SDK. An application that sets it up itself does not need this."""
+
+import os
+from collections.abc import Callable, Sequence
+from importlib import metadata
+from typing import Any
+
+from opentelemetry import metrics as metrics_api
+from opentelemetry import trace as trace_api
+from opentelemetry.sdk import metrics as metrics_sdk
+from opentelemetry.sdk import trace as trace_sdk
+from opentelemetry.sdk.metrics import export as metric_export
+from opentelemetry.sdk.resources import SERVICE_NAME, SERVICE_VERSION, Resource
+from opentelemetry.sdk.trace import export as span_export
+
+from .._base.extras import needs_extra
+
+BaggageKeyPredicate = Callable[[str], bool]
+BaggageKeyPredicates = BaggageKeyPredicate | Sequence[BaggageKeyPredicate]
+
+_DISTRIBUTION = "strands-agents"
+
+
+def get_otel_resource() -> Resource:
+    """Describe this process: the service named by `OTEL_SERVICE_NAME`, at the version of this package."""
+    identity = {SERVICE_NAME: os.environ.get("OTEL_SERVICE_NAME", "").strip() or _DISTRIBUTION}
+    try:
+        identity[SERVICE_VERSION] = metadata.version(_DISTRIBUTION)
+    except metadata.PackageNotFoundError:  # Bundled without its metadata.
+        identity[SERVICE_VERSION] = "unknown"
+    return Resource.create(identity)
+
+
+class StrandsTelemetry:
+    """Installs the global providers and adds exporters to them. Each `setup_*` method returns `self`.
+
+    Args:
+        tracer_provider: A provider to add the exporters to. Making it the global one is then the caller's task.
+    """
+
+    def __init__(self, tracer_provider: trace_sdk.TracerProvider | None = None) -> None:
+        self.resource = get_otel_resource()
+        self.tracer_provider = tracer_provider or trace_sdk.TracerProvider(resource=self.resource)
+        if tracer_provider is None:
+            trace_api.set_tracer_provider(self.tracer_provider)
+
+    def setup_console_exporter(self, **kwargs: Any) -> "StrandsTelemetry":
+        """Print each span as it ends. The keywords go to `ConsoleSpanExporter`."""
+        return self._process_with(span_export.SimpleSpanProcessor(span_export.ConsoleSpanExporter(**kwargs)))
+
+    def setup_otlp_exporter(self, **kwargs: Any) -> "StrandsTelemetry":
+        """Send spans in batches over OTLP/HTTP. The keywords go to `OTLPSpanExporter`."""
+        with needs_extra("otel"):
+            from opentelemetry.exporter.otlp.proto.http import trace_exporter
+
+        return self._process_with(span_export.BatchSpanProcessor(trace_exporter.OTLPSpanExporter(**kwargs)))
+
+    def setup_baggage_processor(self, baggage_key_predicate: BaggageKeyPredicates | None = None) -> "StrandsTelemetry":
+        """Copy baggage onto every span: all of it, or the keys that any of the predicates accepts."""
+        with needs_extra("otel"):
+            from opentelemetry.processor.baggage import BaggageSpanProcessor
+
+        def wanted(key: str) -> bool:
+            if baggage_key_predicate is None:
+                return True
+            tests = [baggage_key_predicate] if callable(baggage_key_predicate) else baggage_key_predicate
+            return any(test(key) for test in tests)
+
+        return self._process_with(BaggageSpanProcessor(wanted))
+
+    def setup_meter(
+        self,
+        enable_console_exporter: bool = False,
+        enable_otlp_exporter: bool = False,
+        *,
+        meter_provider_kwargs: dict[str, Any] | None = None,
+    ) -> "StrandsTelemetry":
+        """Install the global meter provider. Any `metric_readers` among its keywords join the chosen exporters."""
+        exporters: list[metric_export.MetricExporter] = []
+        if enable_otlp_exporter:
+            with needs_extra("otel"):
+                from opentelemetry.exporter.otlp.proto.http import metric_exporter
+            exporters.append(metric_exporter.OTLPMetricExporter())
+        if enable_console_exporter:
+            exporters.append(metric_export.ConsoleMetricExporter())
+
+        settings = {"resource": self.resource, "metric_readers": (), **(meter_provider_kwargs or {})}
+        readers = [*settings.pop("metric_readers"), *map(metric_export.PeriodicExportingMetricReader, exporters)]
+        self.meter_provider = metrics_sdk.MeterProvider(metric_readers=readers, **settings)
+        metrics_api.set_meter_provider(self.meter_provider)
+        return self
+
+    def _process_with(self, processor: trace_sdk.SpanProcessor) -> "StrandsTelemetry":
+        self.tracer_provider.add_span_processor(processor)
+        return self
