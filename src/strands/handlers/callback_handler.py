@@ -1,0 +1,50 @@
+"""The built-in callback handlers."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..types._agent_result import AgentResult
+
+
+class PrintingCallbackHandler:
+    """The default handler: prints the model's text as it streams, and a numbered line for each tool call."""
+
+    def __init__(self, verbose_tool_use: bool = True) -> None:
+        self.tool_count = 0
+        self._verbose_tool_use = verbose_tool_use
+
+    def __call__(self, **kwargs: Any) -> None:
+        if thought := kwargs.get("reasoningText"):
+            print(thought, end="")
+
+        text = kwargs.get("data")
+        finished = text and kwargs.get("complete")
+        if text:
+            print(text, end="\n" if finished else "")
+        if "contentBlockStart" in kwargs.get("event", ()):
+            self._announce(kwargs["event"]["contentBlockStart"].get("start", {}))
+        if finished:
+            print("\n")
+        if "result" in kwargs and isinstance(kwargs["result"], AgentResult):
+            print()
+
+    def _announce(self, block: dict[str, Any]) -> None:
+        if call := block.get("toolUse"):
+            self.tool_count += 1
+            if self._verbose_tool_use:
+                print(f"\nTool #{self.tool_count}: {call['name']}")
+
+
+class CompositeCallbackHandler:
+    """Passes each event to several handlers, in the order given."""
+
+    def __init__(self, *handlers: Callable[..., Any]) -> None:
+        self.handlers = handlers
+
+    def __call__(self, **kwargs: Any) -> None:
+        for handler in self.handlers:
+            handler(**kwargs)
+
+
+def null_callback_handler(**_kwargs: Any) -> None:
+    """Ignore the event. An agent uses this when it is given `callback_handler=None`."""

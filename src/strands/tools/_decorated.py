@@ -1,0 +1,101 @@
+"""The tool that `@tool` makes."""
+
+import functools
+import inspect
+import json
+from collections.abc import Callable
+from types import AsyncGeneratorType, GeneratorType
+from typing import Any, Generic, ParamSpec, TypeVar, cast
+
+from .._base.bridge import run_in_thread
+from ..interrupt import InterruptException
+from ..types._events import ToolInterruptEvent, ToolResultEvent, ToolStreamEvent
+from ..types.tools import ToolGenerator, ToolResult, ToolSpec, ToolUse
+from ._function_tool import FunctionTool
+from ._metadata import FunctionToolMetadata
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
+    """A tool that can still be called, and bound as a method, like the function that it wraps."""
+
+    _tool_func: Callable[P, R]
+
+    def __init__(
+        self, tool_name: str, tool_spec: ToolSpec, tool_func: Callable[P, R], metadata: FunctionToolMetadata
+    ) -> None:
+        functools.update_wrapper(self, tool_func)  # First, so that the function's attributes cannot replace ours.
+        super().__init__(tool_name, tool_spec, tool_func)
+        self._metadata = metadata
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        return self._tool_func(*args, **kwargs)
+
+    def __get__(self, instance: Any, obj_type: type | None = None) -> "DecoratedFunctionTool[P, R]":
+        if instance is None or inspect.ismethod(self._tool_func):
+            return self
+        method = self._tool_func.__get__(instance, type(instance))
+        bound = object.__new__(type(self))
+        vars(bound).update(vars(self), _tool_func=method, __wrapped__=method)
+        return bound
+
+    @property
+    def tool_type(self) -> str:
+        return "function"
+
+    def get_display_properties(self) -> dict[str, str]:
+        return {**super().get_display_properties(), "Function": self._tool_func.__name__}
+
+    async def stream(self, tool_use: ToolUse, invocation_state: dict[str, Any], **kwargs: Any) -> ToolGenerator:
+        """Yield what the function yields, and then its result, its error or its question."""
+        call_id = tool_use.get("toolUseId", "unknown")
+        function: Callable[..., Any] = self._tool_func
+        last: ToolResultEvent | ToolInterruptEvent
+        try:
+            arguments = self._metadata.validate_input(tool_use.get("input", {}))
+            self._metadata.inject_special_parameters(arguments, tool_use, invocation_state, kwargs.get("_tool_context"))
+            value = await run_in_thread(function, **arguments) if self.blocking else function(**arguments)
+            # Go by what came back: a sync decorator may hide an async function.
+            if type(value) is not str and inspect.isawaitable(value):
+                value = await value
+            if isinstance(value, AsyncGeneratorType):
+                updates, value = value, None
+                try:
+                    async for value in updates:
+                        yield ToolStreamEvent(tool_use, value)
+                finally:
+                    await updates.aclose()
+            last = ToolResultEvent(_as_result(call_id, value))
+        except InterruptException as pause:
+            last = ToolInterruptEvent(tool_use, [pause.interrupt])
+        except Exception as error:
+            last = ToolResultEvent(_as_failure(call_id, error), exception=error)
+        yield last
+
+
+def _as_result(call_id: str, value: Any) -> ToolResult:
+    if isinstance(value, dict) and "status" in value and "content" in value:
+        return cast(ToolResult, {**value, "toolUseId": call_id})  # A copy: the function may return one dict every time.
+    return {"toolUseId": call_id, "status": "success", "content": [{"text": _as_text(value)}]}
+
+
+def _as_failure(call_id: str, error: Exception) -> ToolResult:
+    kind = "" if isinstance(error, ValueError) else f"{type(error).__name__} - "
+    return {"toolUseId": call_id, "status": "error", "content": [{"text": f"Error: {kind}{error}"}]}
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if type(value) is int:
+        return str(value)
+    if isinstance(value, GeneratorType):
+        raise TypeError("the tool returned a generator, which was not run. Use `async def` to stream, or return a list")
+    try:
+        return value.model_dump_json() if hasattr(type(value), "model_dump_json") else _to_json(value)
+    except (TypeError, ValueError):  # Pydantic's serialisation error is a ValueError.
+        return str(value)

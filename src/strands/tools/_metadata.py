@@ -1,0 +1,132 @@
+"""What `@tool` reads from a function: its spec, and how to turn a model's input into its arguments."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin, get_type_hints
+
+from ..types.tools import ToolContext, ToolSpec, ToolUse
+from ._docstring import parameter_descriptions, tool_description
+from ._plain_input import Parameter, PlainInput
+
+if TYPE_CHECKING:
+    from docstring_parser import Docstring
+    from pydantic import BaseModel
+
+
+class FunctionToolMetadata:
+    """A function's signature and docstring, seen as a tool's.
+
+    The model never sees `self`, `cls`, `agent`, `*args`, `**kwargs` or the parameter named by `context_param`.
+    """
+
+    def __init__(
+        self, func: Callable[..., Any], context_param: str | None = None, *, typed_input: bool = False
+    ) -> None:
+        self.func = func
+        self.signature = inspect.signature(func)
+        self.type_hints = get_type_hints(func, include_extras=True)
+        self._docstring = inspect.getdoc(func) or ""
+        self.param_descriptions = parameter_descriptions(self._docstring)
+        self._typed_input = typed_input
+
+        declared = self.signature.parameters
+        self._check_context(context_param)
+        self._context_param = context_param if context_param in declared else None
+        self._takes_agent = "agent" in declared
+        self._parameters = [
+            self._describe(parameter)
+            for name, parameter in declared.items()
+            if name not in ("self", "cls", "agent", context_param)
+            and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        ]
+        self._plain = PlainInput.of(self._parameters)
+        self._model: type[BaseModel] | None = None if self._plain else self._build_model()
+
+    @property
+    def input_model(self) -> "type[BaseModel]":
+        """The pydantic model of the input. A plain signature gets one only when it is asked for."""
+        if self._model is None:
+            self._model = self._build_model()
+        return self._model
+
+    @input_model.setter
+    def input_model(self, model: "type[BaseModel]") -> None:
+        self._model, self._plain = model, None
+
+    @cached_property
+    def doc(self) -> "Docstring":
+        from docstring_parser import parse
+
+        return parse(self._docstring)
+
+    def extract_metadata(self) -> ToolSpec:
+        """Build a new spec, which the caller may edit."""
+        if self._plain:
+            schema = self._plain.schema()
+        else:
+            from ._model_input import schema_of
+
+            schema = schema_of(self.input_model)
+        name = self.func.__name__
+        return {"name": name, "description": tool_description(self._docstring) or name, "inputSchema": {"json": schema}}
+
+    def validate_input(self, input_data: dict[str, Any]) -> dict[str, Any]:
+        """Return the function's arguments, defaults included, or raise `ValueError`."""
+        if self._plain and (arguments := self._plain.accept(input_data)) is not None:
+            return arguments
+
+        from ._model_input import arguments_from
+
+        try:
+            return arguments_from(self.input_model, input_data, typed=self._typed_input)
+        except Exception as error:
+            raise ValueError(f"Validation failed for input parameters: {error}") from error
+
+    def inject_special_parameters(
+        self,
+        validated_input: dict[str, Any],
+        tool_use: ToolUse,
+        invocation_state: dict[str, Any],
+        tool_context: ToolContext | None = None,
+    ) -> None:
+        """Add the context and the agent to the arguments, if the function takes them."""
+        if self._context_param:
+            validated_input[self._context_param] = tool_context or _context_outside_loop(tool_use, invocation_state)
+        if self._takes_agent and "agent" in invocation_state:
+            validated_input["agent"] = invocation_state["agent"]
+
+    def _check_context(self, context_param: str | None) -> None:
+        hints = ((name, self.type_hints.get(name)) for name in self.signature.parameters)
+        name = next((name for name, hint in hints if (get_origin(hint) or hint) is ToolContext), context_param)
+        if name == context_param:
+            return
+        fix = "@tool(context=True)" if name == "tool_context" else f"@tool(context={name!r})"
+        if context_param is None:
+            raise ValueError(f"@tool(context) must be set if passing in ToolContext param: write {fix}")
+        raise ValueError(f"the ToolContext param must be named {context_param!r}: rename {name!r}, or write {fix}")
+
+    def _describe(self, parameter: inspect.Parameter) -> Parameter:
+        name, annotation = parameter.name, parameter.annotation
+        # Only strings are resolved: on Python 3.10 the resolved hint of `x: int = None` would be optional.
+        if isinstance(annotation, str):
+            annotation = self.type_hints.get(name, annotation)
+        elif annotation is parameter.empty:
+            annotation = Any
+        annotation, *notes = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
+        descriptions = [self.param_descriptions.get(name, f"Parameter {name}")]
+        descriptions += (note for note in notes if isinstance(note, str))
+        default = ... if parameter.default is parameter.empty else parameter.default
+        return Parameter(name, annotation, default, descriptions[-1], tuple(notes))
+
+    def _build_model(self) -> "type[BaseModel]":
+        from ._model_input import build_model
+
+        return build_model(self.func.__name__, self._parameters)
+
+
+def _context_outside_loop(tool_use: ToolUse, invocation_state: dict[str, Any]) -> ToolContext:
+    agent = invocation_state["agent"]
+    signal = getattr(agent, "cancel_signal", None) or threading.Event()
+    return ToolContext(tool_use=tool_use, agent=agent, invocation_state=invocation_state, cancel_signal=signal)
