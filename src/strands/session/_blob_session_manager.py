@@ -1,0 +1,91 @@
+"""What the File and S3 managers share: they are their own repository, and their hooks leave the event loop."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .._base.bridge import run_to_completion
+from ..hooks.events import (
+    AfterInvocationEvent,
+    AfterMultiAgentInvocationEvent,
+    AfterNodeCallEvent,
+    AgentInitializedEvent,
+    MessageAddedEvent,
+    MessageUpdatedEvent,
+    MultiAgentInitializedEvent,
+)
+from ..hooks.registry import HookRegistry
+from ..storage._blobs import Blobs
+from ._bidi_events import when_bidi_stops
+from ._blob_repository import BlobRepository, agent_key, multi_agent_key
+from ._save_order import SaveOrder
+from ._stored import decode, encode
+from .repository_session_manager import RepositorySessionManager
+
+if TYPE_CHECKING:
+    from ..multiagent.base import MultiAgentBase
+
+T = TypeVar("T")
+
+
+class BlobSessionManager(RepositorySessionManager, BlobRepository):
+    """A session in `blobs`. Each event costs one step to a thread, whatever it writes."""
+
+    def __init__(self, session_id: str, blobs: Blobs) -> None:
+        self.blobs = blobs
+        self._save_order = SaveOrder()
+        super().__init__(session_id, self)
+
+    def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
+        # Constructors fire the first two, and cannot await.
+        registry.add_callback(AgentInitializedEvent, lambda event: self.initialize(event.agent))
+        registry.add_callback(MultiAgentInitializedEvent, lambda event: self.initialize_multi_agent(event.source))
+        registry.add_callback(MessageAddedEvent, self._on_message_added)
+        registry.add_callback(MessageUpdatedEvent, self._on_message_updated)
+        registry.add_callback(AfterInvocationEvent, self._on_agent_stop)
+        when_bidi_stops(registry, self._on_agent_stop)
+        registry.add_callback(AfterNodeCallEvent, self._on_multi_agent_progress)
+        registry.add_callback(AfterMultiAgentInvocationEvent, self._on_multi_agent_progress)
+
+    async def run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
+        return await run_to_completion(method, *args)
+
+    async def _on_message_added(self, event: Any) -> None:
+        async with self._save_order.of(event.agent.agent_id):
+            await self.run_blocking(self._store_message, event.message, event.agent)
+
+    async def _on_message_updated(self, event: Any) -> None:
+        """Put a BidiAgent's finished transcript in the place of the blank that it began with."""
+        name = event.agent.agent_id
+        async with self._save_order.of(name):
+            if record := self._live_records[name].find(event.message):
+                record.message = event.message
+                await self.run_blocking(self.update_message, self.session_id, name, record)
+
+    async def _on_agent_stop(self, event: Any) -> None:
+        async with self._save_order.of(event.agent.agent_id):
+            await self.run_blocking(self.sync_agent, event.agent)
+
+    async def _on_multi_agent_progress(self, event: Any) -> None:
+        async with self._save_order.of(event.source.id):
+            still = _Still(event.source, self._locate_multi_agent(event.source.id))
+            await self.run_blocking(self.sync_multi_agent, still)
+
+    def _locate_agent(self, agent_id: str) -> str:
+        return self.blobs.locate(agent_key(self.session_id, agent_id))
+
+    def _locate_multi_agent(self, multi_agent_id: str) -> str:
+        return self.blobs.locate(multi_agent_key(self.session_id, multi_agent_id))
+
+
+class _Still:
+    """A Graph or Swarm with its state held still, for a thread to store while other nodes run on."""
+
+    def __init__(self, source: "MultiAgentBase", place: str) -> None:
+        self._source = source
+        self._state = encode(source.serialize_state(), place)
+
+    def serialize_state(self) -> dict[str, Any]:
+        return decode(self._state)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._source, name)

@@ -1,0 +1,172 @@
+"""A session kept as one record for each agent and one for each message."""
+
+import logging
+import warnings
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from typing_extensions import deprecated
+
+from ..types.content import Message
+from ..types.exceptions import SessionException
+from ..types.session import Session, SessionAgent, SessionMessage, SessionType, has_turns
+from ._live_records import LiveRecords
+from ._repair import pair_tool_calls
+from ._stored import encode, understanding
+from .session_manager import SessionManager
+from .session_repository import SessionRepository
+
+if TYPE_CHECKING:
+    from ..multiagent.base import MultiAgentBase
+    from ..types.agent import LocalAgent
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@deprecated("RepositorySessionManager is deprecated; new code should use SnapshotSessionManager.", category=None)
+class RepositorySessionManager(SessionManager["LocalAgent"]):
+    """Keeps a session in any `SessionRepository`, creating it if need be. Opening one that exists writes nothing."""
+
+    def __init__(self, session_id: str, session_repository: SessionRepository, **kwargs: Any) -> None:
+        self.session_id = session_id
+        self.session_repository = session_repository
+        # bedrock-agentcore's subclass uses these two, and `_is_new_session`.
+        self._latest_agent_message: dict[str, SessionMessage | None] = {}
+        self._last_synced_internal_state: dict[str, Any] = {}
+        self._live_records: dict[str, LiveRecords] = defaultdict(LiveRecords)
+
+        fresh = Session(session_id, SessionType.AGENT)
+        self._is_new_session = False
+        stored = self._read_or_create(
+            lambda: session_repository.read_session(session_id), lambda: session_repository.create_session(fresh)
+        )
+        self._is_new_session = stored is None
+        self.session = stored or fresh
+
+    def initialize(self, agent: "LocalAgent", **kwargs: Any) -> None:
+        """Restore the agent, or enter it as new along with the messages that it was built with."""
+        name = agent.agent_id
+        if name in self._latest_agent_message:
+            raise SessionException(f"The `agent_id` of an agent must be unique in a session, and {name!r} is taken.")
+        if getattr(agent, "storage", None) is not None:
+            warnings.warn(
+                "The agent has `storage`, yet RepositorySessionManager does not use it. SnapshotSessionManager would.",
+                stacklevel=1,
+            )
+        repository = self.session_repository
+        stored = self._read_or_create(
+            lambda: repository.read_agent(self.session_id, name),
+            lambda: repository.create_agent(self.session_id, SessionAgent.from_agent(agent)),
+        )
+        if stored is None:
+            self._latest_agent_message[name] = None
+            for message in agent.messages:
+                self._add_record(message, name)
+        else:
+            self._restore(agent, stored)
+        self._last_synced_internal_state[name] = self._content_of(SessionAgent.from_agent(agent))
+
+    def append_message(self, message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
+        """Store a message after the agent's others."""
+        self._live_records[agent.agent_id].keep_up_with(agent.messages)
+        self._add_record(message, agent.agent_id)
+
+    def redact_latest_message(self, redact_message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
+        """Overwrite the record of this very message or, if it has none, the last record if that has the same role."""
+        record = self._live_records[agent.agent_id].find(redact_message) or self._last_record(agent.agent_id)
+        if record is None:
+            raise SessionException(f"No message to redact: the session holds none of agent {agent.agent_id!r}.")
+        if record.message["role"] != redact_message["role"]:
+            logger.warning("The redacted message of agent %r was never stored, so no record changes", agent.agent_id)
+            return
+        record.message = record.redact_message = redact_message  # Both, so that the original leaves the store.
+        self.session_repository.update_message(self.session_id, agent.agent_id, record)
+
+    def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
+        """Write the agent's record, unless it is as this manager last read or wrote it."""
+        record = SessionAgent.from_agent(agent)
+        content = self._content_of(record)
+        if content != self._last_synced_internal_state.get(record.agent_id):
+            # A write that raises may still have landed, so nothing counts as stored until this one returns.
+            self._last_synced_internal_state.pop(record.agent_id, None)
+            self.session_repository.update_agent(self.session_id, record)
+            self._last_synced_internal_state[record.agent_id] = content
+
+    def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
+        """Restore a Graph or Swarm, or enter it as new."""
+        stored = self._read_or_create(
+            lambda: self.session_repository.read_multi_agent(self.session_id, source.id, **kwargs),
+            lambda: self.session_repository.create_multi_agent(self.session_id, source, **kwargs),
+        )
+        if stored is not None:
+            with understanding(self._locate_multi_agent(source.id)):
+                source.deserialize_state(stored)
+
+    def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
+        """Store the progress of a Graph or Swarm."""
+        self.session_repository.update_multi_agent(self.session_id, source)
+
+    def _read_or_create(self, read: Callable[[], T | None], create: Callable[[], object]) -> T | None:
+        """Give the stored record, or None if this call created it."""
+        if not self._is_new_session and (stored := read()) is not None:
+            return stored
+        try:
+            create()
+        except SessionException:
+            if (stored := read()) is None:
+                raise
+            return stored  # Another worker was first.
+        return None
+
+    def _restore(self, agent: Any, stored: SessionAgent) -> None:
+        lead_in: list[Message] = []
+        trimmed = 0
+        with understanding(self._locate_agent(agent.agent_id)):
+            stored.initialize_internal_state(agent)
+            agent.state = type(agent.state)(stored.state)
+            if has_turns(agent):
+                lead_in = agent.conversation_manager.restore_from_session(stored.conversation_manager_state) or []
+                trimmed = agent.conversation_manager.removed_message_count
+                if not isinstance(trimmed, int) or trimmed < 0:
+                    raise ValueError(f"{trimmed!r} is no count of removed messages")
+        records = self._load_records(agent.agent_id, trimmed)
+        if not (has_turns(agent) and agent.model.stateful):  # A stateful model keeps the history itself.
+            agent.messages = pair_tool_calls([*lead_in, *(record.to_message() for record in records)])
+
+    def _load_records(self, name: str, skip: int) -> list[SessionMessage]:
+        def listed(offset: int) -> list[SessionMessage]:
+            return self.session_repository.list_messages(session_id=self.session_id, agent_id=name, offset=offset)
+
+        records = listed(skip)
+        # Numbering goes on after the last stored message, even if all of them were trimmed.
+        known = listed(0) if skip and not records else records
+        self._latest_agent_message[name] = known[-1] if known else None
+        for record in records:
+            self._live_records[name].add(record)
+        return records
+
+    def _add_record(self, message: Message, name: str) -> None:
+        last = self._last_record(name)
+        record = SessionMessage.from_message(message, last.message_id + 1 if last else 0)
+        self.session_repository.create_message(self.session_id, name, record)
+        self._latest_agent_message[name] = record
+        self._live_records[name].add(record)
+
+    def _last_record(self, name: str) -> SessionMessage | None:
+        if name not in self._latest_agent_message:
+            raise SessionException(f"Agent {name!r} is not in this session. Build it with session_manager=.")
+        return self._latest_agent_message[name]
+
+    def _content_of(self, record: SessionAgent) -> bytes:
+        """Give the record without its timestamps, as bytes that later changes to the agent cannot reach."""
+        parts = [record.state, record.conversation_manager_state, record._internal_state]
+        return encode(parts, self._locate_agent(record.agent_id))
+
+    def _locate_agent(self, agent_id: str) -> str:
+        return f"agent {agent_id!r} of session {self.session_id!r}"
+
+    def _locate_multi_agent(self, multi_agent_id: str) -> str:
+        return f"Graph or Swarm {multi_agent_id!r} of session {self.session_id!r}"

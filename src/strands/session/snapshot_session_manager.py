@@ -1,0 +1,306 @@
+"""A session kept as whole snapshots in any `Storage`."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, get_args, runtime_checkable
+
+from .._base.bridge import run_sync, run_to_completion
+from .._identifier import is_uuid7, new_uuid7
+from ..hooks.events import (
+    AfterInvocationEvent,
+    AfterMultiAgentInvocationEvent,
+    AfterNodeCallEvent,
+    AgentInitializedEvent,
+    BeforeMultiAgentInvocationEvent,
+    MessageAddedEvent,
+    MessageUpdatedEvent,
+    MultiAgentInitializedEvent,
+)
+from ..hooks.registry import HookRegistry
+from ..storage._blobs import Blobs
+from ..storage._built_in import BlobStorage
+from ..storage.local_file_storage import LocalFileStorage
+from ..storage.storage import Storage, _NamespacedStorage, is_namespaced
+from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
+from ..types.session import has_turns
+from . import _snapshot_keys as keys
+from ._bidi_events import when_bidi_stops
+from ._save_order import SaveOrder
+from ._stored import decode, encode, expect_message, expect_object, understanding, using_store
+from .session_manager import SessionManager
+
+if TYPE_CHECKING:
+    from ..multiagent.base import MultiAgentBase
+    from ..types.agent import LocalAgent
+    from ..types.content import Message
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+SaveLatestStrategy = Literal["message", "invocation", "trigger"]
+BidiAgentSaveLatestStrategy = Literal["message", "stop", "trigger"]
+MultiAgentSaveLatestStrategy = Literal["node", "invocation"]
+
+_PARALLEL_DELETES = 10
+
+
+@runtime_checkable
+class SnapshotTrigger(Protocol):
+    """Asked after each invocation whether to keep a snapshot of that moment for good."""
+
+    def __call__(self, *, agent_data: "LocalAgent", **kwargs: Any) -> bool: ...
+
+
+class SnapshotSessionManager(SessionManager["LocalAgent"]):
+    """Keeps the latest snapshot of each agent, Graph or Swarm, and any number of earlier ones of an agent.
+
+    Without `storage` it uses the agent's, or else `./.strands/`. The `*_on` arguments say how often the latest
+    snapshot is written; whatever they say, it is written when an invocation pauses and when that pause is over.
+    """
+
+    def __init__(
+        self,
+        session_id: str = "default-session",
+        *,
+        storage: Storage | None = None,
+        save_latest_on: SaveLatestStrategy = "invocation",
+        bidi_agent_save_latest_on: BidiAgentSaveLatestStrategy = "message",
+        multi_agent_save_latest_on: MultiAgentSaveLatestStrategy = "node",
+        snapshot_trigger: SnapshotTrigger | None = None,
+        **kwargs: Any,
+    ) -> None:
+        keys.session_folder(session_id)  # Refuses a bad id now.
+        self.session_id = session_id
+        self._save_latest_on = _one_of(SaveLatestStrategy, "save_latest_on", save_latest_on)
+        self._save_bidi_on = _one_of(
+            BidiAgentSaveLatestStrategy, "bidi_agent_save_latest_on", bidi_agent_save_latest_on
+        )
+        self._save_multi_agent_on = _one_of(
+            MultiAgentSaveLatestStrategy, "multi_agent_save_latest_on", multi_agent_save_latest_on
+        )
+        self._trigger = snapshot_trigger
+        self._save_order = SaveOrder()
+        self._stored_paused: set[str] = set()
+        self._restored_multi_agents: set[str] = set()
+        self._context_managers: list[Any] = []
+
+        self._given_storage: Storage | None = None
+        self.store: Storage | None = None
+        """Every snapshot is read and written through this, by the keys of `_snapshot_keys`."""
+        self.blobs: Blobs | None = None
+        """Blocking access to the same keys, when the storage is a built-in folder or bucket."""
+        if storage is not None:
+            self._use(storage)
+
+    def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
+        """Connect to the events of an agent, Graph or Swarm."""
+        registry.add_callback(AgentInitializedEvent, lambda event: self.initialize(event.agent))
+        registry.add_callback(MessageAddedEvent, self._on_message)
+        registry.add_callback(MessageUpdatedEvent, self._on_message)
+        registry.add_callback(AfterInvocationEvent, self._on_agent_stop)
+        when_bidi_stops(registry, self._on_agent_stop)
+
+        registry.add_callback(MultiAgentInitializedEvent, lambda event: self.initialize_multi_agent(event.source))
+        registry.add_callback(BeforeMultiAgentInvocationEvent, self._on_multi_agent_start)
+        registry.add_callback(AfterMultiAgentInvocationEvent, self._on_multi_agent_progress)
+        if self._save_multi_agent_on == "node":
+            registry.add_callback(AfterNodeCallEvent, self._on_multi_agent_progress)
+
+    async def run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
+        return await run_to_completion(method, *args)
+
+    def initialize(self, agent: "LocalAgent", **kwargs: Any) -> None:
+        """Load the agent's latest snapshot, if it has one, over what the agent was built with."""
+        if self.store is None:
+            offered = getattr(agent, "storage", None)
+            self._use(LocalFileStorage() if offered is None else offered)
+        if (context_manager := getattr(agent, "context_manager", None)) is not None:
+            self._context_managers.append(context_manager)
+        given = len(agent.messages)
+        if not run_sync(lambda: self.restore_snapshot(agent)):
+            return
+        if given:
+            logger.warning("Session %r replaces the %d messages that its agent was built with", self.session_id, given)
+        if has_turns(agent) and getattr(agent.model, "stateful", False):  # Such a model keeps the history itself.
+            agent.messages = []
+
+    def append_message(self, message: "Message", agent: "LocalAgent", **kwargs: Any) -> None:
+        """Do nothing: the next snapshot will hold the message."""
+
+    def redact_latest_message(self, redact_message: "Message", agent: "LocalAgent", **kwargs: Any) -> None:
+        """Save now, so that the original leaves the latest snapshot. Kept snapshots are never rewritten."""
+        run_sync(lambda: self._save(agent))
+
+    def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
+        """Write the agent's latest snapshot now."""
+        run_sync(lambda: self._save(agent))
+
+    def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
+        """Get ready for a Graph or Swarm, which is restored when it is first invoked."""
+        if self.store is None:
+            raise RuntimeError("This manager requires a storage backend for multi-agent sessions. Pass it storage=.")
+        keys.latest_key(self.session_id, source.id, "multiAgent")  # Refuses a bad id now.
+        self._restored_multi_agents.discard(source.id)
+
+    def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
+        """Write the snapshot of a Graph or Swarm now."""
+        run_sync(lambda: self._save_multi_agent(source))
+
+    async def save_snapshot(self, agent: "LocalAgent", *, is_latest: bool) -> str | None:
+        """Overwrite the latest snapshot, or else keep a new one for good and give its id."""
+        return await self._save(agent, latest=is_latest, keep=not is_latest)
+
+    async def restore_snapshot(self, agent: "LocalAgent", *, snapshot_id: str | None = None) -> bool:
+        """Load a kept snapshot, or the latest one, and tell whether it exists. Nothing is written."""
+        if snapshot_id is None:
+            key = keys.latest_key(self.session_id, agent.agent_id)
+        else:
+            key = keys.history_key(self.session_id, agent.agent_id, snapshot_id)
+        snapshot = await self._read(key, "agent")
+        if snapshot is None:
+            return False
+        with understanding(self._locate(key)):
+            for message in snapshot.data.get("messages", ()):
+                expect_message(message)
+            agent.load_snapshot(snapshot)
+        if _is_paused(agent):
+            self._stored_paused.add(agent.agent_id)
+        return True
+
+    async def list_snapshot_ids(
+        self, agent: "LocalAgent", *, limit: int | None = None, start_after: str | None = None
+    ) -> list[str]:
+        """Give the ids of the agent's kept snapshots, oldest first."""
+        floor = "" if start_after is None else keys.checked_snapshot_id(start_after)
+        prefix = keys.history_prefix(self.session_id, agent.agent_id)
+        with using_store():
+            found = await self._store().list(prefix.removesuffix("snapshot_"))
+        names = (key.removeprefix(prefix).removesuffix(".json") for key in found if key.endswith(".json"))
+        ids = sorted(name for name in names if name > floor and is_uuid7(name))
+        return ids if limit is None else ids[: max(limit, 0)]
+
+    async def delete_session(self) -> None:
+        """Remove every snapshot of the session, and what its context managers archived."""
+        folder = keys.session_folder(self.session_id)
+        with using_store():
+            await _delete_under(self._store(), folder)
+            if self.blobs is not None:  # The empty folders, and any draft that a killed writer left in them.
+                await run_to_completion(self.blobs.delete, folder)
+            for context_manager in self._context_managers:
+                if (archive := getattr(context_manager, "archive", None)) is not None:
+                    await archive.clear_session()
+            if self._given_storage is not None and not is_namespaced(self._given_storage):
+                await _delete_under(self._given_storage, "context/" + folder)
+        self._stored_paused.clear()
+
+    async def _on_message(self, event: Any) -> None:
+        if self._strategy(event.agent) == "message":
+            await self._save(event.agent)
+
+    async def _on_agent_stop(self, event: Any) -> None:
+        agent = event.agent
+        # A pause that is not stored is lost, and one that stays stored could be answered a second time.
+        due = self._strategy(agent) != "trigger" or _is_paused(agent) or agent.agent_id in self._stored_paused
+        try:
+            keep = self._trigger is not None and bool(self._trigger(agent_data=agent))
+        except Exception:
+            logger.exception("The snapshot trigger of session %r failed; saving the latest snapshot", self.session_id)
+            keep, due = False, True
+        if keep or due:
+            await self._save(agent, keep=keep)
+
+    async def _on_multi_agent_start(self, event: BeforeMultiAgentInvocationEvent) -> None:
+        source = event.source
+        if source.id in self._restored_multi_agents:
+            return
+        key = keys.latest_key(self.session_id, source.id, "multiAgent")
+        if (snapshot := await self._read(key, "multiAgent")) is not None:
+            with understanding(self._locate(key)):
+                source.deserialize_state(expect_object(snapshot.data["state"], "state"))
+        self._restored_multi_agents.add(source.id)
+
+    async def _on_multi_agent_progress(self, event: Any) -> None:
+        if event.source.id in self._restored_multi_agents:  # A snapshot that could not be read is left as it is.
+            await self._save_multi_agent(event.source)
+
+    def _strategy(self, agent: "LocalAgent") -> str:
+        return self._save_latest_on if has_turns(agent) else self._save_bidi_on
+
+    async def _save(self, agent: "LocalAgent", *, latest: bool = True, keep: bool = False) -> str | None:
+        key = keys.latest_key(self.session_id, agent.agent_id)
+        async with self._save_order.of(key):
+            snapshot = agent.take_snapshot(preset="session", include=["system_prompt"])
+            data, paused = encode(_fields_of(snapshot), self._locate(key)), _is_paused(agent)
+            snapshot_id = new_uuid7() if keep else None
+            if snapshot_id is not None:
+                await self._write(keys.history_key(self.session_id, agent.agent_id, snapshot_id), data)
+            if latest:
+                if paused:  # Before the write, which may land even if it raises.
+                    self._stored_paused.add(agent.agent_id)
+                await self._write(key, data)
+                if not paused:
+                    self._stored_paused.discard(agent.agent_id)
+        return snapshot_id
+
+    async def _save_multi_agent(self, source: "MultiAgentBase") -> None:
+        key = keys.latest_key(self.session_id, source.id, "multiAgent")
+        async with self._save_order.of(key):
+            content = {"orchestrator_id": source.id, "state": source.serialize_state()}
+            snapshot = Snapshot("multiAgent", SNAPSHOT_SCHEMA_VERSION, content, {})
+            await self._write(key, encode(_fields_of(snapshot), self._locate(key)))
+
+    async def _read(self, key: str, scope: str) -> Snapshot | None:
+        with using_store():
+            data = await self._store().read(key)
+        if data is None:
+            return None
+        with understanding(self._locate(key)):
+            snapshot = Snapshot.from_dict(decode(data))
+            expect_object(snapshot.data, "data")
+            if snapshot.scope != scope:
+                raise ValueError(f"its scope is {snapshot.scope!r}, not {scope!r}")
+        return snapshot
+
+    async def _write(self, key: str, data: bytes) -> None:
+        with using_store():
+            await self._store().write(key, data)
+
+    def _use(self, storage: Storage) -> None:
+        prefix = "" if is_namespaced(storage) else "session/"
+        self._given_storage = storage
+        self.store = _NamespacedStorage(storage, prefix) if prefix else storage
+        self.blobs = storage.blobs_under(prefix) if isinstance(storage, BlobStorage) else None
+
+    def _store(self) -> Storage:
+        if self.store is None:
+            raise RuntimeError("This manager requires a storage backend. Pass it storage=, or give it to an Agent.")
+        return self.store
+
+    def _locate(self, key: str) -> str:
+        return key if self.blobs is None else self.blobs.locate(key)
+
+
+def _one_of(choices: Any, name: str, value: T) -> T:
+    if value not in get_args(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, get_args(choices)))}; {value!r} is not.")
+    return value
+
+
+def _is_paused(agent: Any) -> bool:
+    return has_turns(agent) and bool(agent._interrupt_state.activated)
+
+
+def _fields_of(snapshot: Snapshot) -> dict[str, Any]:
+    """Like `to_dict`, with no copy of the history."""
+    return {name: getattr(snapshot, name) for name in ("scope", "schema_version", "created_at", "data", "app_data")}
+
+
+async def _delete_under(storage: Storage, prefix: str) -> None:
+    doomed = await storage.list(prefix)
+    for start in range(0, len(doomed), _PARALLEL_DELETES):
+        batch = map(storage.delete, doomed[start : start + _PARALLEL_DELETES])
+        for outcome in await asyncio.gather(*batch, return_exceptions=True):  # No delete outlives a failed one.
+            if isinstance(outcome, BaseException):
+                raise outcome

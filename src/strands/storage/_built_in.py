@@ -1,0 +1,131 @@
+"""What the built-in storages share: tidy keys, search, and the step off the event loop."""
+
+import builtins
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Protocol
+
+from typing_extensions import Self
+
+from .._base.bridge import run_in_thread, run_to_completion
+from ..types.exceptions import StorageError
+from ._blobs import Blobs
+from .storage import _NAMESPACED, StorageSearchResult, _normalize_key, _normalize_prefix
+
+if TYPE_CHECKING:
+    from .search.types import SearchStrategy
+
+
+class Backend(Protocol):
+    """The four operations, on keys that are already tidy."""
+
+    async def write(self, key: str, data: bytes) -> None: ...
+    async def read(self, key: str) -> bytes | None: ...
+    async def delete(self, key: str) -> None: ...
+    async def list(self, prefix: str) -> builtins.list[str]: ...
+
+
+class BuiltInStorage(ABC):
+    """A `Storage` over a backend, which keeps a search strategy informed."""
+
+    _namespaced: object = None
+    _label = "the storage"
+
+    def __init__(self, search_strategy: "SearchStrategy[Any] | None" = None) -> None:
+        self._search_strategy = search_strategy
+
+    async def write(self, key: str, data: bytes) -> None:
+        """Set the key's value, whole or not at all."""
+        key = _normalize_key(key)
+        if not isinstance(data, (bytes, bytearray, memoryview)):
+            raise StorageError(f"The value for {key!r} is a {type(data).__name__}. Encode it as bytes first.")
+        data = bytes(data)
+        await self._backend().write(key, data)
+        if (strategy := self._indexer()) is not None:
+            with _failing_with(f"{key!r} is stored, but indexing failed"):
+                await strategy.index(self, key, data)
+
+    async def read(self, key: str) -> bytes | None:
+        """Give the key's value, or None if it has none."""
+        return await self._backend().read(_normalize_key(key))
+
+    async def delete(self, key: str) -> None:
+        """Remove the key. A missing one is no error."""
+        key = _normalize_key(key)
+        await self._backend().delete(key)
+        if (forget := getattr(self._indexer(), "remove", None)) is not None:
+            with _failing_with(f"{key!r} is deleted, but removing its search index entry failed"):
+                await forget(self, key)
+
+    async def list(self, query: str = "") -> builtins.list[str]:
+        """Give, in order, the whole keys that start with `query`."""
+        return await self._backend().list(_normalize_prefix(query))
+
+    async def search(self, query: str) -> builtins.list[StorageSearchResult]:
+        """Give the entries that match, best first, as the search strategy ranks them."""
+        from .search.keyword import KeywordSearchStrategy
+
+        strategy = KeywordSearchStrategy() if self._search_strategy is None else self._search_strategy
+        with _failing_with(f"Failed to search {self._label}"):
+            return await strategy.search(self, query)
+
+    @abstractmethod
+    def _backend(self) -> Backend: ...
+
+    def _indexer(self) -> "SearchStrategy[Any] | None":
+        return self._search_strategy
+
+    def _but(self, **changes: Any) -> Self:
+        """Copy this storage, subclass and all, with some attributes changed."""
+        twin = copy.copy(self)
+        # A method replaced on this instance would still act on this instance, outside the copy's namespace.
+        for name in ("write", "read", "delete", "list", "search"):
+            vars(twin).pop(name, None)
+        vars(twin).update(changes)
+        return twin
+
+    def _narrowed(self, **changes: Any) -> Self:
+        return self._but(_namespaced=_NAMESPACED, **changes)
+
+
+class BlobStorage(BuiltInStorage):
+    """A `Storage` whose every operation is one call to `blobs`, on a thread."""
+
+    def __init__(self, blobs: Blobs, search_strategy: "SearchStrategy[Any] | None" = None) -> None:
+        super().__init__(search_strategy)
+        self.blobs = blobs
+
+    def blobs_under(self, prefix: str) -> Blobs | None:
+        """Give blocking access to the keys under a prefix (empty, or ending in `/`), if there is such a way in."""
+        under = getattr(self.blobs, "under", None)
+        return under(prefix) if under else None
+
+    def _backend(self) -> Backend:
+        return _OffLoop(self.blobs)
+
+
+class _OffLoop:
+    def __init__(self, blobs: Blobs) -> None:
+        self._blobs = blobs
+
+    async def write(self, key: str, data: bytes) -> None:
+        await run_to_completion(self._blobs.write, key, data)
+
+    async def read(self, key: str) -> bytes | None:
+        return await run_in_thread(self._blobs.read, key)
+
+    async def delete(self, key: str) -> None:
+        await run_to_completion(self._blobs.delete, key)
+
+    async def list(self, prefix: str) -> builtins.list[str]:
+        return await run_in_thread(self._blobs.list, prefix)
+
+
+@contextmanager
+def _failing_with(message: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise StorageError(f"{message}: {error}") from error

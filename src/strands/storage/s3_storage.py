@@ -1,0 +1,89 @@
+"""Storage in an S3 bucket."""
+
+import copy
+import threading
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import Self
+
+from ..types.exceptions import StorageError
+from ._built_in import BlobStorage
+from ._s3_blobs import S3Blobs, s3_client
+from .storage import folder_prefix
+
+if TYPE_CHECKING:
+    from .search.types import SearchStrategy
+
+
+class S3Storage(BlobStorage):
+    """Keeps each key as an object under `prefix`. boto3 is loaded by the first operation.
+
+    `put_object_kwargs` go with every write: encryption, tags, a storage class.
+    """
+
+    blobs: S3Blobs
+
+    def __init__(
+        self,
+        bucket: str,
+        *,
+        prefix: str = "",
+        region_name: str | None = None,
+        boto_session: Any = None,
+        boto_client_config: Any = None,
+        search_strategy: "SearchStrategy[S3Storage] | None" = None,
+        put_object_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        if region_name is not None and boto_session is not None:
+            raise StorageError("Cannot specify both a region and a session. Give the region to boto3.Session.")
+        self._connection = _Connection(boto_session, region_name, boto_client_config)
+        options = _checked_put_options(put_object_kwargs or {})
+        super().__init__(S3Blobs(self._connection.client, bucket, folder_prefix(prefix), options), search_strategy)
+        self._label = f"S3 bucket {bucket!r}"
+
+    @property
+    def region_name(self) -> str | None:
+        """The region that was asked for, directly or through the session."""
+        return self._connection.region or getattr(self.boto_session, "region_name", None)
+
+    @property
+    def boto_session(self) -> Any:
+        """The session that was given, if any."""
+        return self._connection.session
+
+    @property
+    def prefix(self) -> str:
+        """What stands before each key in the bucket: `a/b/`, or nothing."""
+        return self.blobs.prefix
+
+    def namespace(self, prefix: str) -> Self:
+        """Give a storage of the keys under `prefix`, on the same client."""
+        return self._narrowed(blobs=self.blobs.under(folder_prefix(prefix)))
+
+
+class _Connection:
+    """Builds one client, once: a boto3 client is safe to share between threads, but building it is not."""
+
+    def __init__(self, session: Any, region: str | None, config: Any) -> None:
+        self.session = session
+        self.region = region
+        self._config = config
+        self._lock = threading.Lock()
+        self._client: Any = None
+
+    def client(self) -> Any:
+        with self._lock:
+            if self._client is None:
+                import boto3
+
+                self._client = s3_client(self.session or boto3.Session(region_name=self.region), self._config)
+            return self._client
+
+
+def _checked_put_options(options: dict[str, Any]) -> dict[str, Any]:
+    for name in options:
+        if name in ("Bucket", "Key", "Body", "ContentType"):
+            raise StorageError(f"put_object_kwargs cannot set {name}, which is the storage's to choose.")
+        if name.startswith("SSECustomer"):
+            raise StorageError(f"put_object_kwargs cannot set {name}: reads would lack the key. Use SSE-KMS.")
+    return copy.deepcopy(options)

@@ -1,0 +1,157 @@
+"""The records that a session repository keeps."""
+
+import base64
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import datetime, timezone
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import Self
+
+from .._base.codec import copy_tree
+
+if TYPE_CHECKING:
+    from .agent import LocalAgent
+    from .content import Message
+
+
+class SessionType(str, Enum):
+    """The kind of a session. Those of a Graph or Swarm are `AGENT` too."""
+
+    AGENT = "AGENT"
+
+
+def encode_bytes_values(obj: Any) -> Any:
+    """Copy nested dicts and lists, putting each `bytes` into its stored, base64 form."""
+
+    def encode(value: Any) -> Any:
+        is_bytes = isinstance(value, bytes)
+        return {"__bytes_encoded__": True, "data": base64.b64encode(value).decode()} if is_bytes else value
+
+    return _map_tree(obj, encode)
+
+
+def decode_bytes_values(obj: Any) -> Any:
+    """Undo `encode_bytes_values`."""
+
+    def decode(value: Any) -> Any:
+        is_marked = isinstance(value, dict) and value.get("__bytes_encoded__") is True and "data" in value
+        return base64.b64decode(value["data"]) if is_marked else value
+
+    return _map_tree(obj, decode)
+
+
+def _map_tree(root: Any, convert: Callable[[Any], Any]) -> Any:
+    # A work list, since a nested pause goes deeper than Python's recursion limit allows.
+    top = [root]
+    slots: list[tuple[Any, Any]] = [(top, 0)]
+    while slots:
+        parent, slot = slots.pop()
+        value = convert(parent[slot])
+        if isinstance(value, dict):
+            value = dict(value)
+            slots.extend((value, key) for key in value)
+        elif isinstance(value, list):
+            value = list(value)
+            slots.extend((value, index) for index in range(len(value)))
+        parent[slot] = value
+    return top[0]
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).isoformat()
+
+
+@dataclass
+class _Record:
+    @classmethod
+    def from_dict(cls, env: dict[str, Any]) -> Self:
+        """Read what `to_dict` wrote. Unknown keys are ignored."""
+        return cls.from_fields(decode_bytes_values(env))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give a copy that `json.dumps` accepts."""
+        encoded: dict[str, Any] = encode_bytes_values(self.to_fields())
+        return encoded
+
+    @classmethod
+    def from_fields(cls, values: Mapping[str, Any]) -> Self:
+        """Like `from_dict`, with nothing copied or decoded."""
+        return cls(**{item.name: values[item.name] for item in fields(cls) if item.name in values})
+
+    def to_fields(self) -> dict[str, Any]:
+        """Like `to_dict`, with nothing copied or encoded."""
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+
+@dataclass
+class SessionMessage(_Record):
+    """One message of an agent's history. `message_id` is its position, and `redact_message` what replaced it."""
+
+    message: "Message"
+    message_id: int
+    redact_message: "Message | None" = None
+    created_at: str = field(default_factory=_now)
+    updated_at: str = field(default_factory=_now)
+
+    @classmethod
+    def from_message(cls, message: "Message", index: int) -> Self:
+        """Wrap a message, without copying it."""
+        return cls(message, index)
+
+    def to_message(self) -> "Message":
+        """Give the message as the model may see it: the redacted one, if there is one."""
+        return self.message if self.redact_message is None else self.redact_message
+
+
+@dataclass
+class SessionAgent(_Record):
+    """All that a session keeps of an agent, apart from its messages."""
+
+    agent_id: str
+    state: dict[str, Any]
+    conversation_manager_state: dict[str, Any]
+    _internal_state: dict[str, Any] = field(default_factory=dict)
+    created_at: str = field(default_factory=_now)
+    updated_at: str = field(default_factory=_now)
+
+    @classmethod
+    def from_agent(cls, agent: "LocalAgent") -> Self:
+        """Capture an agent as it is now. Of a BidiAgent, only `state` is kept."""
+        if agent.agent_id is None:
+            raise ValueError("agent_id needs to be defined: a session files each agent under it")
+        if not has_turns(agent):
+            return cls(agent.agent_id, agent.state.get(), {})
+        full: Any = agent
+        internal = {**full._interrupt_state.stored(), "model_state": copy_tree(full._model_state)}
+        return cls(full.agent_id, full.state.get(), full.conversation_manager.get_state(), internal)
+
+    def initialize_internal_state(self, agent: "LocalAgent") -> None:
+        """Hand the stored pause and model state back to the agent.
+
+        Raises:
+            ValueError: The pause is damaged, or comes from a newer release.
+        """
+        if not has_turns(agent):
+            return
+        full: Any = agent
+        if "interrupt_state" in self._internal_state:
+            full._interrupt_state.load(self._internal_state)
+        if "model_state" in self._internal_state:
+            full._model_state = dict(self._internal_state["model_state"])
+
+
+@dataclass
+class Session(_Record):
+    """The record that marks a session as existing."""
+
+    session_id: str
+    session_type: SessionType
+    created_at: str = field(default_factory=_now)
+    updated_at: str = field(default_factory=_now)
+
+
+def has_turns(agent: object) -> bool:
+    """Tell an Agent, which pauses and trims its history, from a BidiAgent, without importing either."""
+    return hasattr(agent, "conversation_manager")
