@@ -15,14 +15,16 @@ from ..hooks.events import (
 )
 from ..hooks.registry import HookRegistry
 from ..storage._blobs import Blobs
+from ..types.exceptions import SessionException
 from ._bidi_events import when_bidi_stops
-from ._blob_repository import BlobRepository, agent_key, multi_agent_key
+from ._blob_repository import BlobRepository, agent_key, messages_folder, multi_agent_key
 from ._save_order import SaveOrder
 from ._stored import decode, encode
 from .repository_session_manager import RepositorySessionManager
 
 if TYPE_CHECKING:
     from ..multiagent.base import MultiAgentBase
+    from ..types.agent import LocalAgent
 
 T = TypeVar("T")
 
@@ -49,6 +51,20 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
     async def run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
         return await run_to_completion(method, *args)
 
+    def state_key(self, owner_id: str, *, multi_agent: bool = False) -> str:
+        """Give the key in `blobs` of the record that holds an agent's state and pause."""
+        return (multi_agent_key if multi_agent else agent_key)(self.session_id, owner_id)
+
+    def _enter(self, agent: "LocalAgent") -> None:
+        name = agent.agent_id
+        if self.message_ids(self.session_id, name):  # Starting afresh would write over them.
+            folder = self.blobs.locate(messages_folder(self.session_id, name))
+            raise SessionException(
+                f"{self._locate_agent(name)} is missing, yet {folder} holds messages. They are left as they are."
+                " Restore the file from a backup, delete the session, or use another session id."
+            )
+        super()._enter(agent)
+
     async def _on_message_added(self, event: Any) -> None:
         async with self._save_order.of(event.agent.agent_id):
             await self.run_blocking(self._store_message, event.message, event.agent)
@@ -71,10 +87,10 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
             await self.run_blocking(self.sync_multi_agent, still)
 
     def _locate_agent(self, agent_id: str) -> str:
-        return self.blobs.locate(agent_key(self.session_id, agent_id))
+        return self.blobs.locate(self.state_key(agent_id))
 
     def _locate_multi_agent(self, multi_agent_id: str) -> str:
-        return self.blobs.locate(multi_agent_key(self.session_id, multi_agent_id))
+        return self.blobs.locate(self.state_key(multi_agent_id, multi_agent=True))
 
 
 class _Still:

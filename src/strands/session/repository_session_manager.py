@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+_SEEDING = "seeding"  # In `_internal_state`: how many messages a new agent was built with, until its first sync.
+
 
 @deprecated("RepositorySessionManager is deprecated; new code should use SnapshotSessionManager.", category=None)
 class RepositorySessionManager(SessionManager["LocalAgent"]):
@@ -56,18 +58,19 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
                 "The agent has `storage`, yet RepositorySessionManager does not use it. SnapshotSessionManager would.",
                 stacklevel=1,
             )
-        repository = self.session_repository
         stored = self._read_or_create(
-            lambda: repository.read_agent(self.session_id, name),
-            lambda: repository.create_agent(self.session_id, SessionAgent.from_agent(agent)),
+            lambda: self.session_repository.read_agent(self.session_id, name), lambda: self._enter(agent)
         )
+        given = agent.messages
         if stored is None:
             self._latest_agent_message[name] = None
-            for message in agent.messages:
-                self._add_record(message, name)
         else:
             self._restore(agent, stored)
-        self._last_synced_internal_state[name] = self._content_of(SessionAgent.from_agent(agent))
+        record = SessionAgent.from_agent(agent)
+        if given and (stored is None or stored._internal_state.get(_SEEDING) == len(given)):
+            self._seed(agent, given)
+            record._internal_state[_SEEDING] = len(given)  # As stored, so the next sync takes the mark away.
+        self._last_synced_internal_state[name] = self._content_of(record)
 
     def append_message(self, message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
         """Store a message after the agent's others."""
@@ -120,6 +123,20 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
                 raise
             return stored  # Another worker was first.
         return None
+
+    def _enter(self, agent: "LocalAgent") -> None:
+        record = SessionAgent.from_agent(agent)
+        if agent.messages:
+            record._internal_state[_SEEDING] = len(agent.messages)
+        self.session_repository.create_agent(self.session_id, record)
+
+    def _seed(self, agent: "LocalAgent", given: list[Message]) -> None:
+        """Store the messages that the agent was built with, or those that a killed process did not get to."""
+        last = self._last_record(agent.agent_id)
+        for message in given[last.message_id + 1 if last else 0 :]:
+            self._add_record(message, agent.agent_id)
+            if agent.messages is not given:
+                agent.messages.append(message)
 
     def _restore(self, agent: Any, stored: SessionAgent) -> None:
         lead_in: list[Message] = []

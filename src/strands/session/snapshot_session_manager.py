@@ -1,12 +1,11 @@
 """A session kept as whole snapshots in any `Storage`."""
 
-import asyncio
 import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, get_args, runtime_checkable
 
 from .._base.bridge import run_sync, run_to_completion
-from .._identifier import is_uuid7, new_uuid7
+from .._identifier import Identifier, new_uuid7
 from ..hooks.events import (
     AfterInvocationEvent,
     AfterMultiAgentInvocationEvent,
@@ -19,15 +18,14 @@ from ..hooks.events import (
 )
 from ..hooks.registry import HookRegistry
 from ..storage._blobs import Blobs
-from ..storage._built_in import BlobStorage
 from ..storage.local_file_storage import LocalFileStorage
-from ..storage.storage import Storage, _NamespacedStorage, is_namespaced
+from ..storage.storage import Storage
 from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
 from ..types.session import has_turns
-from . import _snapshot_keys as keys
 from ._bidi_events import when_bidi_stops
 from ._save_order import SaveOrder
-from ._stored import decode, encode, expect_message, expect_object, understanding, using_store
+from ._snapshot_store import SnapshotStore, checked_id, checked_snapshot_id
+from ._stored import expect_message, expect_object, understanding
 from .session_manager import SessionManager
 
 if TYPE_CHECKING:
@@ -42,8 +40,6 @@ T = TypeVar("T")
 SaveLatestStrategy = Literal["message", "invocation", "trigger"]
 BidiAgentSaveLatestStrategy = Literal["message", "stop", "trigger"]
 MultiAgentSaveLatestStrategy = Literal["node", "invocation"]
-
-_PARALLEL_DELETES = 10
 
 
 @runtime_checkable
@@ -71,8 +67,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         snapshot_trigger: SnapshotTrigger | None = None,
         **kwargs: Any,
     ) -> None:
-        keys.session_folder(session_id)  # Refuses a bad id now.
-        self.session_id = session_id
+        self.session_id = checked_id(session_id, Identifier.SESSION)
         self._save_latest_on = _one_of(SaveLatestStrategy, "save_latest_on", save_latest_on)
         self._save_bidi_on = _one_of(
             BidiAgentSaveLatestStrategy, "bidi_agent_save_latest_on", bidi_agent_save_latest_on
@@ -85,14 +80,20 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         self._stored_paused: set[str] = set()
         self._restored_multi_agents: set[str] = set()
         self._context_managers: list[Any] = []
+        self._store = None if storage is None else SnapshotStore(storage, session_id)
 
-        self._given_storage: Storage | None = None
-        self.store: Storage | None = None
-        """Every snapshot is read and written through this, by the keys of `_snapshot_keys`."""
-        self.blobs: Blobs | None = None
-        """Blocking access to the same keys, when the storage is a built-in folder or bucket."""
-        if storage is not None:
-            self._use(storage)
+    @property
+    def blobs(self) -> Blobs | None:
+        """What lies under a built-in folder or bucket, else None. Set it, and every read and write goes there."""
+        return None if self._store is None else self._store.blobs
+
+    @blobs.setter
+    def blobs(self, blobs: Blobs) -> None:
+        self._snapshots.route_through(blobs)
+
+    def state_key(self, owner_id: str, *, multi_agent: bool = False) -> str:
+        """Give the key, in the storage and in `blobs`, of the record that holds an agent's state and pause."""
+        return self._snapshots.latest_key(owner_id, "multiAgent" if multi_agent else "agent")
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
         """Connect to the events of an agent, Graph or Swarm."""
@@ -113,9 +114,9 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
 
     def initialize(self, agent: "LocalAgent", **kwargs: Any) -> None:
         """Load the agent's latest snapshot, if it has one, over what the agent was built with."""
-        if self.store is None:
+        if self._store is None:
             offered = getattr(agent, "storage", None)
-            self._use(LocalFileStorage() if offered is None else offered)
+            self._store = SnapshotStore(LocalFileStorage() if offered is None else offered, self.session_id)
         if (context_manager := getattr(agent, "context_manager", None)) is not None:
             self._context_managers.append(context_manager)
         given = len(agent.messages)
@@ -139,9 +140,9 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
 
     def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
         """Get ready for a Graph or Swarm, which is restored when it is first invoked."""
-        if self.store is None:
+        if self._store is None:
             raise RuntimeError("This manager requires a storage backend for multi-agent sessions. Pass it storage=.")
-        keys.latest_key(self.session_id, source.id, "multiAgent")  # Refuses a bad id now.
+        checked_id(source.id, Identifier.AGENT)
         self._restored_multi_agents.discard(source.id)
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
@@ -155,13 +156,13 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
     async def restore_snapshot(self, agent: "LocalAgent", *, snapshot_id: str | None = None) -> bool:
         """Load a kept snapshot, or the latest one, and tell whether it exists. Nothing is written."""
         if snapshot_id is None:
-            key = keys.latest_key(self.session_id, agent.agent_id)
+            key = self.state_key(agent.agent_id)
         else:
-            key = keys.history_key(self.session_id, agent.agent_id, snapshot_id)
-        snapshot = await self._read(key, "agent")
+            key = self._snapshots.kept_key(agent.agent_id, snapshot_id)
+        snapshot = await self._snapshots.read(key, "agent")
         if snapshot is None:
             return False
-        with understanding(self._locate(key)):
+        with understanding(self._snapshots.locate(key)):
             for message in snapshot.data.get("messages", ()):
                 expect_message(message)
             agent.load_snapshot(snapshot)
@@ -173,26 +174,16 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         self, agent: "LocalAgent", *, limit: int | None = None, start_after: str | None = None
     ) -> list[str]:
         """Give the ids of the agent's kept snapshots, oldest first."""
-        floor = "" if start_after is None else keys.checked_snapshot_id(start_after)
-        prefix = keys.history_prefix(self.session_id, agent.agent_id)
-        with using_store():
-            found = await self._store().list(prefix.removesuffix("snapshot_"))
-        names = (key.removeprefix(prefix).removesuffix(".json") for key in found if key.endswith(".json"))
-        ids = sorted(name for name in names if name > floor and is_uuid7(name))
+        floor = "" if start_after is None else checked_snapshot_id(start_after)
+        ids = [name for name in await self._snapshots.kept_ids(agent.agent_id) if name > floor]
         return ids if limit is None else ids[: max(limit, 0)]
 
     async def delete_session(self) -> None:
         """Remove every snapshot of the session, and what its context managers archived."""
-        folder = keys.session_folder(self.session_id)
-        with using_store():
-            await _delete_under(self._store(), folder)
-            if self.blobs is not None:  # The empty folders, and any draft that a killed writer left in them.
-                await run_to_completion(self.blobs.delete, folder)
-            for context_manager in self._context_managers:
-                if (archive := getattr(context_manager, "archive", None)) is not None:
-                    await archive.clear_session()
-            if self._given_storage is not None and not is_namespaced(self._given_storage):
-                await _delete_under(self._given_storage, "context/" + folder)
+        await self._snapshots.delete_all()
+        for context_manager in self._context_managers:
+            if (archive := getattr(context_manager, "archive", None)) is not None:
+                await archive.clear_session()
         self._stored_paused.clear()
 
     async def _on_message(self, event: Any) -> None:
@@ -215,9 +206,9 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         source = event.source
         if source.id in self._restored_multi_agents:
             return
-        key = keys.latest_key(self.session_id, source.id, "multiAgent")
-        if (snapshot := await self._read(key, "multiAgent")) is not None:
-            with understanding(self._locate(key)):
+        key = self.state_key(source.id, multi_agent=True)
+        if (snapshot := await self._snapshots.read(key, "multiAgent")) is not None:
+            with understanding(self._snapshots.locate(key)):
                 source.deserialize_state(expect_object(snapshot.data["state"], "state"))
         self._restored_multi_agents.add(source.id)
 
@@ -229,57 +220,32 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         return self._save_latest_on if has_turns(agent) else self._save_bidi_on
 
     async def _save(self, agent: "LocalAgent", *, latest: bool = True, keep: bool = False) -> str | None:
-        key = keys.latest_key(self.session_id, agent.agent_id)
+        name = agent.agent_id
+        key = self.state_key(name)
         async with self._save_order.of(key):
-            snapshot = agent.take_snapshot(preset="session", include=["system_prompt"])
-            data, paused = encode(_fields_of(snapshot), self._locate(key)), _is_paused(agent)
             snapshot_id = new_uuid7() if keep else None
-            if snapshot_id is not None:
-                await self._write(keys.history_key(self.session_id, agent.agent_id, snapshot_id), data)
+            keys = [] if snapshot_id is None else [self._snapshots.kept_key(name, snapshot_id)]
             if latest:
-                if paused:  # Before the write, which may land even if it raises.
-                    self._stored_paused.add(agent.agent_id)
-                await self._write(key, data)
-                if not paused:
-                    self._stored_paused.discard(agent.agent_id)
+                keys.append(key)
+            paused = _is_paused(agent)
+            if latest and paused:  # Before the write, which may land even if it raises.
+                self._stored_paused.add(name)
+            await self._snapshots.write(agent.take_snapshot(preset="session", include=["system_prompt"]), *keys)
+            if latest and not paused:
+                self._stored_paused.discard(name)
         return snapshot_id
 
     async def _save_multi_agent(self, source: "MultiAgentBase") -> None:
-        key = keys.latest_key(self.session_id, source.id, "multiAgent")
+        key = self.state_key(source.id, multi_agent=True)
         async with self._save_order.of(key):
             content = {"orchestrator_id": source.id, "state": source.serialize_state()}
-            snapshot = Snapshot("multiAgent", SNAPSHOT_SCHEMA_VERSION, content, {})
-            await self._write(key, encode(_fields_of(snapshot), self._locate(key)))
+            await self._snapshots.write(Snapshot("multiAgent", SNAPSHOT_SCHEMA_VERSION, content, {}), key)
 
-    async def _read(self, key: str, scope: str) -> Snapshot | None:
-        with using_store():
-            data = await self._store().read(key)
-        if data is None:
-            return None
-        with understanding(self._locate(key)):
-            snapshot = Snapshot.from_dict(decode(data))
-            expect_object(snapshot.data, "data")
-            if snapshot.scope != scope:
-                raise ValueError(f"its scope is {snapshot.scope!r}, not {scope!r}")
-        return snapshot
-
-    async def _write(self, key: str, data: bytes) -> None:
-        with using_store():
-            await self._store().write(key, data)
-
-    def _use(self, storage: Storage) -> None:
-        prefix = "" if is_namespaced(storage) else "session/"
-        self._given_storage = storage
-        self.store = _NamespacedStorage(storage, prefix) if prefix else storage
-        self.blobs = storage.blobs_under(prefix) if isinstance(storage, BlobStorage) else None
-
-    def _store(self) -> Storage:
-        if self.store is None:
+    @property
+    def _snapshots(self) -> SnapshotStore:
+        if self._store is None:
             raise RuntimeError("This manager requires a storage backend. Pass it storage=, or give it to an Agent.")
-        return self.store
-
-    def _locate(self, key: str) -> str:
-        return key if self.blobs is None else self.blobs.locate(key)
+        return self._store
 
 
 def _one_of(choices: Any, name: str, value: T) -> T:
@@ -290,17 +256,3 @@ def _one_of(choices: Any, name: str, value: T) -> T:
 
 def _is_paused(agent: Any) -> bool:
     return has_turns(agent) and bool(agent._interrupt_state.activated)
-
-
-def _fields_of(snapshot: Snapshot) -> dict[str, Any]:
-    """Like `to_dict`, with no copy of the history."""
-    return {name: getattr(snapshot, name) for name in ("scope", "schema_version", "created_at", "data", "app_data")}
-
-
-async def _delete_under(storage: Storage, prefix: str) -> None:
-    doomed = await storage.list(prefix)
-    for start in range(0, len(doomed), _PARALLEL_DELETES):
-        batch = map(storage.delete, doomed[start : start + _PARALLEL_DELETES])
-        for outcome in await asyncio.gather(*batch, return_exceptions=True):  # No delete outlives a failed one.
-            if isinstance(outcome, BaseException):
-                raise outcome

@@ -97,10 +97,15 @@ class BlobStorage(BuiltInStorage):
         super().__init__(search_strategy)
         self.blobs = blobs
 
-    def blobs_under(self, prefix: str) -> Blobs | None:
-        """Give blocking access to the keys under a prefix (empty, or ending in `/`), if there is such a way in."""
-        under = getattr(self.blobs, "under", None)
-        return under(prefix) if under else None
+    def direct_blobs(self) -> Blobs | None:
+        """Give blocking access to this storage's keys, if its operations do go to `blobs`."""
+        return self.blobs
+
+    def over(self, blobs: Blobs) -> Self:
+        """Give this storage with other blobs under it."""
+        twin = copy.copy(self)
+        twin.blobs = blobs
+        return twin
 
     def _backend(self) -> Backend:
         return _OffLoop(self.blobs)

@@ -62,7 +62,7 @@ class FolderBlobs:
                     with suppress(FileNotFoundError):
                         os.unlink(self.locate(inner))
                 shutil.rmtree(path)
-            else:
+            elif not os.path.isdir(path):  # A folder is no key.
                 _patiently(lambda: os.unlink(path))
             _sync_folder(os.path.dirname(path))
 

@@ -13,6 +13,8 @@ from ._folder_blobs import HIDDEN_PREFIX
 if TYPE_CHECKING:
     from ..sandbox.base import Sandbox
 
+_NOT_THERE = (FileNotFoundError, NotADirectoryError, IsADirectoryError)
+
 
 class SandboxFiles:
     """A backend as atomic and as durable as the sandbox's own file operations."""
@@ -26,19 +28,19 @@ class SandboxFiles:
             await self._sandbox.write_file(path, data)
 
     async def read(self, key: str) -> bytes | None:
-        with self._path_to("read", key) as path, suppress(FileNotFoundError, NotADirectoryError):
+        with self._path_to("read", key) as path, suppress(*_NOT_THERE):
             return await self._sandbox.read_file(path)
         return None
 
     async def delete(self, key: str) -> None:
-        with self._path_to("delete", key) as path, suppress(FileNotFoundError, NotADirectoryError):
+        with self._path_to("delete", key) as path, suppress(*_NOT_THERE):
             await self._sandbox.remove_file(path)
 
     async def list(self, prefix: str) -> builtins.list[str]:
         keys, folders = [], [posixpath.dirname(prefix)]
         while folders:
             folder = folders.pop()
-            with self._path_to("list", folder) as path, suppress(FileNotFoundError, NotADirectoryError):
+            with self._path_to("list", folder) as path, suppress(*_NOT_THERE):
                 for entry in await self._sandbox.list_files(path):
                     key = posixpath.join(folder, entry.name)
                     if not key.startswith(prefix) or entry.name.startswith(HIDDEN_PREFIX):

@@ -59,8 +59,8 @@ class LocalFileStorage(BlobStorage):
         logger.warning("%s cannot see into a sandbox; using keyword search", type(self._search_strategy).__name__)
         return self._but(_sandbox=sandbox, _search_strategy=None)
 
-    def blobs_under(self, prefix: str) -> Blobs | None:
-        return super().blobs_under(prefix) if self._sandbox is None else None
+    def direct_blobs(self) -> Blobs | None:
+        return self.blobs if self._sandbox is None else None
 
     def _backend(self) -> Backend:
         return super()._backend() if self._sandbox is None else SandboxFiles(self._sandbox, self._base_dir)
