@@ -1,0 +1,1 @@
+"""What the providers that speak a dialect of OpenAI's APIs have in common."""

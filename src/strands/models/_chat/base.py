@@ -1,0 +1,118 @@
+"""The one way in which all these providers keep their settings and stream a reply."""
+
+import abc
+import inspect
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, Protocol
+
+from ...types.content import Messages
+from ...types.streaming import StreamEvent
+from ...types.tools import ToolChoice, ToolSpec
+from .._model_info import SERVER_SIDE_SUMMARY_OFF, ModelInfo, resolve_config_metadata
+from .._validation import validate_config_keys
+from ..model import Model
+from .content import Json
+from .steps import Step, to_event
+from .translator import Habits, Translator, as_chunk
+
+Chunks = AsyncIterable[Any]
+
+
+class Reader(Protocol):
+    """Turns one reply into steps."""
+
+    def start(self) -> list[Step]: ...
+
+    def feed(self, chunk: Any) -> list[Step]: ...
+
+    def finish(self) -> list[Step]: ...
+
+
+class ChatModel(Model):
+    """A provider says how to write a request (`_request`) and how to send it (`_exchange`)."""
+
+    config: dict[str, Any]
+    _config_class: type
+    _habits = Habits()
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        validate_config_keys(config, self._config_class)
+        self.config = dict(config)
+
+    def update_config(self, **model_config: Any) -> None:
+        validate_config_keys(model_config, self._config_class)
+        self.config.update(model_config)
+
+    def get_config(self) -> Any:
+        return resolve_config_metadata(self.config, str(self.config.get("model_id", "")))
+
+    @property
+    def model_info(self) -> ModelInfo:
+        return ModelInfo.merge(super().model_info, self._provider_info(), self.get_config().get("model_info"))
+
+    def format_chunk(self, event: Step, **kwargs: Any) -> StreamEvent:
+        """Make a stream event of one step of a reply: a dict of `chunk_type`, `data_type` and `data`."""
+        return to_event(event)
+
+    async def stream(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        *,
+        tool_choice: ToolChoice | None = None,
+        **kwargs: Any,
+    ) -> AsyncGenerator[StreamEvent, None]:
+        request = self._request(messages, tool_specs, system_prompt, {**kwargs, "tool_choice": tool_choice})
+        reader = self._reader(kwargs)
+        async with self._exchange(request) as chunks:
+            for item in reader.start():
+                yield self.format_chunk(item)
+            async for chunk in chunks:
+                for item in reader.feed(chunk):
+                    yield self.format_chunk(item)
+            ending = reader.finish()
+        for item in ending:
+            yield self.format_chunk(item)
+
+    @property
+    def _model_id(self) -> str:
+        if "model_id" not in self.config:
+            raise KeyError(f"{type(self).__name__} has no model_id. Pass one to it, or to update_config().")
+        return str(self.config["model_id"])
+
+    def _provider_info(self) -> ModelInfo:
+        """Give what the provider changes in the catalog's account of the model."""
+        return SERVER_SIDE_SUMMARY_OFF
+
+    def _reader(self, options: Json) -> Reader:
+        return Translator(self._habits)
+
+    @abc.abstractmethod
+    def _request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
+    ) -> Json:
+        """Write a request. `options` are the keywords that `stream` got."""
+
+    @abc.abstractmethod
+    def _exchange(self, request: Json) -> AbstractAsyncContextManager[Chunks]:
+        """Send a request and give the reply's chunks. Leaving the block maps errors and frees the connection."""
+
+
+@asynccontextmanager
+async def chunks_of(reply: Any, streamed: bool = True) -> AsyncIterator[Chunks]:
+    """Read what an SDK returned as chunks, and close it afterwards: a user's own client outlives the call."""
+    if not streamed:
+        yield only(as_chunk(reply))
+        return
+    try:
+        yield reply
+    finally:
+        close = getattr(reply, "close", None) or getattr(reply, "aclose", None)
+        if close and inspect.isawaitable(closing := close()):
+            await closing
+
+
+async def only(chunk: Any) -> AsyncIterator[Any]:
+    yield chunk

@@ -1,0 +1,122 @@
+"""Content blocks as the parts of a Chat Completions message."""
+
+import base64
+import json
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from ...types._mime import MIME_TYPES, mime_type
+from .._blocks import search_result_text
+from .._validation import has_location_source
+
+logger = logging.getLogger(__name__)
+
+Json = dict[str, Any]
+Block = Mapping[str, Any]
+Converters = Mapping[str, Callable[[Any], Json]]
+
+_EXTENSIONS = {*MIME_TYPES["document"], "json", "xml", "pptx"}
+
+
+def dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def encoded(media: Block) -> str:
+    return base64.b64encode(media["source"]["bytes"]).decode()
+
+
+def data_url(kind: str, media: Block) -> str:
+    return f"data:{mime_type(kind, media.get('format', ''))};base64,{encoded(media)}"
+
+
+def file_name(document: Block) -> str:
+    """Servers tell a file's type by its extension."""
+    name: str = document.get("name", "document")
+    _, dot, extension = name.rpartition(".")
+    if "format" not in document or (dot and extension.lower() in _EXTENSIONS):
+        return name
+    return f"{name}.{document['format']}"
+
+
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def image_part(image: Block) -> Json:
+    fields = {"detail": image.get("detail") or "auto", "format": mime_type("image", image["format"])}
+    return {"type": "image_url", "image_url": {"url": data_url("image", image), **fields}}
+
+
+def bare_image_part(image: Block) -> Json:
+    return {"type": "image_url", "image_url": {"url": data_url("image", image)}}
+
+
+def file_part(document: Block) -> Json:
+    return {"type": "file", "file": {"filename": file_name(document), "file_data": data_url("document", document)}}
+
+
+def video_part(video: Block) -> Json:
+    """Text in place of bytes is a URL already."""
+    source = video["source"]["bytes"]
+    url = source if isinstance(source, str) else data_url("video", video)
+    return {"type": "video_url", "video_url": {"detail": "auto", "url": url}}
+
+
+def thinking_part(reasoning: Block) -> Json:
+    thought = reasoning.get("reasoningText", {})
+    return {"type": "thinking", "thinking": thought.get("text", ""), "signature": thought.get("signature", "")}
+
+
+def text_of(block: Block) -> str | None:
+    """Give the text of a block that holds nothing else, or None."""
+    if "text" in block:
+        return str(block["text"])
+    if "json" in block:
+        return dump(block["json"])
+    if "citationsContent" in block:
+        return "".join(piece.get("text", "") for piece in block["citationsContent"].get("content", ()))
+    if "searchResult" in block:
+        return search_result_text(block["searchResult"])
+    return None
+
+
+def to_part(block: Block, converters: Converters, provider: str) -> Json:
+    """Convert a block with the converter for its kind. Text needs none."""
+    if (text := text_of(block)) is not None:
+        return converters.get("text", text_part)(text)
+    for kind, value in block.items():
+        if kind in converters:
+            return converters[kind](value)
+    kind = next(iter(block), "empty")
+    raise TypeError(f"content_type=<{kind}> | unsupported type: {provider} cannot take it, so send it as text instead")
+
+
+def is_remote(block: Block, provider: str) -> bool:
+    """Tell whether a block points at stored media, which these servers cannot fetch, and log that it is left out."""
+    if remote := has_location_source(block):
+        logger.warning("Location sources are not supported by %s: a block was left out. Pass its bytes.", provider)
+    return remote
+
+
+def result_parts(blocks: Iterable[Block], convert: Callable[[Any], Json], provider: str) -> Iterator[Json]:
+    """Convert what a tool returned. It is in the history by now, so an error here would fail every later call."""
+    for block in blocks:
+        if is_remote(block, provider):
+            continue
+        try:
+            yield convert({"text": dump(block["json"])} if "json" in block else block)
+        except TypeError:
+            if "json" in block:
+                raise
+            kind = next(iter(block), "empty")
+            logger.warning("%s cannot take the %s content of a tool result: a note was sent instead.", provider, kind)
+            yield convert({"text": f"[The tool also gave {kind} content, which cannot be shown here.]"})
+
+
+def flatten(parts: list[Json], separator: str) -> str | list[Json]:
+    """Make one string of parts that are all text, and leave any other list as it is."""
+    if all("text" in part for part in parts):
+        return separator.join(part["text"] for part in parts)
+    return parts

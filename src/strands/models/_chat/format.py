@@ -1,0 +1,63 @@
+"""The Chat Completions form of a conversation, as methods that a subclass may override one by one."""
+
+from typing import Any
+
+from ...types.content import ContentBlock, Messages, SystemContentBlock
+from ...types.tools import ToolResult, ToolUse
+from .base import ChatModel
+from .content import Converters, Json, file_part, flatten, image_part, result_parts, text_part, to_part
+from .request import Dialect, chat_messages, function_call, system_message, tool_message
+
+
+class OpenAIFormatModel(ChatModel):
+    """Needs no SDK, so that SageMaker can use it without OpenAI's."""
+
+    _label = "OpenAI"
+    _converters: Converters = {"image": image_part, "document": file_part}
+
+    @classmethod
+    def format_request_message_content(cls, content: ContentBlock, **kwargs: Any) -> Json:
+        """Write a block as a part of a message, or raise `TypeError` if the API has no form for it."""
+        return to_part(content, cls._converters, cls._label)
+
+    @classmethod
+    def format_request_message_tool_call(cls, tool_use: ToolUse, **kwargs: Any) -> Json:
+        return function_call(tool_use)
+
+    @classmethod
+    def format_request_tool_message(cls, tool_result: ToolResult, **kwargs: Any) -> Json:
+        """Write a tool's result. Without media its content is one string, which every server takes."""
+        parts: list[Json] = []
+        for part in result_parts(tool_result["content"], cls.format_request_message_content, cls._label):
+            if "text" in part and parts and "text" in parts[-1]:
+                parts[-1] = text_part(f"{parts[-1]['text']}\n{part['text']}")
+            else:
+                parts.append(part)
+        return tool_message(tool_result, flatten(parts, "\n"))
+
+    @classmethod
+    def format_request_messages(
+        cls,
+        messages: Messages,
+        system_prompt: str | None = None,
+        *,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+        **kwargs: Any,
+    ) -> list[Json]:
+        if system_prompt_content is None:
+            system_prompt_content = [{"text": system_prompt}] if system_prompt else []
+        return chat_messages(messages, cls._dialect(), cls._system_messages(system_prompt_content))
+
+    @classmethod
+    def _system_messages(cls, blocks: list[SystemContentBlock]) -> list[Json]:
+        return [message for block in blocks for message in system_message(block.get("text"))]
+
+    @classmethod
+    def _dialect(cls) -> Dialect:
+        return Dialect(
+            cls._label,
+            cls.format_request_message_content,
+            cls.format_request_message_tool_call,
+            cls.format_request_tool_message,
+            moves_media=True,
+        )

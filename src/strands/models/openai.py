@@ -1,0 +1,162 @@
+"""OpenAI's Chat Completions API, and the many servers that speak it."""
+
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from typing import Any, Protocol
+
+from typing_extensions import Unpack
+
+from .._base.extras import needs_extra
+from ..types.content import Messages, SystemContentBlock
+from ..types.tools import ToolChoice, ToolSpec
+from ._chat.base import Chunks, chunks_of
+from ._chat.caching import openai_cache_fields
+from ._chat.connection import BedrockMantleConfig, Connection
+from ._chat.content import Json
+from ._chat.errors import mapped_errors
+from ._chat.format import OpenAIFormatModel
+from ._chat.output import T, sole_message
+from ._chat.request import function_tools, tool_choice_field
+from ._chat.steps import text_field
+from ._chat.translator import Habits
+from ._model_info import lookup_chat_completions_tools
+from ._validation import warn
+from .model import BaseModelConfig, CacheConfig
+
+with needs_extra("openai"):
+    import openai
+
+# A proxy may reach the same models through another API, where their limits on tools do not hold.
+_DIRECT_HOST = re.compile(r"api\.openai\.com|bedrock-mantle\.[\w-]+\.api\.aws", re.IGNORECASE)
+
+
+class Client(Protocol):
+    """What is needed of a client that the user passes in."""
+
+    @property
+    def chat(self) -> Any: ...
+
+
+class OpenAIModel(OpenAIFormatModel):
+    """A model behind a Chat Completions endpoint."""
+
+    class OpenAIConfig(BaseModelConfig, total=False):
+        """`params` go into every request as they are. One that is None removes an optional field."""
+
+        model_id: str
+        params: dict[str, Any] | None
+        stream: bool
+        cache_config: CacheConfig | None
+
+    _config_class: type = OpenAIConfig
+    _habits = Habits(streams_first_call=True)
+
+    def __init__(
+        self,
+        client: Client | None = None,
+        client_args: dict[str, Any] | None = None,
+        bedrock_mantle_config: BedrockMantleConfig | None = None,
+        **model_config: Unpack[OpenAIConfig],
+    ) -> None:
+        """Pass `client_args` for `openai.AsyncOpenAI`, or a `client` that you close and keep to one event loop."""
+        super().__init__(model_config)
+        self._connection = Connection(client, client_args, bedrock_mantle_config)
+        self.client_args = client_args or {}
+
+    def format_request(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        tool_choice: ToolChoice | None = None,
+        *,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+        agent_metadata: Any = None,
+        **kwargs: Any,
+    ) -> Json:
+        """Give the keywords for `chat.completions.create`."""
+        params = self.config.get("params") or {}
+        essentials = {
+            "model": self._model_id,
+            "messages": self.format_request_messages(
+                messages, system_prompt, system_prompt_content=system_prompt_content
+            ),
+            "tools": function_tools(tool_specs),
+            **tool_choice_field(tool_choice),
+        }
+        defaults = {"stream_options": {"include_usage": True}, **self._cache_fields(agent_metadata)}
+        request = essentials | _given(defaults | params)
+        request["stream"] = bool(self.config.get("stream", request.get("stream", True)))
+        if not request["stream"]:
+            request.pop("stream_options", None)
+        return request
+
+    async def structured_output(
+        self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
+    ) -> AsyncGenerator[dict[str, T | Any], None]:
+        request = self.format_request(prompt, system_prompt=system_prompt)
+        request = {name: value for name, value in request.items() if name not in ("stream", "stream_options")}
+        with mapped_errors(openai.APIError):
+            async with self._get_client() as client:
+                reply = await client.beta.chat.completions.parse(**request | {"response_format": output_model})
+        message = sole_message(reply)
+        if not isinstance(message.parsed, output_model):
+            raise ValueError(f"The model gave no {output_model.__name__}. {text_field(message, 'refusal')}".strip())
+        yield {"output": message.parsed}
+
+    @property
+    def _provider_name(self) -> str | None:
+        return self._connection.provider_name(self.client_args)
+
+    def _get_client(self) -> AbstractAsyncContextManager[Any]:
+        return self._connection.open(openai.AsyncOpenAI, self.client_args, self._model_id)
+
+    def _cache_fields(self, agent_metadata: Any) -> Json:
+        return openai_cache_fields(self.config.get("cache_config"), agent_metadata)
+
+    def _request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
+    ) -> Json:
+        return self.format_request(
+            messages,
+            tool_specs,
+            system_prompt,
+            options["tool_choice"],
+            # Many chat templates allow one system message only, so the joined text comes before its blocks.
+            system_prompt_content=None if system_prompt else options.get("system_prompt_content"),
+            agent_metadata=options.get("agent_metadata"),
+        )
+
+    @asynccontextmanager
+    async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
+        async with self._get_client() as client:
+            with mapped_errors(openai.APIError):
+                with _within_tool_limits(request, text_field(client, "base_url", "host")):
+                    reply = await client.chat.completions.create(**request)
+                async with chunks_of(reply, request.get("stream", False)) as chunks:
+                    yield chunks
+
+
+def _given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+@contextmanager
+def _within_tool_limits(request: Json, host: str) -> Iterator[None]:
+    """On this API some models take tools only with reasoning off, and some not at all."""
+    model_id = request["model"]
+    limit = lookup_chat_completions_tools(model_id) if request.get("tools") and _DIRECT_HOST.fullmatch(host) else None
+    if limit == "reasoningOff" and request.get("reasoning_effort") is None:
+        request["reasoning_effort"] = "none"
+        warn(
+            f"model_id=<{model_id}> | tools and reasoning exclude each other here, so sending reasoning_effort='none'. "
+            "OpenAIResponsesModel allows both."
+        )
+    try:
+        yield
+    except openai.BadRequestError as error:
+        if limit != "unsupported" or error.param != "reasoning_effort":
+            raise
+        advice = f"{error.message} To give {model_id} tools, switch to OpenAIResponsesModel."
+        raise openai.BadRequestError(advice, response=error.response, body=error.body) from error

@@ -1,0 +1,209 @@
+"""OpenAI's Responses API."""
+
+import importlib.metadata
+import logging
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, Protocol
+
+from typing_extensions import Unpack
+
+from .._base.extras import needs_extra
+from ..types.content import Messages, SystemContentBlock
+from ..types.tools import ToolSpec
+from ._chat.base import ChatModel, Chunks, Reader, chunks_of
+from ._chat.caching import LIFETIMES, openai_cache_fields
+from ._chat.connection import BedrockMantleConfig, Connection
+from ._chat.content import Json
+from ._chat.errors import mapped_errors
+from ._chat.output import T
+from ._chat.request import function_spec, tool_choice_field
+from ._chat.responses_input import REASONING_PROVIDER, Breakpoints, input_items, input_text
+from ._chat.responses_reader import FINAL_EVENTS, ResponsesReader
+from ._chat.steps import field
+from ._model_info import ModelCapabilities, ModelInfo, lookup_system_prompt_placement
+from .model import BaseModelConfig, CacheConfig
+
+with needs_extra("openai"):
+    import openai
+
+if importlib.metadata.version("openai").startswith(("0.", "1.")):
+    raise ImportError("OpenAIResponsesModel requires openai>=2.0.0. Upgrade with: pip install -U openai")
+
+logger = logging.getLogger(__name__)
+
+_ENCRYPTED = "reasoning.encrypted_content"
+_COUNTED_FIELDS = ("model", "input", "instructions", "tools")
+
+
+class Client(Protocol):
+    """What is needed of a client that the user passes in."""
+
+    @property
+    def responses(self) -> Any: ...
+
+
+class OpenAIResponsesModel(ChatModel):
+    """A model behind a Responses endpoint."""
+
+    class OpenAIResponsesConfig(BaseModelConfig, total=False):
+        """`params` go into every request, their `tools` beside the agent's. `stateful` leaves history to the server."""
+
+        model_id: str
+        params: dict[str, Any] | None
+        stateful: bool
+        use_native_token_count: bool
+        cache_config: CacheConfig | None
+
+    _config_class = OpenAIResponsesConfig
+
+    def __init__(
+        self,
+        client_args: dict[str, Any] | None = None,
+        bedrock_mantle_config: BedrockMantleConfig | None = None,
+        *,
+        client: Client | None = None,
+        **model_config: Unpack[OpenAIResponsesConfig],
+    ) -> None:
+        """Pass `client_args` for `openai.AsyncOpenAI`, or a `client` that you close and keep to one event loop."""
+        super().__init__(model_config)
+        self._connection = Connection(client, client_args, bedrock_mantle_config)
+        self._refuse_reasoning: set[str] = set()
+        self.client_args = client_args or {}
+
+    async def count_tokens(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+    ) -> int:
+        """Ask the server if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
+        if self.config.get("use_native_token_count"):
+            try:
+                request = self._request(messages, tool_specs, system_prompt, {})
+                counted = {name: value for name, value in request.items() if name in _COUNTED_FIELDS}
+                async with self._get_client() as client:
+                    return int((await client.responses.input_tokens.count(**counted)).input_tokens)
+            except Exception as error:
+                logger.debug("The server did not count the tokens, so they are estimated: %s", error)
+        return await super().count_tokens(messages, tool_specs, system_prompt, system_prompt_content)
+
+    async def structured_output(
+        self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
+    ) -> AsyncGenerator[dict[str, T | Any], None]:
+        request = self._request(prompt, None, system_prompt, {}) | {"text_format": output_model}
+        with mapped_errors(openai.APIError):
+            async with self._get_client() as client:
+                reply = await self._send(client.responses.parse, request)
+        if reply.output_parsed is None:
+            raise ValueError(f"The model gave no {output_model.__name__}: it refused, or its reply was cut short.")
+        yield {"output": reply.output_parsed}
+
+    @property
+    def _provider_name(self) -> str | None:
+        return self._connection.provider_name(self.client_args)
+
+    def _get_client(self) -> AbstractAsyncContextManager[Any]:
+        return self._connection.open(openai.AsyncOpenAI, self.client_args, self._model_id)
+
+    def _provider_info(self) -> ModelInfo:
+        stateful = bool(self.config.get("stateful"))
+        own = ModelCapabilities(stateful=stateful, reasoning_provider=REASONING_PROVIDER, server_side_summary=False)
+        return ModelInfo(capabilities=own)
+
+    def _reader(self, options: Json) -> Reader:
+        return ResponsesReader(None if self.stateful else self._model_id, options.get("model_state"))
+
+    def _request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
+    ) -> Json:
+        params = {name: value for name, value in (self.config.get("params") or {}).items() if name != "stream"}
+        cache_config, able = self.config.get("cache_config"), self.model_info.capabilities
+        takes_breakpoints, stateful = able.prompt_caching == "cache_points", self.stateful
+        breakpoints = _breakpoints(cache_config, options) if takes_breakpoints and "input" not in params else None
+        cache_fields = openai_cache_fields(cache_config, options.get("agent_metadata"), breakpoints=takes_breakpoints)
+
+        items = input_items(messages, None if stateful else self._model_id, breakpoints)
+        request = {"model": self._model_id, "input": items, **cache_fields, **params, "store": stateful}
+        _add_system_prompt(request, system_prompt, may_join_input=not stateful and "input" not in params)
+        _add_tools(request, tool_specs, options.get("tool_choice"))
+        _add_cache_options(request, cache_fields, explicit=breakpoints is not None and bool(items))
+        if not stateful:
+            _ask_for_reasoning(request)
+        elif previous := (options.get("model_state") or {}).get("response_id"):
+            request["previous_response_id"] = previous
+        return _without_reasoning(request) if self._model_id in self._refuse_reasoning else request
+
+    @asynccontextmanager
+    async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
+        async with self._get_client() as client:
+            with mapped_errors(openai.APIError):
+                async with chunks_of(await self._send(client.responses.create, request | {"stream": True})) as events:
+                    yield _up_to_the_final(events)
+
+    async def _send(self, method: Any, request: Json) -> Any:
+        """Some servers refuse encrypted reasoning. That costs one failed request for each model id."""
+        try:
+            return await method(**request)
+        except openai.BadRequestError as error:
+            plain, reason = _without_reasoning(request), str(error).lower()
+            blames_input = "reasoning" in reason and plain["input"] != request["input"]
+            if plain == request or not ("encrypted" in reason or blames_input):
+                raise
+            logger.warning("The server refused earlier reasoning, so it is no longer sent: %s", error)
+        self._refuse_reasoning.add(self._model_id)
+        return await method(**plain)
+
+
+async def _up_to_the_final(events: Chunks) -> AsyncIterator[Any]:
+    async for event in events:
+        yield event
+        if field(event, "type") in FINAL_EVENTS:
+            return
+
+
+def _breakpoints(config: CacheConfig | None, options: Json) -> Breakpoints | None:
+    if config is None or config.messages_ttl is False:
+        return None
+    ttl = {"ttl": config.messages_ttl} if config.messages_ttl in LIFETIMES else {}
+    return Breakpoints({"mode": "explicit", **ttl}, options.get("dynamic_trailing_blocks", 0))
+
+
+def _add_system_prompt(request: Json, text: str | None, may_join_input: bool) -> None:
+    if text and may_join_input and lookup_system_prompt_placement(request["model"]) == "message":
+        request["input"].insert(0, {"role": "developer", "content": [input_text(text)]})
+    elif text:
+        request["instructions"] = text
+
+
+def _add_tools(request: Json, tool_specs: list[ToolSpec] | None, tool_choice: Any) -> None:
+    if not tool_specs:
+        return
+    functions = [{"type": "function", **function_spec(spec)} for spec in tool_specs]
+    request.update(tool_choice_field(tool_choice), tools=[*(request.get("tools") or ()), *functions])
+    if tool_choice and "tool" in tool_choice:
+        request["tool_choice"] = {"type": "function", "name": tool_choice["tool"]["name"]}
+
+
+def _add_cache_options(request: Json, defaults: Json, explicit: bool) -> None:
+    """Send them in `extra_body`, since older SDKs know no such keyword. The user's values win."""
+    name, extra = "prompt_cache_options", request.get("extra_body") or {}
+    layers = ({"mode": "explicit"} if explicit else None, defaults.get(name), request.pop(name, None), extra.get(name))
+    if merged := {key: value for layer in layers for key, value in (layer or {}).items()}:
+        request["extra_body"] = {**extra, name: merged}
+
+
+def _ask_for_reasoning(request: Json) -> None:
+    """With nothing stored, reasoning outlasts a tool call only in encrypted form. `include=None` opts out."""
+    if (include := request.pop("include", ())) is not None:
+        request["include"] = list(dict.fromkeys([*include, _ENCRYPTED]))
+
+
+def _without_reasoning(request: Json) -> Json:
+    plain = dict(request)
+    if include := [name for name in plain.pop("include", None) or () if name != _ENCRYPTED]:
+        plain["include"] = include
+    if isinstance(plain["input"], list):
+        plain["input"] = [item for item in plain["input"] if field(item, "type") != "reasoning"]
+    return plain
