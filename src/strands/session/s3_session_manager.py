@@ -6,7 +6,8 @@ import boto3
 from botocore.config import Config as BotocoreConfig
 from typing_extensions import deprecated
 
-from ..storage._s3_blobs import S3Blobs, s3_client
+from ..storage._aws import aws_client
+from ..storage._s3_blobs import S3Blobs
 from ._blob_session_manager import BlobSessionManager
 
 
@@ -30,6 +31,6 @@ class S3SessionManager(BlobSessionManager):
         self.bucket = bucket
         self.prefix = prefix
         session = boto_session or boto3.Session(region_name=region_name)
-        self.client = s3_client(session, boto_client_config, endpoint_url=endpoint_url)
+        self.client = aws_client(session, "s3", boto_client_config, endpoint_url=endpoint_url)
         folder = f"{prefix.strip('/')}/".lstrip("/")
         super().__init__(session_id, S3Blobs(lambda: self.client, bucket, folder, {"ContentType": "application/json"}))

@@ -11,15 +11,6 @@ from ..types.exceptions import StorageError
 _DELETE_BATCH = 1000  # The most that DeleteObjects takes.
 
 
-def s3_client(session: Any, config: Any, **options: Any) -> Any:
-    """Build a client that names this SDK in its user agent."""
-    from botocore.config import Config
-
-    config = config or Config()
-    agent = f"{config.user_agent_extra or ''} strands-agents".lstrip()
-    return session.client("s3", config=config.merge(Config(user_agent_extra=agent)), **options)
-
-
 def error_code(error: BaseException) -> str | None:
     """Give the code of S3's refusal, or None for any other error."""
     response = getattr(error, "response", None)

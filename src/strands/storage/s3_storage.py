@@ -1,14 +1,14 @@
 """Storage in an S3 bucket."""
 
 import copy
-import threading
 from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Self
 
 from ..types.exceptions import StorageError
+from ._aws import Connection
 from ._built_in import BlobStorage
-from ._s3_blobs import S3Blobs, s3_client
+from ._s3_blobs import S3Blobs
 from .storage import folder_prefix
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class S3Storage(BlobStorage):
     ) -> None:
         if region_name is not None and boto_session is not None:
             raise StorageError("Cannot specify both a region and a session. Give the region to boto3.Session.")
-        self._connection = _Connection(boto_session, region_name, boto_client_config)
+        self._connection = Connection("s3", boto_session, region_name, boto_client_config)
         options = _checked_put_options(put_object_kwargs or {})
         super().__init__(S3Blobs(self._connection.client, bucket, folder_prefix(prefix), options), search_strategy)
         self._label = f"S3 bucket {bucket!r}"
@@ -59,25 +59,6 @@ class S3Storage(BlobStorage):
     def namespace(self, prefix: str) -> Self:
         """Give a storage of the keys under `prefix`, on the same client."""
         return self._narrowed(blobs=self.blobs.under(folder_prefix(prefix)))
-
-
-class _Connection:
-    """Builds one client, once: a boto3 client is safe to share between threads, but building it is not."""
-
-    def __init__(self, session: Any, region: str | None, config: Any) -> None:
-        self.session = session
-        self.region = region
-        self._config = config
-        self._lock = threading.Lock()
-        self._client: Any = None
-
-    def client(self) -> Any:
-        with self._lock:
-            if self._client is None:
-                import boto3
-
-                self._client = s3_client(self.session or boto3.Session(region_name=self.region), self._config)
-            return self._client
 
 
 def _checked_put_options(options: dict[str, Any]) -> dict[str, Any]:

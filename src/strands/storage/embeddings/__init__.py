@@ -1,0 +1,1 @@
+"""Embedders, which turn text into vectors for search."""
