@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -43,17 +44,11 @@ async def generate_summary(
 
 
 async def ask_model(model: Model, system_prompt: str, messages: Messages, context: InvocationContext | None) -> Message:
-    """Make one model call with no tools, hooks or retries."""
-    from ..event_loop.streaming import stream_messages
+    """Make one model call with no tools, hooks or retries, and count its usage in `context`."""
+    from ..models import _calls
 
-    reply: Message = {"role": "assistant", "content": []}
-    request: Messages = [{"role": message["role"], "content": message["content"]} for message in messages]
-    async for event in stream_messages(model, system_prompt, request, []):
-        if "stop" in event:
-            _, reply, usage, *_ = event["stop"]
-            if context is not None:
-                context.record_usage(usage, model)
-    return reply
+    count = None if context is None else partial(context.record_usage, model=model)
+    return (await _calls.ask_model(model, messages, None, system_prompt, on_usage=count)).message
 
 
 def as_user_summary(message: Message) -> Message:

@@ -81,7 +81,8 @@ def with_trailing_text(call: InvokeModelContext, text: str) -> InvokeModelContex
     messages = list(call.messages)
     for back, message in enumerate(reversed(messages), start=1):
         if message["role"] == "user":
-            gap = "\n\n" if message["content"] else ""  # Some providers run adjacent texts together.
+            # Some providers run adjacent texts together.
+            gap = "\n\n" if any("toolResult" not in block for block in message["content"]) else ""
             messages[-back] = {**message, "content": [*message["content"], {"text": gap + text}]}
             return replace(call, messages=messages, dynamic_trailing_blocks=call.dynamic_trailing_blocks + (back == 1))
     return call

@@ -1,0 +1,1 @@
+"""Saving conversations to memory stores, without the model having to ask."""
