@@ -1,0 +1,121 @@
+"""The strategy interface, and the settings of a context manager."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
+
+from typing_extensions import TypedDict
+
+from ._warn import warn_renamed
+
+if TYPE_CHECKING:
+    from ..agent.agent import Agent
+    from ..models.model import Model
+    from ..storage.storage import Storage
+    from ..types._invocation_context import InvocationContext
+    from ..types.content import Messages
+    from ._archive import Archive
+
+ContextManagerStrategy = Literal["auto", "agentic"]
+StrategyPresetName = str
+OffloadTarget = Literal["*", "tool_results", "tool_result_errors", "assistant_text", "user_text", "media"] | list[str]
+
+
+@dataclass
+class ContextState:
+    """What a strategy works on.
+
+    Attributes:
+        messages: The agent's own list. Edit it in place.
+        utilization: The share of the context window that the next request would fill.
+        overflow: The model has just refused the history as too long.
+        invocation_context: Where to count the usage of any model call.
+    """
+
+    messages: Messages
+    agent: Agent
+    utilization: float
+    overflow: bool = False
+    archive: Archive | None = None
+    invocation_context: InvocationContext | None = None
+
+    @property
+    def stash(self) -> Archive | None:
+        """The old name of `archive`."""
+        warn_renamed("ContextState.stash", "archive")
+        return self.archive
+
+    @stash.setter
+    def stash(self, archive: Archive | None) -> None:
+        warn_renamed("ContextState.stash", "archive")
+        self.archive = archive
+
+
+@runtime_checkable
+class ContextStrategy(Protocol):
+    """A step that runs before each model call and after an overflow. It may also have `init(agent, archive)`."""
+
+    @property
+    def name(self) -> str:
+        """Identifies the strategy in logs."""
+
+    async def apply(self, context: ContextState) -> bool:
+        """Shrink the history if need be, and tell whether it changed."""
+
+
+@runtime_checkable
+class OffloadStrategy(ContextStrategy, Protocol):
+    """A strategy that `Offload` builds."""
+
+    def when(
+        self,
+        *,
+        context_utilization: int | float | str | None = None,
+        block_threshold: int | str | None = None,
+        preserve_recent: int | str | None = None,
+    ) -> OffloadStrategy:
+        """Give a copy that acts only under these conditions. See `OffloadConditions`."""
+
+
+class OffloadConditions(TypedDict, total=False):
+    """When a strategy acts. Each is a count, or a share such as `"70%"`.
+
+    Attributes:
+        context_utilization: Wait until the request is this large. A number up to 1 is a share too.
+        block_threshold: Touch only blocks with more tokens than this.
+        preserve_recent: Spare this many of the latest matching messages.
+    """
+
+    context_utilization: int | float | str
+    block_threshold: int | str
+    preserve_recent: int | str
+
+
+class TruncateConfig(TypedDict, total=False):
+    """How much stays (1,000 tokens unless set), and from which end (both unless set)."""
+
+    preview_tokens: int
+    preview: Literal["head", "tail", "head_tail"]
+
+
+class SummarizeConfig(TypedDict, total=False):
+    """Who writes the summary (the agent's model unless set), and under which instructions."""
+
+    model: Model
+    system_prompt: str
+
+
+class ArchiveConfig(TypedDict, total=False):
+    """Where originals go (the agent's `storage`, or else memory), and whether the model may fetch them."""
+
+    storage: Storage
+    retrieval_tool: bool
+
+
+class ContextManagerConfig(TypedDict, total=False):
+    """The arguments of `ContextManager`, which `Agent(context_manager=...)` also takes as a dict."""
+
+    strategies: list[ContextStrategy | str]
+    archive: ArchiveConfig | bool
+    stash: ArchiveConfig | bool
