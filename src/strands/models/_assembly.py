@@ -45,7 +45,7 @@ class MessageAssembler:
         self._text: list[str] = []
         self._citations: list[Any] = []
         self._call: dict[str, Any] = {}
-        self._reasoning: _Reasoning | None = None
+        self._reasoning: Reasoning | None = None
 
     def feed(self, chunk: "StreamEvent") -> dict[str, Any] | None:
         """Take the next chunk. For a delta of a known kind, return a new dict with the data of its event."""
@@ -66,7 +66,7 @@ class MessageAssembler:
             self._citations.append(delta["citation"])
             return {"citation": delta["citation"], "delta": delta}
         if "reasoningContent" in delta:
-            self._reasoning = self._reasoning or _Reasoning(self._content)
+            self._reasoning = self._reasoning or Reasoning(self._content)
             shown = self._reasoning.extend(delta["reasoningContent"])
             return shown and {**shown, "delta": delta, "reasoning": True}
         return None
@@ -101,9 +101,7 @@ class MessageAssembler:
     def _open_block(self, call: Any) -> None:
         if self._first_byte_time is None:
             self._first_byte_time = time.time()
-        self._call = {"toolUseId": call["toolUseId"], "name": call["name"], "input": ""} if call else {}
-        if call and "reasoningSignature" in call:
-            self._call["reasoningSignature"] = call["reasoningSignature"]
+        self._call = opened_call(call)
 
     def _extend_call(self, piece: Any) -> None:
         call = self._call
@@ -134,7 +132,7 @@ class MessageAssembler:
         if not (call.get("toolUseId") and call.get("name")):
             logger.warning("incomplete tool use from the model: dropped a call with no id or no name")
             return
-        arguments = _parse_arguments(call["input"])
+        arguments = parse_object(call["input"])
         if arguments is None:
             logger.warning("the arguments for tool %r are not a JSON object: %.200s", call["name"], call["input"])
             if self._replacement is None:
@@ -145,9 +143,7 @@ class MessageAssembler:
         call["input"] = copy_tree(arguments)
 
     def _stop(self, reason: StopReason) -> None:
-        # Some models say "end_turn" after asking for tools, which would leave the calls unanswered.
-        asks = reason == "end_turn" and self._replacement is None and any("toolUse" in b for b in self._content)
-        self._stop_reason = "tool_use" if asks else reason
+        self._stop_reason = true_stop_reason(reason, self._content) if self._replacement is None else reason
         self.stopped = True
 
     def _redact(self, texts: Any) -> None:
@@ -158,55 +154,51 @@ class MessageAssembler:
             self.malformed_inputs.clear()
 
     def _measure(self, metadata: Any) -> None:
-        self.usage = cast(Usage, no_usage() | metadata.get("usage", {}))
-        self._metrics = cast(Metrics, {"latencyMs": 0, **metadata.get("metrics", {})})
-        if self._start_time and self._first_byte_time:
-            waited = int((self._first_byte_time - self._start_time) * 1000)
-            if waited:
-                self._metrics["timeToFirstByteMs"] = waited
+        waited = self._first_byte_time - self._start_time if self._start_time and self._first_byte_time else 0
+        self.usage, self._metrics = measurements(metadata, int(waited * 1000))
 
 
-class _Reasoning:
+class Reasoning:
     """The reasoning within one block: any number of signed thoughts, and one encrypted part."""
 
     def __init__(self, content: list[Any]) -> None:
         self._content = content
-        self._words: list[str] = []
-        self._signature: str | None = None
-        self._encrypted = b""
-        self._origins: dict[str, Any] = {}
+        self.words: list[str] = []
+        self.signature: str | None = None
+        self.encrypted = b""
+        self.origins: dict[str, Any] = {}
 
     def extend(self, piece: Any) -> dict[str, Any] | None:
-        if self._signature is not None and ("text" in piece or "redactedContent" in piece):
+        if self.signature is not None and ("text" in piece or "redactedContent" in piece):
             self._end_thought()  # A signature covers only what came before it.
         if piece.get("providerData"):
-            self._origins["encrypted" if "redactedContent" in piece else "thought"] = piece["providerData"]
+            self.origins["encrypted" if "redactedContent" in piece else "thought"] = piece["providerData"]
         if "text" in piece:
-            self._words.append(piece["text"] or "")
+            self.words.append(piece["text"] or "")
             return {"reasoningText": piece["text"]}
         if "signature" in piece:
-            self._signature = (self._signature or "") + (piece["signature"] or "")
+            self.signature = (self.signature or "") + (piece["signature"] or "")
             return {"reasoning_signature": piece["signature"]}
         if piece.get("redactedContent"):
-            self._encrypted += piece["redactedContent"]
+            self.encrypted += piece["redactedContent"]
             return {"reasoningRedactedContent": piece["redactedContent"]}
         return None
 
     def close(self) -> None:
         self._end_thought()
-        if self._encrypted:
-            self._emit({"redactedContent": self._encrypted}, "encrypted")
+        if self.encrypted:
+            self._emit({"redactedContent": self.encrypted}, "encrypted")
 
     def _end_thought(self) -> None:
-        thought = {"text": "".join(self._words)}
-        if self._signature is not None:
-            thought["signature"] = self._signature
+        thought = {"text": "".join(self.words)}
+        if self.signature is not None:
+            thought["signature"] = self.signature
         self._emit({} if thought == {"text": ""} else {"reasoningText": thought}, "thought")
-        self._words, self._signature = [], None
+        self.words, self.signature = [], None
 
     def _emit(self, body: dict[str, Any], part: str) -> None:
-        if part in self._origins:
-            body["providerData"] = self._origins.pop(part)
+        if part in self.origins:
+            body["providerData"] = self.origins.pop(part)
         if body:
             self._content.append({"reasoningContent": body})
 
@@ -219,11 +211,33 @@ async def assemble(chunks: "AsyncIterable[StreamEvent]") -> ModelStopReason:
     return assembler.finish()
 
 
+def opened_call(start: Any) -> dict[str, Any]:
+    """Give the call that a block's `toolUse` start announces, with no arguments yet; `{}` for no start."""
+    if not start:
+        return {}
+    signed = {"reasoningSignature": start["reasoningSignature"]} if "reasoningSignature" in start else {}
+    return {"toolUseId": start["toolUseId"], "name": start["name"], "input": "", **signed}
+
+
+def true_stop_reason(reported: StopReason, content: list[Any]) -> StopReason:
+    """Some models say "end_turn" after asking for tools, which would leave the calls unanswered."""
+    return "tool_use" if reported == "end_turn" and any("toolUse" in block for block in content) else reported
+
+
+def measurements(metadata: Any, first_byte_ms: int | None) -> tuple[Usage, Metrics]:
+    """Read a `metadata` chunk. What it leaves out counts as zero."""
+    metrics = {"latencyMs": 0, **metadata.get("metrics", {})}
+    if first_byte_ms:
+        metrics["timeToFirstByteMs"] = first_byte_ms
+    return cast(Usage, no_usage() | metadata.get("usage", {})), cast(Metrics, metrics)
+
+
 def no_usage() -> Usage:
     return {"inputTokens": 0, "outputTokens": 0, "totalTokens": 0}
 
 
-def _parse_arguments(text: str) -> dict[str, Any] | None:
+def parse_object(text: str) -> dict[str, Any] | None:
+    """Read a JSON object. No text at all is an empty one, and anything else gives None."""
     if not text or text.isspace():
         return {}
     try:

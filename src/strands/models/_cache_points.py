@@ -95,7 +95,7 @@ def mark_system(blocks: Sequence[_Block] | None, section: Section) -> list[_Bloc
     marked: list[Any] = list(blocks or ())
     if marked and section.enabled and not any("cachePoint" in block for block in marked):
         marked.append({"cachePoint": cache_point(None)})
-    return [with_ttl(b, b["cachePoint"].get("ttl") or section.ttl) if "cachePoint" in b else b for b in marked]
+    return [with_ttl(b, b["cachePoint"].get("ttl") or section.ttl) if b.get("cachePoint") else b for b in marked]
 
 
 def mark_messages(

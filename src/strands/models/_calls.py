@@ -50,7 +50,7 @@ async def process_stream(
             meaning = assembler.feed(chunk)
             yield _events.ModelStreamChunkEvent(chunk)
             if "contentBlockDelta" in chunk:
-                yield _delta_event(meaning or {})
+                yield delta_event(meaning or {})
         else:
             cut_short = is_cancelled() and not assembler.stopped
     finally:
@@ -99,7 +99,8 @@ async def ask_model(
     return [event async for event in events if isinstance(event, ModelStopReason)][0]
 
 
-def _delta_event(meaning: dict[str, Any]) -> TypedEvent:
+def delta_event(meaning: dict[str, Any]) -> _events.ModelStreamEvent:
+    """Wrap what `MessageAssembler.feed` made of a delta in the event class for its kind."""
     kind = next((_EVENT_BY_KEY[key] for key in meaning if key in _EVENT_BY_KEY), _events.ModelStreamEvent)
     event = kind.__new__(kind)  # The assembler has already laid out the keys.
     event.update(meaning)

@@ -32,6 +32,13 @@ def outgoing_message(message: Message) -> Message:
     return {"role": role, "content": content}
 
 
+def without_blank_text(content: list[Any]) -> list[Any]:
+    """Drop an answer's blank text if it has tool calls, and otherwise fill it, so that it is never empty."""
+    if any("toolUse" in block for block in content):
+        return [block for block in content if not _is_blank(block)]
+    return [{**block, "text": _BLANK} if _is_blank(block) else block for block in content] or [{"text": _BLANK}]
+
+
 def needs_adapting(message: Message) -> bool:
     """Tell whether `adapt_message` could change the message for any model."""
     return any(map(_depends_on_model, message["content"]))
@@ -89,16 +96,10 @@ def _is_flawed(block: Mapping[str, Any]) -> bool:
 
 
 def _mended(content: list[Any]) -> list[Any]:
-    calls_tools = any("toolUse" in block for block in content)
-    mended = []
-    for block in content:
-        if _is_misnamed(block):
-            mended.append({**block, "toolUse": {**block["toolUse"], "name": "INVALID_TOOL_NAME"}})
-        elif not _is_blank(block):
-            mended.append(block)
-        elif not calls_tools:
-            mended.append({**block, "text": _BLANK})
-    return mended or [{"text": _BLANK}]
+    return [
+        {**block, "toolUse": {**block["toolUse"], "name": "INVALID_TOOL_NAME"}} if _is_misnamed(block) else block
+        for block in without_blank_text(content)
+    ]
 
 
 def _depends_on_model(block: Mapping[str, Any]) -> bool:

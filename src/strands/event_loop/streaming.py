@@ -1,0 +1,136 @@
+"""Call a model outside an agent, or build a message from a provider's chunks.
+
+`stream_messages` and `process_stream` do the whole job. The `handle_*` functions are its single steps, on a state
+dict with the keys `message`, `content`, `text`, `reasoningText`, `citationsContent` and `current_tool_use`.
+"""
+
+import threading
+from collections.abc import AsyncGenerator, AsyncIterable, Callable
+from typing import TYPE_CHECKING, Any
+
+from ..models import _assembly, _calls
+from ..models._assembly_state import DictBackedAssembler
+from ..models._outgoing import without_blank_text
+from ..models._provider_name import model_key as key_of
+from ..models._validation import warn
+from ..types._events import ModelStreamEvent
+from ..types.content import Message, Messages, SystemContentBlock
+from ..types.event_loop import Metrics, StopReason, Usage
+from ..types.events import TypedEvent
+from ..types.streaming import (
+    ContentBlockDeltaEvent,
+    ContentBlockStartEvent,
+    MessageStartEvent,
+    MessageStopEvent,
+    MetadataEvent,
+    RedactContentEvent,
+    StreamEvent,
+)
+from ..types.tools import ToolSpec
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from ..agent.agent_metadata import AgentMetadata
+    from ..models.model import Model
+    from ..types._invocation_context import InvocationContext
+
+_ModelKey = tuple[str | None, str | None]
+
+
+def stream_messages(
+    model: "Model",
+    system_prompt: str | None,
+    messages: Messages,
+    tool_specs: list[ToolSpec],
+    *,
+    tool_choice: Any | None = None,
+    system_prompt_content: list[SystemContentBlock] | None = None,
+    invocation_state: dict[str, Any] | None = None,
+    model_state: dict[str, Any] | None = None,
+    dynamic_trailing_blocks: int = 0,
+    cancel_signal: threading.Event | None = None,
+    agent_metadata: "AgentMetadata | None" = None,
+    structured_output_model: "type[BaseModel] | None" = None,
+    invocation_context: "InvocationContext | None" = None,
+    **kwargs: Any,
+) -> AsyncGenerator[TypedEvent, None]:
+    """Send a history to a model as an agent would, and yield the events of `process_stream`."""
+    return _calls.stream_model(
+        model,
+        messages,
+        tool_specs,
+        system_prompt,
+        on_usage=invocation_context and _charging(invocation_context, key_of(model)),
+        agent_metadata=agent_metadata,
+        cancel_signal=cancel_signal,
+        dynamic_trailing_blocks=dynamic_trailing_blocks,
+        invocation_state=invocation_state,
+        model_state=model_state,
+        structured_output_model=structured_output_model,
+        system_prompt_content=system_prompt_content,
+        tool_choice=tool_choice,
+    )
+
+
+def process_stream(
+    chunks: AsyncIterable[StreamEvent],
+    start_time: float | None = None,
+    cancel_signal: threading.Event | None = None,
+    invocation_context: "InvocationContext | None" = None,
+    model_key: _ModelKey = (None, None),
+) -> AsyncGenerator[TypedEvent, None]:
+    """Yield an event for each chunk, another for each delta, and last `{"stop": (reason, message, usage, metrics)}`.
+
+    The usage is charged to `invocation_context` under `model_key`, which is a provider and a model id.
+    """
+    on_usage = invocation_context and _charging(invocation_context, model_key)
+    return _calls.process_stream(chunks, start_time, cancel_signal, on_usage)
+
+
+def handle_message_start(event: MessageStartEvent, message: Message) -> Message:
+    message["role"] = event["role"]
+    return message
+
+
+def handle_content_block_start(event: ContentBlockStartEvent) -> dict[str, Any]:
+    """Give the next value of the state's `current_tool_use`."""
+    return _assembly.opened_call(event["start"].get("toolUse"))
+
+
+def handle_content_block_delta(
+    event: ContentBlockDeltaEvent, state: dict[str, Any]
+) -> tuple[dict[str, Any], ModelStreamEvent]:
+    return state, _calls.delta_event(DictBackedAssembler(state).feed({"contentBlockDelta": event}) or {})
+
+
+def handle_content_block_stop(state: dict[str, Any]) -> dict[str, Any]:
+    """Move what the deltas have gathered into the state's `content`."""
+    DictBackedAssembler(state).feed({"contentBlockStop": {}})
+    return state
+
+
+def handle_message_stop(event: MessageStopEvent, content: list[dict[str, Any]]) -> StopReason:
+    return _assembly.true_stop_reason(event["stopReason"], content)
+
+
+def handle_redact_content(event: RedactContentEvent, state: dict[str, Any]) -> None:
+    if (replacement := event.get("redactAssistantContentMessage")) is not None:
+        state["message"]["content"] = [{"text": replacement}]
+
+
+def extract_usage_metrics(event: MetadataEvent, time_to_first_byte_ms: int | None = None) -> tuple[Usage, Metrics]:
+    return _assembly.measurements(event, time_to_first_byte_ms)
+
+
+def remove_blank_messages_content_text(messages: Messages) -> Messages:
+    """Drop or fill the assistant's blank text, in place. Deprecated."""
+    warn("remove_blank_messages_content_text is deprecated: stream_messages does this itself.", DeprecationWarning)
+    for message in messages:
+        if message["role"] == "assistant" and "content" in message:
+            message["content"][:] = without_blank_text(message["content"])
+    return messages
+
+
+def _charging(context: "InvocationContext", key: _ModelKey) -> Callable[[Usage], None]:
+    return lambda usage: context.record_usage(usage, key)

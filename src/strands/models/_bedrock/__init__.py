@@ -1,0 +1,1 @@
+"""The parts of `BedrockModel`, which speaks the Converse API."""

@@ -1,0 +1,39 @@
+"""The boto3 client behind a `BedrockModel`."""
+
+from typing import Any
+
+import botocore
+from botocore.config import Config
+
+from .line import make_droppable
+
+DEFAULT_READ_TIMEOUT = 120
+
+
+def open_client(session: Any, region: str, endpoint_url: str | None, own: Config | None, api_key: str | None) -> Any:
+    """Make a client whose config is the user's `own`, with a longer wait for a slow model unless that sets one."""
+    product = " ".join(filter(None, [own and own.user_agent_extra, "strands-agents"]))
+    signing = {"signature_version": botocore.UNSIGNED} if api_key else {}
+    config = Config(read_timeout=DEFAULT_READ_TIMEOUT)
+    for layer in filter(None, [own, Config(user_agent_extra=product, **signing)]):
+        config = config.merge(layer)
+    client = session.client(
+        service_name="bedrock-runtime", region_name=region, endpoint_url=endpoint_url, config=config
+    )
+
+    def present_key(request: Any, **_: Any) -> None:
+        request.headers["Authorization"] = f"Bearer {api_key}"
+
+    make_droppable(client)
+    if api_key:
+        client.meta.events.register("before-send.bedrock-runtime.*", present_key)
+    return client
+
+
+def guardrail_image_formats(client: Any) -> list[str]:
+    return list(client.meta.service_model.shape_for("GuardrailConverseImageFormat").enum)
+
+
+def knows_native_output(client: Any) -> bool:
+    """An older botocore refuses to send the field."""
+    return "outputConfig" in client.meta.service_model.operation_model("Converse").input_shape.members

@@ -1,0 +1,161 @@
+"""Messages in the form that Converse takes. It refuses any field that it does not know."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from ...types.content import Messages
+from .._validation import log_skipped_blocks
+from .dialect import Dialect
+
+logger = logging.getLogger("strands.models.bedrock")
+
+Block = dict[str, Any]
+WireMessage = dict[str, Any]
+
+_THREE_GP = ("3gp", "3gpp", "3g2")
+
+
+class MessageWriter:
+    """Writes one request's messages as new dicts and lists, which the caller may then change."""
+
+    def __init__(self, dialect: Dialect, with_status: bool) -> None:
+        self._dialect = dialect
+        self._with_status = with_status
+        self._skipped: Counter[str] = Counter()
+        # A writer gives the body of its kind of block, or None to leave the block out.
+        self._writers: dict[str, Callable[[Any], Any]] = {
+            "cachePoint": lambda point: _fields(point, "type", filled=("ttl",)),
+            "text": lambda text: text,
+            "toolUse": _tool_use,
+            "toolResult": self._tool_result,
+            "reasoningContent": self._reasoning,
+            "image": self._media,
+            "audio": self._media,
+            "video": self._video,
+            "document": self._document,
+            "guardContent": _guarded,
+            "searchResult": _search_result,
+            "citationsContent": _cited,
+            "injected": lambda _: self._skip("left out an injected block, which Bedrock cannot take"),
+            "SDK_UNKNOWN_MEMBER": lambda _: self._skip("left out a block that this boto3 is too old to read"),
+        }
+
+    def write(self, messages: Messages) -> list[WireMessage]:
+        """Convert the messages, without those that are left empty."""
+        written = [{"role": m["role"], "content": self._each(self._block, m["content"])} for m in messages]
+        log_skipped_blocks(logger, self._skipped)
+        return [message for message in written if message["content"]]
+
+    @staticmethod
+    def _each(convert: Callable[[Any], Block | None], blocks: Iterable[Any]) -> list[Block]:
+        return list(filter(None, map(convert, blocks)))
+
+    def _block(self, block: Mapping[str, Any]) -> Block | None:
+        for kind, writer in self._writers.items():
+            if kind in block:
+                body = writer(block[kind])
+                return None if body is None else {kind: body}
+        kinds = ", ".join(map(str, block))
+        raise TypeError(f"content_type=<{kinds}> | unsupported type. Bedrock has no such content block.")
+
+    def _skip(self, reason: str) -> None:
+        self._skipped[reason] += 1
+
+    def _tool_result(self, result: Mapping[str, Any]) -> Block:
+        # Some models refuse a result with no items.
+        items = self._each(self._result_item, result["content"] or ()) or [{"text": ""}]
+        status = _fields(result, "status") if self._with_status else {}
+        return {"toolUseId": result["toolUseId"], "content": items, **status}
+
+    def _result_item(self, item: Mapping[str, Any]) -> Block | None:
+        if "json" not in item:
+            return self._block(item)
+        value = item["json"]
+        if self._dialect.misreads_json:
+            return {"text": json.dumps(value)}
+        # Bedrock takes only an object here.
+        return {"json": _without_blank_keys(value if isinstance(value, dict) else {"$value": value})}
+
+    def _reasoning(self, reasoning: Mapping[str, Any]) -> Block | None:
+        if not self._dialect.takes_reasoning(reasoning):
+            logger.debug("left out reasoning that %s would refuse", self._dialect.model_id)
+            return None
+        written = _fields(reasoning, "redactedContent")
+        if "reasoningText" in reasoning:
+            written["reasoningText"] = _fields(reasoning["reasoningText"], "text", filled=("signature",))
+        return written or None
+
+    def _media(self, media: Mapping[str, Any]) -> Block | None:
+        source = media["source"]
+        if "location" in source:
+            if source["location"]["type"] != "s3":
+                self._skip("left out media stored elsewhere than in S3, which Bedrock cannot fetch")
+                return None
+            source = {"s3Location": _fields(source["location"], "uri", filled=("bucketOwner",))}
+        return {**_fields(media, "format"), "source": _fields(source, "bytes", "s3Location", "text", "content")}
+
+    def _video(self, video: Mapping[str, Any]) -> Block | None:
+        return self._media({**video, "format": "three_gp"} if video.get("format") in _THREE_GP else video)
+
+    def _document(self, document: Mapping[str, Any]) -> Block | None:
+        written = self._media(document)
+        return written and written | _fields(document, "name", "context") | _citation_switch(document)
+
+
+def _fields(source: Mapping[str, Any], *names: str, filled: tuple[str, ...] = ()) -> Block:
+    """Pick the named fields that are not None, and those of `filled` that are not empty either."""
+    picked = {name: source[name] for name in names if source.get(name) is not None}
+    return picked | {name: source[name] for name in filled if source.get(name)}
+
+
+def _tool_use(call: Mapping[str, Any]) -> Block:
+    arguments = call.get("input")
+    arguments = _without_blank_keys(arguments) if isinstance(arguments, dict) else {}
+    return {"toolUseId": call["toolUseId"], "name": call["name"], "input": arguments}
+
+
+def _without_blank_keys(value: Any) -> Any:
+    """A model may write a blank key, but Bedrock then refuses every request that holds it."""
+    match value:
+        case list():
+            return list(map(_without_blank_keys, value))
+        case dict():
+            # A key such as 404 is sent as "404", as in any JSON.
+            return {key: _without_blank_keys(item) for key, item in value.items() if str(key).strip()}
+    return value
+
+
+def _guarded(guarded: Mapping[str, Any]) -> Block:
+    if "image" in guarded:
+        return {"image": _fields(guarded["image"], "format", "source")}
+    return {"text": _fields(guarded["text"], "text", "qualifiers")}
+
+
+def _texts(items: Iterable[Mapping[str, Any]]) -> list[Block]:
+    return [{"text": item["text"]} for item in items if "text" in item]
+
+
+def _citation_switch(source: Mapping[str, Any]) -> Block:
+    switch = source.get("citations")
+    return {"citations": {"enabled": switch["enabled"]}} if switch else {}
+
+
+def _search_result(hit: Mapping[str, Any]) -> Block:
+    return {**_fields(hit, "source", "title"), "content": _texts(hit["content"]), **_citation_switch(hit)}
+
+
+def _cited(passage: Mapping[str, Any]) -> Block:
+    written: Block = {}
+    if "citations" in passage:
+        written["citations"] = [_citation(citation) for citation in passage["citations"]]
+    if passage.get("content"):
+        written["content"] = _texts(passage["content"])
+    return written
+
+
+def _citation(citation: Mapping[str, Any]) -> Block:
+    quotes = _texts(citation.get("sourceContent") or ())
+    return _fields(citation, "location", "title", filled=("source",)) | ({"sourceContent": quotes} if quotes else {})

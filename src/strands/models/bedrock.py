@@ -1,0 +1,240 @@
+"""Models on Amazon Bedrock, through the Converse API."""
+
+import os
+import threading
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
+from contextlib import aclosing, closing
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+
+import boto3
+from botocore.config import Config as BotocoreConfig
+from botocore.exceptions import ClientError
+from typing_extensions import Unpack
+
+from .._base.bridge import run_in_thread
+from ..types.content import Messages, SystemContentBlock
+from ..types.streaming import StreamEvent
+from ..types.tools import ToolChoice, ToolSpec
+from ._bedrock import config as settings
+from ._bedrock import errors
+from ._bedrock.caching import CachePoints
+from ._bedrock.client import DEFAULT_READ_TIMEOUT as DEFAULT_READ_TIMEOUT
+from ._bedrock.client import guardrail_image_formats, knows_native_output, open_client
+from ._bedrock.content import MessageWriter
+from ._bedrock.counting import TokenCounter
+from ._bedrock.dialect import Dialect
+from ._bedrock.guardrails import guard_latest_message
+from ._bedrock.line import Line
+from ._bedrock.pump import pumped
+from ._bedrock.recovery import Attempt, Recovery
+from ._bedrock.request import Request, base_request, with_additional_args, with_native_output
+from ._bedrock.response import ended_by_content_filter, tagged_as_claude, whole_response_chunks, with_redactions
+from ._model_info import ModelInfo, resolve_config_metadata, resolve_max_tokens
+from ._native_output import OutputMechanisms
+from ._structured import ask_for_output
+from ._validation import validate_config_keys, warn_on_deprecated_cache_tools
+from .model import Model
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+T = TypeVar("T", bound="BaseModel")
+
+DEFAULT_BEDROCK_MODEL_ID = "global.anthropic.claude-sonnet-4-6"
+DEFAULT_BEDROCK_REGION = "us-west-2"
+BEDROCK_CONTEXT_WINDOW_OVERFLOW_MESSAGES = errors.OVERFLOW_TEXTS
+
+_Send = Callable[[Request], tuple[Any, bool]]
+
+
+class BedrockModel(Model):
+    """A model on Amazon Bedrock. It is what an `Agent` uses when it is given none, or only an id.
+
+    Attributes:
+        client: The boto3 `bedrock-runtime` client.
+    """
+
+    BedrockConfig: TypeAlias = settings.BedrockConfig
+
+    _provider_name = "bedrock"
+    _supports_structured_output = True
+
+    def __init__(
+        self,
+        *,
+        boto_session: boto3.Session | None = None,
+        boto_client_config: BotocoreConfig | None = None,
+        region_name: str | None = None,
+        endpoint_url: str | None = None,
+        api_key: str | None = None,
+        **model_config: Unpack[settings.BedrockConfig],
+    ) -> None:
+        """Make the client. Nothing is sent yet.
+
+        Args:
+            region_name: Left out, it is the session's region, else `AWS_REGION`, else us-west-2.
+            api_key: A Bedrock API key, which is then used in place of AWS credentials.
+        """
+        if boto_session and region_name:
+            raise ValueError("Cannot specify both `region_name` and `boto_session`. Give the session that region.")
+        self.config: settings.BedrockConfig = {
+            "model_id": DEFAULT_BEDROCK_MODEL_ID,
+            "include_tool_result_status": "auto",
+        }
+        self.update_config(**model_config)
+        self._recovery = Recovery()
+        self._mechanisms = OutputMechanisms()
+        self._counter = TokenCounter()
+
+        session = boto_session or boto3.Session()
+        region = region_name or session.region_name or os.environ.get("AWS_REGION") or DEFAULT_BEDROCK_REGION
+        self.client = open_client(session, region, endpoint_url, boto_client_config, api_key)
+
+    def update_config(self, **model_config: Unpack[settings.BedrockConfig]) -> None:  # type: ignore[override]
+        """Change some settings. If the outcome is refused, none changes."""
+        validate_config_keys(model_config, self.BedrockConfig)
+        warn_on_deprecated_cache_tools(model_config)
+        settings.check_config({**self.config, **model_config})
+        self.config.update(model_config)
+
+    def get_config(self) -> settings.BedrockConfig:
+        """Return the settings, with the limits that are known for the model where they set none."""
+        model_id = self.config["model_id"]
+        config = resolve_config_metadata(self.config, model_id)
+        limit = None if "max_tokens" in config else resolve_max_tokens(config, model_id)
+        return config if limit is None else {**config, "max_tokens": limit}
+
+    @property
+    def model_info(self) -> ModelInfo:
+        listed, dialect = super().model_info, self._dialect
+        corrections = dialect.corrections(listed, self._recovery.refuses_cache_points(dialect.model_id))
+        return ModelInfo.merge(listed, corrections, self.config.get("model_info"))
+
+    def format_request(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+        tool_choice: ToolChoice | None = None,
+        dynamic_trailing_blocks: int = 0,
+        **kwargs: Any,
+    ) -> dict[str, Any]:
+        """Give the arguments for boto3's `converse_stream` or `converse`. A subclass may override this."""
+        config, dialect = self.config, self._dialect
+        status = config.get("include_tool_result_status", "auto")
+        with_status = status if isinstance(status, bool) else dialect.takes_result_status
+        written = MessageWriter(dialect, with_status).write(messages)
+        if config.get("guardrail_latest_message"):
+            guard_latest_message(written, partial(guardrail_image_formats, self.client))
+        request = base_request(config, written, tool_specs, system_prompt_content, tool_choice)
+        CachePoints(config, dialect, self.model_info).place(request, dynamic_trailing_blocks)
+        return with_additional_args(request, config.get("additional_args"))
+
+    def convert_non_streaming_to_streaming(self, response: dict[str, Any], **kwargs: Any) -> Iterable[StreamEvent]:
+        """Give the chunks that stand for the response of a `converse` call."""
+        return cast("Iterable[StreamEvent]", whole_response_chunks(response))
+
+    async def stream(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        *,
+        tool_choice: ToolChoice | None = None,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+        cancel_signal: threading.Event | None = None,
+        structured_output_model: "type[BaseModel] | None" = None,
+        **kwargs: Any,
+    ) -> AsyncGenerator[StreamEvent, None]:
+        """Yield one response. Setting `cancel_signal`, or closing the stream, hangs up on Bedrock."""
+        trailing = {name: kwargs[name] for name in ("dynamic_trailing_blocks",) if kwargs.get(name)}
+        system = _system_blocks(system_prompt, system_prompt_content)
+        request_for = partial(self.format_request, list(messages), tool_specs, system, **trailing)
+
+        def ask(send: _Send) -> tuple[Any, bool]:
+            if structured_output_model is None:
+                return send(request_for(tool_choice))
+            return self._ask_for_structure(send, request_for, tool_choice, structured_output_model)
+
+        async with aclosing(pumped(partial(self._chunks, ask), cancel_signal)) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    async def structured_output(
+        self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
+    ) -> AsyncGenerator[dict[str, T | Any], None]:
+        async with aclosing(ask_for_output(self, output_model, prompt, system_prompt, **kwargs)) as events:
+            async for event in events:
+                yield event
+
+    async def count_tokens(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+    ) -> int:
+        """Ask Bedrock if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
+        if self.config.get("use_native_token_count") and self.config["model_id"] not in self._counter.refused:
+            system = _system_blocks(system_prompt, system_prompt_content)
+            build = partial(self.format_request, messages, tool_specs, system)
+            count = await run_in_thread(self._counter.count, self.client, self.config["model_id"], build)
+            if count is not None:
+                return count
+        return await super().count_tokens(messages, tool_specs, system_prompt, system_prompt_content)
+
+    @property
+    def _dialect(self) -> Dialect:
+        return Dialect(self.config["model_id"])
+
+    def _chunks(self, ask: Callable[[_Send], tuple[Any, bool]], line: Line) -> Iterator[Any]:
+        """Make the call and read its response. This blocks, so it runs on the stream's thread."""
+        dialect = self._dialect
+        try:
+            answer, streamed = ask(partial(self._send, dialect))
+            source = answer["stream"] if streamed else self.convert_non_streaming_to_streaming(answer)
+            with closing(line.read(source)) as raw:
+                chunks = with_redactions(ended_by_content_filter(raw), self.config, early=streamed)
+                yield from tagged_as_claude(chunks, dialect.model_id) if dialect.claude else chunks
+        except ClientError as error:
+            if known := errors.agent_error(error):
+                raise known from error
+            errors.add_context(error, self.client.meta.region_name, dialect.model_id)
+            raise
+
+    def _send(self, dialect: Dialect, request: Request) -> tuple[Any, bool]:
+        def call(attempt: Attempt) -> Any:
+            return (self.client.converse_stream if attempt.streaming else self.client.converse)(**attempt.request)
+
+        return self._recovery.send(call, Attempt(request, bool(self.config.get("streaming", True))), dialect)
+
+    def _ask_for_structure(
+        self,
+        send: _Send,
+        request_for: Callable[[ToolChoice | None], Request],
+        tool_choice: ToolChoice | None,
+        output_model: "type[BaseModel]",
+    ) -> tuple[Any, bool]:
+        """Try each way to get a structured answer, best first, until Bedrock takes one."""
+        model_id = self.config["model_id"]
+        for mechanism in self._mechanisms.candidates(model_id, output_model, tool_choice, self.model_info)[:-1]:
+            if mechanism == "forced":
+                request = request_for(tool_choice)
+            elif knows_native_output(self.client):
+                request = with_native_output(request_for(None), output_model)
+            else:
+                continue
+            try:
+                return send(request)
+            except ClientError as error:
+                invalid = errors.has_code(error, "ValidationException")
+                if not (
+                    invalid and self._mechanisms.learn(model_id, mechanism, output_model, errors.error_text(error))
+                ):
+                    raise
+        return send(request_for(None))
+
+
+def _system_blocks(text: str | None, blocks: list[SystemContentBlock] | None) -> list[SystemContentBlock] | None:
+    return [{"text": text}] if text and blocks is None else blocks
