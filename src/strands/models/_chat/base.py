@@ -109,9 +109,12 @@ async def chunks_of(reply: Any, streamed: bool = True) -> AsyncIterator[Chunks]:
     try:
         yield reply
     finally:
-        close = getattr(reply, "close", None) or getattr(reply, "aclose", None)
-        if close and inspect.isawaitable(closing := close()):
-            await closing
+        # SDKs name it either way, and LiteLLM's `close` is for sync streams only.
+        methods = (getattr(reply, name, None) for name in ("close", "aclose"))
+        if isinstance(reply, AsyncGenerator):
+            await reply.aclose()
+        elif close := next(filter(inspect.iscoroutinefunction, methods), None):
+            await close()
 
 
 async def only(chunk: Any) -> AsyncIterator[Any]:

@@ -21,6 +21,7 @@ class Dialect:
     result: Callable[[Any], Json]
     # From a message's role and parts to its "content", or to None for no such field.
     pack: Callable[[str, list[Json]], Any] = lambda role, parts: parts or None
+    sends_reasoning: bool = False
     # Tool messages take only text, so their media go into a user message that follows them.
     moves_media: bool = False
     # Gets a cache point and the messages before it, latest first. Without it, cache points are left out.
@@ -102,7 +103,7 @@ def _convert(message: Block, dialect: Dialect, earlier: list[Json]) -> list[Json
                 settled = [] if any("toolResult" in later for later in blocks[position:]) else media
                 own = [{"content": parts}, {"content": settled}]
                 dialect.mark(block["cachePoint"], chain(own, reversed(results), reversed(earlier)))
-        elif "reasoningContent" not in block and not is_remote(block, dialect.provider):
+        elif _is_sent(block, dialect):
             parts.append(dialect.part(block))
 
     if media:
@@ -111,6 +112,12 @@ def _convert(message: Block, dialect: Dialect, earlier: list[Json]) -> list[Json
         fields = {"role": message["role"], "content": dialect.pack(message["role"], parts), "tool_calls": calls or None}
         results.append({name: value for name, value in fields.items() if value is not None})
     return results
+
+
+def _is_sent(block: Block, dialect: Dialect) -> bool:
+    if "reasoningContent" in block:
+        return dialect.sends_reasoning and bool(block["reasoningContent"].get("reasoningText", {}).get("text"))
+    return not is_remote(block, dialect.provider)
 
 
 def _take_media(result: Json) -> list[Json]:

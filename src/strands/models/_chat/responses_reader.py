@@ -106,15 +106,17 @@ class ResponsesReader:
         item_id = text_field(event, "item_id")
         if call := self._find(item_id, item_id, field(event, "output_index")):
             return call
-        if self._calls and not (item_id and self._calls[-1].item_id):
-            return self._calls[-1]
+        latest = self._calls[-1] if self._calls else None
+        if latest and not latest.done and not (item_id and latest.item_id):
+            return latest
         return self._add_call({"id": item_id}, field(event, "output_index"))  # Its name is still to come.
 
     def _end_item(self, item: Any, index: Any) -> None:
         if field(item, "type") == "reasoning":
             self._keep_reasoning(item)
         elif field(item, "type") == "function_call":
-            call = self._find(text_field(item, "id"), text_field(item, "call_id"), index) or self._add_call(item, index)
+            call = self._find(text_field(item, "id"), text_field(item, "call_id"), index)
+            call = call or next((call for call in self._calls if not call.name), None) or self._add_call(item, index)
             call.name = call.name or field(item, "name")
             call.call_id = call.call_id or text_field(item, "call_id")
             _settle(call, item)

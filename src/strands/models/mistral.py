@@ -1,0 +1,137 @@
+"""Mistral's API."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from typing_extensions import Unpack
+
+from .._base.extras import needs_extra
+from ..types.content import Messages
+from ..types.tools import ToolSpec
+from ._chat.base import ChatModel, Chunks, chunks_of
+from ._chat.caching import key_field
+from ._chat.content import Block, Json, data_url, file_name, flatten, text_part
+from ._chat.errors import mapped_errors
+from ._chat.output import T, from_tool_call
+from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
+from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
+from .model import BaseModelConfig, CacheConfig
+
+with needs_extra("mistral"):
+    from mistralai.client import Mistral
+    from mistralai.client.errors import MistralError
+
+_SENT_SETTINGS = ("max_tokens", "temperature", "top_p", "stream")
+
+
+def _image_part(image: Block) -> Json:
+    return {"type": "image_url", "image_url": data_url("image", image)}
+
+
+def _document_part(document: Block) -> Json:
+    return {
+        "type": "document_url",
+        "document_url": data_url("document", document),
+        "document_name": file_name(document),
+    }
+
+
+def _thinking_part(reasoning: Block) -> Json:
+    return {"type": "thinking", "thinking": [text_part(reasoning["reasoningText"]["text"])]}
+
+
+_DIALECT = parts_dialect(
+    "Mistral",
+    {"image": _image_part, "document": _document_part, "reasoningContent": _thinking_part},
+    sends_reasoning=True,
+    result=text_result("Mistral", "\n"),
+    pack=lambda role, parts: flatten(parts, " "),
+)
+
+
+class MistralModel(ChatModel):
+    """A model on Mistral's platform."""
+
+    # Signs of a full context window, besides those that all providers know. A subclass can add its server's.
+    OVERFLOW_MESSAGES: set[str] = set()
+
+    class MistralConfig(BaseModelConfig, total=False):
+        """Of `cache_config`, only the key has an effect."""
+
+        model_id: str
+        max_tokens: int | None
+        temperature: float | None
+        top_p: float | None
+        stream: bool | None
+        cache_config: CacheConfig | None
+
+    _config_class = MistralConfig
+    _provider_name = "mistral"
+
+    def __init__(
+        self,
+        api_key: str | None = None,
+        *,
+        client_args: dict[str, Any] | None = None,
+        **model_config: Unpack[MistralConfig],
+    ) -> None:
+        """`client_args` are for the SDK's `Mistral` class. Without a key it reads MISTRAL_API_KEY."""
+        super().__init__({"stream": True, **model_config})
+        for name in ("temperature", "top_p"):
+            if not 0 <= (self.config.get(name) or 0) <= 1:
+                raise ValueError(f"{name} must be between 0.0 and 1.0, not {self.config[name]}")
+        self.client_args = {**(client_args or {}), **({"api_key": api_key} if api_key else {})}
+
+    def format_request(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        agent_metadata: Any = None,
+    ) -> Json:
+        """Give the keywords for the SDK's chat methods."""
+        warn_on_cache_config_not_supported(self.config.get("cache_config"), "Mistral", supported=("cache_key",))
+        return {
+            "model": self._model_id,
+            "messages": chat_messages(messages, _DIALECT, system_message(system_prompt)),
+            **{name: self.config[name] for name in _SENT_SETTINGS if name in self.config},
+            **({"tools": function_tools(tool_specs)} if tool_specs else {}),
+            **key_field(self.config.get("cache_config"), agent_metadata),
+        }
+
+    async def structured_output(
+        self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
+    ) -> AsyncGenerator[dict[str, T | Any], None]:
+        spec: ToolSpec = {
+            "name": f"extract_{output_model.__name__.lower()}",
+            "description": f"Give your answer as a {output_model.__name__}.",
+            "inputSchema": {"json": output_model.model_json_schema()},
+        }
+        request = self.format_request(prompt, [spec], system_prompt)
+        request.update(stream=False, tool_choice="any", parallel_tool_calls=False)
+        async with self._chat() as chat:
+            reply = await chat.complete_async(**request)
+        yield {"output": from_tool_call(output_model, reply)}
+
+    def _request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
+    ) -> Json:
+        warn_on_tool_choice_not_supported(options["tool_choice"])
+        return self.format_request(messages, tool_specs, system_prompt, options.get("agent_metadata"))
+
+    @asynccontextmanager
+    async def _chat(self) -> AsyncIterator[Any]:
+        with mapped_errors(MistralError, phrases=self.OVERFLOW_MESSAGES):
+            async with Mistral(**self.client_args) as client:
+                yield client.chat
+
+    @asynccontextmanager
+    async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
+        async with self._chat() as chat:
+            if self.config["stream"]:
+                async with chunks_of(await chat.stream_async(**request)) as events:
+                    yield (event.data async for event in events)
+            else:
+                async with chunks_of(await chat.complete_async(**request), streamed=False) as chunks:
+                    yield chunks

@@ -1,0 +1,230 @@
+"""An Amazon SageMaker AI endpoint whose container speaks Chat Completions."""
+
+import dataclasses
+import json
+import os
+import weakref
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from typing import Any, Literal
+
+import boto3
+from botocore.config import Config as BotocoreConfig
+from botocore.exceptions import ClientError
+from typing_extensions import TypedDict
+
+from .._base.bridge import run_in_thread
+from ..types.content import Messages
+from ..types.exceptions import ModelThrottledException
+from ..types.tools import ToolChoice, ToolResult, ToolSpec
+from ._bedrock.pump import Line, pumped
+from ._chat.base import Chunks
+from ._chat.content import Json, file_part, image_part, thinking_part, video_part
+from ._chat.errors import mapped_errors, raise_if_known
+from ._chat.format import OpenAIFormatModel
+from ._chat.frames import Frames
+from ._chat.output import T, from_text
+from ._chat.request import function_tools, text_result
+from ._chat.steps import field
+from ._chat.translator import Habits, as_chunk
+from ._validation import validate_config_keys, warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
+from .model import BaseModelConfig, CacheConfig
+
+_TARGETS = {
+    "inference_component_name": "InferenceComponentName",
+    "target_model": "TargetModel",
+    "target_variant": "TargetVariant",
+}
+
+
+@dataclasses.dataclass
+class UsageMetadata:
+    """A container's token counts, for subclasses that read replies themselves."""
+
+    total_tokens: int
+    completion_tokens: int
+    prompt_tokens: int
+    prompt_tokens_details: int | None = 0
+
+    @classmethod
+    def from_usage(cls, usage: dict[str, Any]) -> "UsageMetadata":
+        return cls(**{name: usage[name] for name in cls.__dataclass_fields__ if name in usage})
+
+
+@dataclasses.dataclass
+class FunctionCall:
+    """The `function` of a `ToolCall`."""
+
+    name: str | dict[Any, Any]
+    arguments: str | dict[Any, Any]
+
+    def __init__(self, *, name: Any = "", arguments: Any = "", **ignored: Any) -> None:
+        self.name, self.arguments = name, arguments
+
+
+@dataclasses.dataclass
+class ToolCall:
+    """A container's tool call, for subclasses that read replies themselves."""
+
+    id: str
+    type: Literal["function"]
+    function: FunctionCall
+
+    def __init__(self, *, id: Any = "", function: dict[str, Any] | None = None, **ignored: Any) -> None:
+        self.id, self.type, self.function = str(id), "function", FunctionCall(**function or {})
+
+
+class SageMakerAIModel(OpenAIFormatModel):
+    """A model on a SageMaker endpoint. `get_config` and `update_config` concern the endpoint's settings."""
+
+    class SageMakerAIPayloadSchema(TypedDict, total=False):
+        """Fields of the body. `tool_results_as_user_messages` is for chat templates that know no tool role."""
+
+        max_tokens: int
+        stream: bool
+        temperature: float | None
+        top_p: float | None
+        top_k: int | None
+        stop: list[str] | None
+        tool_results_as_user_messages: bool | None
+        additional_args: dict[str, Any] | None
+
+    class SageMakerAIEndpointConfig(BaseModelConfig, total=False):
+        """Where requests go. `additional_args` are further keywords for boto3's call."""
+
+        endpoint_name: str
+        region_name: str
+        inference_component_name: str | None
+        target_model: str | None
+        target_variant: str | None
+        cache_config: CacheConfig | None
+        additional_args: dict[str, Any] | None
+
+    _config_class = SageMakerAIEndpointConfig
+    _provider_name = "sagemaker"
+    _label = "SageMaker"
+    _habits = Habits(usage_before_stop=True)
+    _converters = {"image": image_part, "document": file_part, "video": video_part, "reasoningContent": thinking_part}
+
+    def __init__(
+        self,
+        endpoint_config: SageMakerAIEndpointConfig,
+        payload_config: SageMakerAIPayloadSchema,
+        boto_session: "boto3.Session | None" = None,
+        boto_client_config: "BotocoreConfig | None" = None,
+    ) -> None:
+        super().__init__(endpoint_config)
+        validate_config_keys(payload_config, self.SageMakerAIPayloadSchema)
+        self.payload_config: dict[str, Any] = {"stream": True, "tool_results_as_user_messages": False, **payload_config}
+
+        region = self.config.get("region_name") or os.environ.get("AWS_REGION") or "us-west-2"
+        own = boto_client_config or BotocoreConfig()
+        config = own.merge(BotocoreConfig(user_agent_extra=f"{own.user_agent_extra or ''} strands-agents".lstrip()))
+        session = boto_session or boto3.Session(region_name=region)
+        self.client = session.client(service_name="sagemaker-runtime", config=config)
+        weakref.finalize(self, self.client.close)
+
+    @property
+    def endpoint_config(self) -> dict[str, Any]:
+        return self.config
+
+    @endpoint_config.setter
+    def endpoint_config(self, config: dict[str, Any]) -> None:
+        self.config = config
+
+    @classmethod
+    def format_request_tool_message(cls, tool_result: ToolResult, **kwargs: Any) -> Json:
+        return text_result(cls._label, " ")(tool_result)
+
+    def format_request(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        tool_choice: ToolChoice | None = None,
+        **kwargs: Any,
+    ) -> Json:
+        """Give the keywords for boto3's `invoke_endpoint`."""
+        warn_on_cache_config_not_supported(self.config.get("cache_config"), self._label)
+        if "endpoint_name" not in self.config:
+            raise KeyError("SageMakerAIModel has no endpoint_name. Put one in endpoint_config.")
+        return {
+            "EndpointName": self.config["endpoint_name"],
+            "ContentType": "application/json",
+            "Accept": "application/json",
+            "Body": json.dumps(self._payload(self.format_request_messages(messages, system_prompt), tool_specs)),
+            **{keyword: self.config[name] for name, keyword in _TARGETS.items() if self.config.get(name)},
+            **(self.config.get("additional_args") or {}),
+        }
+
+    async def structured_output(
+        self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
+    ) -> AsyncGenerator[dict[str, T | Any], None]:
+        request = self.format_request(prompt, system_prompt=system_prompt)
+        schema = {"name": output_model.__name__, "schema": output_model.model_json_schema(), "strict": True}
+        body = json.loads(request["Body"])
+        body.update(stream=False, response_format={"type": "json_schema", "json_schema": schema})
+        body.pop("stream_options", None)
+        try:
+            with _mapped_errors():
+                reply = await run_in_thread(self._invoke, request | {"Body": json.dumps(body)})
+        except self.client.exceptions.ModelError as error:
+            raise ValueError(f"SageMaker structured output error: {error}") from error
+        yield {"output": from_text(output_model, reply)}
+
+    def _payload(self, messages: list[Json], tool_specs: list[ToolSpec] | None) -> Json:
+        settings = dict(self.payload_config)
+        further = settings.pop("additional_args", None) or {}
+        if settings.pop("tool_results_as_user_messages", False):
+            messages = [_as_user(message) if message["role"] == "tool" else message for message in messages]
+        payload = {
+            "messages": messages,
+            "tools": function_tools(tool_specs),
+            "tool_choice": "auto",
+            **settings,
+            **further,
+        }
+        if not payload["tools"]:
+            del payload["tools"], payload["tool_choice"]
+        return payload
+
+    def _request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
+    ) -> Json:
+        warn_on_tool_choice_not_supported(options["tool_choice"])
+        return self.format_request(messages, tool_specs, system_prompt)
+
+    @asynccontextmanager
+    async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
+        with _mapped_errors():
+            async with aclosing(pumped(lambda line: self._read(request, line), None)) as chunks:
+                yield chunks
+
+    def _read(self, request: Json, line: Line) -> Iterator[Any]:
+        if not self.payload_config.get("stream", True):
+            yield as_chunk(self._invoke(request))
+            return
+        frames = Frames()
+        for event in line.read(self.client.invoke_endpoint_with_response_stream(**request)["Body"]):
+            yield from frames.feed(field(event, "PayloadPart", "Bytes") or b"")
+        frames.finish()
+
+    def _invoke(self, request: Json) -> Any:
+        return json.loads(self.client.invoke_endpoint(**request)["Body"].read())
+
+
+def _as_user(result: Json) -> Json:
+    return {"role": "user", "content": f"Result of tool call {result['tool_call_id']}: {result['content']}"}
+
+
+@contextmanager
+def _mapped_errors() -> Iterator[None]:
+    """SageMaker answers 424 for whatever the container refused, and passes on its status and its words."""
+    try:
+        with mapped_errors():
+            yield
+    except ClientError as error:
+        if field(error.response, "Error", "Code") == "ThrottlingException":
+            raise ModelThrottledException(str(error)) from error
+        raise_if_known(error, str(error), error.response.get("OriginalStatusCode"))
+        raise

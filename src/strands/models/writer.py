@@ -1,0 +1,100 @@
+"""Writer's Palmyra models."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from typing_extensions import Unpack
+
+from .._base.extras import needs_extra
+from ..types.content import Messages
+from ..types.tools import ToolSpec
+from ._chat.base import ChatModel, Chunks, chunks_of
+from ._chat.connection import sdk_client
+from ._chat.content import Json, bare_image_part, flatten
+from ._chat.errors import mapped_errors
+from ._chat.output import T, from_text
+from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
+from ._chat.translator import Habits
+from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
+from .model import BaseModelConfig, CacheConfig
+
+with needs_extra("writer"):
+    import writerai
+
+_UNSENT_SETTINGS = {*BaseModelConfig.__annotations__, "model_id", "cache_config"}
+_TEXT_LABEL = "a Writer model other than palmyra-x5"
+_VISION = parts_dialect("Writer", {"image": bare_image_part}, pack=lambda role, parts: parts or "")
+_TEXT = parts_dialect(
+    _TEXT_LABEL, {}, result=text_result(_TEXT_LABEL, "\n"), pack=lambda role, parts: flatten(parts, "\n")
+)
+
+
+class WriterModel(ChatModel):
+    """A model on Writer's platform."""
+
+    # Signs of a full context window, besides those that all providers know. A subclass can add its server's.
+    OVERFLOW_MESSAGES: set[str] = set()
+
+    class WriterConfig(BaseModelConfig, total=False):
+        """Token counts come only with `stream_options={"include_usage": True}`."""
+
+        model_id: str
+        max_tokens: int | None
+        cache_config: CacheConfig | None
+        stop: str | list[str] | None
+        stream_options: dict[str, Any]
+        temperature: float | None
+        top_p: float | None
+
+    _config_class = WriterConfig
+    _provider_name = "writer"
+    _habits = Habits(opens_with_text=True)
+
+    def __init__(self, client_args: dict[str, Any] | None = None, **model_config: Unpack[WriterConfig]) -> None:
+        """`client_args` are for `writerai.AsyncClient`."""
+        super().__init__(model_config)
+        self._client_args = client_args or {}
+        # Checks the arguments now, and is there for the user's own calls. Ours each need one for their event loop.
+        self.client = writerai.AsyncClient(**self._client_args)
+
+    def format_request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None = None, system_prompt: str | None = None
+    ) -> Json:
+        """Give the keywords for `chat.chat`."""
+        warn_on_cache_config_not_supported(self.config.get("cache_config"), "Writer")
+        dialect = _VISION if self._model_id == "palmyra-x5" else _TEXT
+        return {
+            **{name: value for name, value in self.config.items() if name not in _UNSENT_SETTINGS},
+            **({"tools": function_tools(tool_specs)} if tool_specs else {}),
+            "model": self._model_id,
+            "messages": chat_messages(messages, dialect, system_message(system_prompt)),
+            "stream": True,
+        }
+
+    async def structured_output(
+        self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
+    ) -> AsyncGenerator[dict[str, T | Any], None]:
+        shape = {"type": "json_schema", "json_schema": {"schema": output_model.model_json_schema()}}
+        request = self.format_request(prompt, None, system_prompt) | {"stream": False, "response_format": shape}
+        request.pop("stream_options", None)
+        async with self._reply(request) as reply:
+            output = from_text(output_model, reply)
+        yield {"output": output}
+
+    def _request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
+    ) -> Json:
+        warn_on_tool_choice_not_supported(options["tool_choice"])
+        return self.format_request(messages, tool_specs, system_prompt)
+
+    @asynccontextmanager
+    async def _reply(self, request: Json) -> AsyncIterator[Any]:
+        with mapped_errors(writerai.APIError, phrases=self.OVERFLOW_MESSAGES):
+            async with sdk_client(writerai.AsyncClient, self._client_args) as client:
+                yield await client.chat.chat(**request)
+
+    @asynccontextmanager
+    async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
+        async with self._reply(request) as reply, chunks_of(reply) as chunks:
+            yield chunks
