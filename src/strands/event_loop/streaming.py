@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from ..models import _assembly, _calls
 from ..models._assembly_state import DictBackedAssembler
 from ..models._outgoing import without_blank_text
-from ..models._provider_name import model_key as key_of
 from ..models._validation import warn
 from ..types._events import ModelStreamEvent
 from ..types.content import Message, Messages, SystemContentBlock
@@ -34,8 +33,6 @@ if TYPE_CHECKING:
     from ..agent.agent_metadata import AgentMetadata
     from ..models.model import Model
     from ..types._invocation_context import InvocationContext
-
-_ModelKey = tuple[str | None, str | None]
 
 
 def stream_messages(
@@ -61,7 +58,7 @@ def stream_messages(
         messages,
         tool_specs,
         system_prompt,
-        on_usage=invocation_context and _charging(invocation_context, key_of(model)),
+        on_usage=_charging(invocation_context, model),
         agent_metadata=agent_metadata,
         cancel_signal=cancel_signal,
         dynamic_trailing_blocks=dynamic_trailing_blocks,
@@ -78,13 +75,13 @@ def process_stream(
     start_time: float | None = None,
     cancel_signal: threading.Event | None = None,
     invocation_context: "InvocationContext | None" = None,
-    model_key: _ModelKey = (None, None),
+    model_key: tuple[str | None, str | None] = (None, None),
 ) -> AsyncGenerator[TypedEvent, None]:
     """Yield an event for each chunk, another for each delta, and last `{"stop": (reason, message, usage, metrics)}`.
 
     The usage is charged to `invocation_context` under `model_key`, which is a provider and a model id.
     """
-    on_usage = invocation_context and _charging(invocation_context, model_key)
+    on_usage = _charging(invocation_context, _NamedModel(*model_key))
     return _calls.process_stream(chunks, start_time, cancel_signal, on_usage)
 
 
@@ -132,5 +129,15 @@ def remove_blank_messages_content_text(messages: Messages) -> Messages:
     return messages
 
 
-def _charging(context: "InvocationContext", key: _ModelKey) -> Callable[[Usage], None]:
-    return lambda usage: context.record_usage(usage, key)
+class _NamedModel:
+    """As much of a model as it takes to label its usage."""
+
+    def __init__(self, provider: str | None, model_id: str | None) -> None:
+        self._provider_name, self._model_id = provider, model_id
+
+    def get_config(self) -> dict[str, str | None]:
+        return {"model_id": self._model_id, "endpoint_name": self._model_id}
+
+
+def _charging(context: "InvocationContext | None", model: object) -> Callable[[Usage], None] | None:
+    return None if context is None else lambda usage: context.record_usage(usage, model)

@@ -120,7 +120,7 @@ class MessageAssembler:
         if text := "".join(self._text):
             block: ContentBlock = {"text": text}
             if self._citations:
-                block, self._citations = {"citationsContent": {"citations": self._citations, "content": [block]}}, []  # type: ignore[list-item]
+                block, self._citations = {"citationsContent": {"citations": self._citations, "content": [block]}}, []
             self._content.append(block)
         self._text.clear()
         if self._reasoning:

@@ -77,7 +77,7 @@ async def stream_model(
         return
     request, trailing = adapt_messages([outgoing_message(message) for message in messages], model)
     options["dynamic_trailing_blocks"] = max(trailing, options.get("dynamic_trailing_blocks", 0))
-    keywords = dict.fromkeys(_ALWAYS_PASSED) | {
+    keywords: dict[str, Any] = dict.fromkeys(_ALWAYS_PASSED) | {
         name: value for name, value in options.items() if value or name in _ALWAYS_PASSED
     }
     started = time.time()

@@ -40,7 +40,7 @@ class OutputMechanisms:
         self,
         model_id: str,
         output_model: "type[BaseModel]",
-        tool_choice: Mapping[str, Any] | None,
+        tool_choice: Mapping[Any, Any] | None,
         model_info: ModelInfo,
     ) -> list[Mechanism]:
         """List the mechanisms that may work, best first. The last is always "auto"."""
@@ -68,7 +68,7 @@ class OutputMechanisms:
         return True
 
 
-def forces_tool(tool_choice: Mapping[str, Any] | None) -> bool:
+def forces_tool(tool_choice: Mapping[Any, Any] | None) -> bool:
     return not {"any", "tool"}.isdisjoint(tool_choice or ())
 
 

@@ -1,24 +1,7 @@
-"""Which service and model a call is billed to."""
+"""Which service a call is billed to."""
 
 import os
 import re
-from typing import Any
-
-
-def model_key(model: Any) -> tuple[str | None, str | None]:
-    """Give the provider, from the model's `_provider_name`, and the model id. Either may be unknown.
-
-    This only labels usage, so a custom model whose settings cannot be read is no error.
-    """
-    provider = model_id = None
-    try:
-        provider = getattr(model, "_provider_name", None)
-        config = model.get_config()
-        field = "endpoint_name" if provider == "sagemaker" else "model_id"
-        model_id = config.get(field) if isinstance(config, dict) else getattr(config, field, None)
-    except Exception:
-        pass
-    return provider if isinstance(provider, str) else None, model_id if isinstance(model_id, str) else None
 
 
 def provider_of_openai_url(base_url: object) -> str | None:

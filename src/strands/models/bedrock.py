@@ -150,7 +150,10 @@ class BedrockModel(Model):
         """Yield one response. Setting `cancel_signal`, or closing the stream, hangs up on Bedrock."""
         trailing = {name: kwargs[name] for name in ("dynamic_trailing_blocks",) if kwargs.get(name)}
         system = _system_blocks(system_prompt, system_prompt_content)
-        request_for = partial(self.format_request, list(messages), tool_specs, system, **trailing)
+        history = list(messages)  # The thread may still be at work when a cancelled caller adds to its list.
+
+        def request_for(choice: ToolChoice | None) -> Request:
+            return self.format_request(history, tool_specs, system, choice, **trailing)
 
         def ask(send: _Send) -> tuple[Any, bool]:
             if structured_output_model is None:

@@ -139,7 +139,7 @@ class Model(abc.ABC):
         if window := self.context_window_limit:
             return input_tokens / window
         warnings.warn(
-            f"context_window_limit is not set for this model, so {DEFAULT_CONTEXT_WINDOW_LIMIT} tokens are assumed. "
+            f"context_window_limit is not set on the model, so {DEFAULT_CONTEXT_WINDOW_LIMIT} tokens are assumed. "
             "Pass it to the model to get a true figure.",
             stacklevel=1,  # One fixed place, so that it shows once and not once for each caller.
         )

@@ -12,7 +12,7 @@ DEFAULT_READ_TIMEOUT = 120
 
 def open_client(session: Any, region: str, endpoint_url: str | None, own: Config | None, api_key: str | None) -> Any:
     """Make a client whose config is the user's `own`, with a longer wait for a slow model unless that sets one."""
-    product = " ".join(filter(None, [own and own.user_agent_extra, "strands-agents"]))
+    product = " ".join(filter(None, [getattr(own, "user_agent_extra", None), "strands-agents"]))
     signing = {"signature_version": botocore.UNSIGNED} if api_key else {}
     config = Config(read_timeout=DEFAULT_READ_TIMEOUT)
     for layer in filter(None, [own, Config(user_agent_extra=product, **signing)]):

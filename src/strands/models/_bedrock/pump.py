@@ -26,6 +26,8 @@ async def pumped(
     if is_cancelled():
         return
 
+    watch: asyncio.TimerHandle | None = None
+
     def post(item: Any) -> None:
         with contextlib.suppress(RuntimeError):  # The reader has left and its loop has closed.
             loop.call_soon_threadsafe(inbox.put_nowait, item)
@@ -41,7 +43,8 @@ async def pumped(
         target=contextvars.copy_context().run, args=arguments, name="strands-bedrock", daemon=True
     )
     thread.start()
-    watch = loop.call_later(_SIGNAL_POLL, watch_signal) if cancel_signal else None
+    if cancel_signal:
+        watch_signal()
     thread_is_done = False
     try:
         while not is_cancelled():
