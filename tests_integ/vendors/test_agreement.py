@@ -1,0 +1,49 @@
+"""For the same conversation and replies, the requests and events are those of strands-agents 1.70.0."""
+
+import functools
+import json
+
+import pytest
+
+from tests_integ.vendors.exchange import AGREED, VENDORS, observe, vendor_module
+
+AS_TEXT = "Rain (wiki)\\nwet"
+THROTTLED = '"raised": "ModelThrottledException"'
+
+# Where we differ on purpose: text that shows in our exchange and not in 1.70.0's.
+DIFFERENCES = {
+    **{(name, title): AS_TEXT for name in VENDORS for title in ("search result block", "result with search result")},
+    ("anthropic", "result with stored image"): '"content": [{"type": "text", "text": "left"}]',
+    ("anthropic", "redacted thinking"): "redactedContent",
+    ("anthropic", "rate_limit_error in mid-stream"): THROTTLED,
+    ("gemini", "citations block"): '{"text": "Rain falls."}',
+    ("gemini", "redacted reasoning block"): '"parts": [{"text": "Yes"}]',
+    ("gemini", "media"): "image/webp",
+    ("gemini", "system in params"): "From params",
+    ("gemini", "parallel calls received"): '{"input": "{}"}',
+    ("gemini", "blocked prompt"): "content_filtered",
+    ("gemini", "usage after the finish"): '"stopReason": "max_tokens"',
+    ("gemini", "usage without total"): '"totalTokens": 103',
+    ("gemini", "usage of the prompt alone"): '"totalTokens": 100',
+    ("ollama", "citations block"): '"content": "Rain falls."',
+    ("ollama", "cache point block"): '"content": "Yes"}, {"role": "user", "content": "More"}]',
+    ("ollama", "result with stored image"): '}]}, {"role": "tool", "content": "left"}',
+    ("ollama", "status 429"): THROTTLED,
+    ("ollama", "status 503"): THROTTLED,
+}
+
+
+@functools.cache
+def agreed(name):
+    return json.loads((AGREED / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize(("name", "title"), [(name, title) for name in VENDORS for title in vendor_module(name).CASES])
+async def test_exchange(name, title):
+    vendor = vendor_module(name)
+    ours, theirs = await observe(vendor, vendor.CASES[title]), agreed(name)[title]
+    if sign := DIFFERENCES.get((name, title)):
+        assert sign in json.dumps(ours)
+        assert sign not in json.dumps(theirs)
+    else:
+        assert ours == theirs
