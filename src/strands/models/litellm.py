@@ -18,7 +18,7 @@ from ..tools.structured_output import convert_pydantic_to_tool_spec
 from ..types.content import Messages, SystemContentBlock
 from ..types.exceptions import ContextWindowOverflowException, ModelThrottledException
 from ..types.streaming import StreamEvent
-from ..types.tools import ToolChoice, ToolSpec, ToolUse
+from ..types.tools import ToolChoice, ToolChoiceAnyDict, ToolSpec, ToolUse
 from ._cache_points import KEEP, mark_messages, mark_system, plan_cache, tidy_points
 from ._chat.base import Chunks, chunks_of
 from ._chat.cache_control import finish_marks, mark_latest, marked_system_messages
@@ -39,6 +39,7 @@ from .openai import OpenAIModel
 _PROXY = "litellm_proxy/"
 _SIGNED = "__thought__"  # LiteLLM carries Gemini's thought signature in the id of a call, behind this.
 _KEY = "prompt_cache_key"
+_ANY_TOOL: ToolChoiceAnyDict = {"any": {}}
 _REQUEST_OPTIONS = ("system_prompt_content", "agent_metadata", "dynamic_trailing_blocks")
 
 
@@ -131,7 +132,7 @@ class LiteLLMModel(OpenAIModel):
             read = from_text
         else:
             spec = convert_pydantic_to_tool_spec(output_model)
-            request = self.format_request(prompt, [spec], system_prompt, {"any": {}}) | {"stream": False}
+            request = self.format_request(prompt, [spec], system_prompt, _ANY_TOOL) | {"stream": False}
             request.pop("stream_options", None)
             read = from_tool_call
         with _mapped_errors():

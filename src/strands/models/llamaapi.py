@@ -10,7 +10,8 @@ from .._base.bridge import run_in_thread
 from .._base.extras import needs_extra
 from ..types.content import Messages
 from ..types.tools import ToolSpec
-from ._bedrock.pump import Line, pumped
+from ._bedrock.line import Line
+from ._bedrock.pump import pumped
 from ._chat.base import ChatModel, Chunks
 from ._chat.content import Block, Json, bare_image_part, flatten, text_part
 from ._chat.errors import mapped_errors

@@ -17,7 +17,8 @@ from .._base.bridge import run_in_thread
 from ..types.content import Messages
 from ..types.exceptions import ModelThrottledException
 from ..types.tools import ToolChoice, ToolResult, ToolSpec
-from ._bedrock.pump import Line, pumped
+from ._bedrock.line import Line
+from ._bedrock.pump import pumped
 from ._chat.base import Chunks
 from ._chat.content import Json, file_part, image_part, thinking_part, video_part
 from ._chat.errors import mapped_errors, raise_if_known
@@ -25,7 +26,7 @@ from ._chat.format import OpenAIFormatModel
 from ._chat.frames import Frames
 from ._chat.output import T, from_text
 from ._chat.request import function_tools, text_result
-from ._chat.steps import field
+from ._chat.steps import field, text_field
 from ._chat.translator import Habits, as_chunk
 from ._validation import validate_config_keys, warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
 from .model import BaseModelConfig, CacheConfig
@@ -119,7 +120,8 @@ class SageMakerAIModel(OpenAIFormatModel):
 
         region = self.config.get("region_name") or os.environ.get("AWS_REGION") or "us-west-2"
         own = boto_client_config or BotocoreConfig()
-        config = own.merge(BotocoreConfig(user_agent_extra=f"{own.user_agent_extra or ''} strands-agents".lstrip()))
+        products = [*text_field(own, "user_agent_extra").split(), "strands-agents"]
+        config = own.merge(BotocoreConfig(user_agent_extra=" ".join(products)))
         session = boto_session or boto3.Session(region_name=region)
         self.client = session.client(service_name="sagemaker-runtime", config=config)
         weakref.finalize(self, self.client.close)

@@ -40,7 +40,7 @@ def raise_if_known(error: Exception, message: str, status: object, phrases: Iter
 @contextmanager
 def mapped_errors(*sdk_errors: type[Exception], phrases: Iterable[str] = ()) -> Iterator[None]:
     """Apply `raise_if_known` to an SDK's errors and to `ReplyError`. `phrases` are further signs of an overflow."""
-    watched = (ReplyError, *sdk_errors)
+    watched: tuple[type[Exception], ...] = (ReplyError, *sdk_errors)
     try:
         yield
     except watched as error:

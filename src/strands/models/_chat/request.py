@@ -1,6 +1,6 @@
 """Builds the messages and tools of a Chat Completions request."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -67,7 +67,7 @@ def function_tools(tool_specs: Iterable[Block] | None) -> list[Json]:
     return [{"type": "function", "function": function_spec(spec)} for spec in tool_specs or ()]
 
 
-def tool_choice_field(tool_choice: Block | None) -> Json:
+def tool_choice_field(tool_choice: Mapping[Any, Any] | None) -> Json:
     if not tool_choice:
         return {}
     if "tool" in tool_choice:

@@ -1,0 +1,40 @@
+"""Requests and replies equal those of strands-agents 1.70.0, apart from the differences listed here."""
+
+import functools
+import json
+
+import pytest
+
+from tests_integ.providers.comparison import AGREED, cases_of, observe
+from tests_integ.providers.wires import WIRES
+
+# What 1.70.0 does instead. test_every_provider.py has what we do.
+DIFFERENT = {
+    "empty result": ("llamacpp llamaapi writer", "leaves the call unanswered"),
+    "text behind results": ("llamaapi", "puts the text between the call and its result"),
+    "several texts": ("sagemaker llamaapi", "keeps only the first"),
+    "image": ("sagemaker", "drops it"),
+    "document": ("sagemaker mistral llamacpp", "drops it; on llama.cpp, sends its name with no extension"),
+    "result with image": ("mistral sagemaker", "drops it without a word, or sends the repr of its bytes"),
+    "unknown block": ("mistral", "drops it"),
+    "structured": ("sagemaker llamaapi", "asks for a stream and reads it as one body; is not implemented"),
+    "reply from cache": ("mistral sagemaker writer", "does not report cached tokens"),
+    "reply with reasoning": ("writer", "drops the reasoning"),
+    "overflow": ("sagemaker", "raises boto3's error"),
+}
+
+
+@functools.cache
+def agreed(provider):
+    return json.loads((AGREED / f"{provider}.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("provider", "title"), [(provider, title) for provider in WIRES for title in cases_of(provider)]
+)
+async def test_case(provider, title):
+    seen = await observe(provider, cases_of(provider)[title])
+    if provider in DIFFERENT.get(title, [""])[0].split():
+        assert seen != agreed(provider)[title], "this no longer differs: take it off the list"
+    else:
+        assert seen == agreed(provider)[title]
