@@ -87,7 +87,15 @@ class ConversationManager(ABC, HookProvider):
             logger.warning("Could not reduce the history ahead of the model call; sending it whole", exc_info=True)
 
 
-class NullConversationManager(ConversationManager):
+class BuiltInManager(ConversationManager):
+    """Listens for model calls only if it has to, since any listener makes the loop estimate each request's size."""
+
+    def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
+        if self._compression_threshold is not None:
+            super().register_hooks(registry, **kwargs)
+
+
+class NullConversationManager(BuiltInManager):
     """Leaves the history alone, so an overflow reaches the caller."""
 
     def apply_management(self, agent: Agent, **kwargs: Any) -> None:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ..models.model import Model
     from ..types._invocation_context import InvocationContext
     from ..types.content import Message, Messages
+    from ..types.events import ModelStopReason
 
 DEFAULT_SUMMARIZATION_PROMPT = """\
 You write handover notes. The exchange you are shown is about to be deleted, and an assistant will carry on the \
@@ -40,15 +41,17 @@ async def generate_summary(
     """
     request: Messages = [*messages_to_summarize, {"role": "user", "content": [{"text": SUMMARY_REQUEST}]}]
     prompt = DEFAULT_SUMMARIZATION_PROMPT if system_prompt is None else system_prompt
-    return as_user_summary(await ask_model(model, prompt, request, invocation_context))
+    return as_user_summary((await ask_model(model, prompt, request, invocation_context)).message)
 
 
-async def ask_model(model: Model, system_prompt: str, messages: Messages, context: InvocationContext | None) -> Message:
+async def ask_model(
+    model: Model, system_prompt: str, messages: Messages, context: InvocationContext | None
+) -> ModelStopReason:
     """Make one model call with no tools, hooks or retries, and count its usage in `context`."""
     from ..models import _calls
 
     count = None if context is None else partial(context.record_usage, model=model)
-    return (await _calls.ask_model(model, messages, None, system_prompt, on_usage=count)).message
+    return await _calls.ask_model(model, messages, None, system_prompt, on_usage=count)
 
 
 def as_user_summary(message: Message) -> Message:

@@ -1,10 +1,19 @@
 """Spans for memory operations. With no tracer installed, OpenTelemetry is not imported."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
+from .._history.summary import ask_model
 from ..telemetry._switch import tracing_on
+
+if TYPE_CHECKING:
+    from ..models.model import Model
+    from ..types._invocation_context import InvocationContext
+    from ..types.content import Message, Messages
 
 
 @contextmanager
@@ -31,6 +40,28 @@ def traced(
         raise
     finally:
         getattr(tracer, f"end_memory_{operation}_span")(span, **report)
+
+
+async def ask_traced(model: Model, system_prompt: str, request: Messages, usage: InvocationContext | None) -> Message:
+    """Make a side call inside a `chat` span of its own."""
+    asking = partial(ask_model, model, system_prompt, request, usage)
+    if not tracing_on():
+        return (await asking()).message
+    from ..telemetry.tracer import get_tracer
+
+    tracer, config = get_tracer(), model.get_config()
+    model_id = config.get("model_id") if isinstance(config, dict) else None
+    span = tracer.start_model_invoke_span(request, model_id=model_id, system_prompt=system_prompt)
+    try:
+        reply = await asking()
+    except Exception as error:
+        tracer.end_span_with_error(span, str(error), error)
+        raise
+    except BaseException as cancellation:
+        tracer.end_span_with_cancellation(span, cancellation)
+        raise
+    tracer.end_model_invoke_span(span, reply.message, reply.usage, reply.metrics, reply.stop_reason)
+    return reply.message
 
 
 def current_link() -> object:

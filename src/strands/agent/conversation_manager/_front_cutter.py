@@ -7,14 +7,14 @@ from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 from ..._base import codec
-from ..._history.manager import ConversationManager, ProactiveCompressionConfig
+from ..._history.manager import BuiltInManager, ProactiveCompressionConfig
 from ..._history.pins import apply_pin_first, partition_pinned
 
 if TYPE_CHECKING:
     from ...types.content import Message, Messages
 
 
-class FrontCutter(ConversationManager):
+class FrontCutter(BuiltInManager):
     """A manager whose history is a head, of pinned messages and a summary, and then the tail of the stored log.
 
     A session reads its log from `removed_message_count` on, which would lose pinned messages that stand before a

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..._history.boundaries import awaits_results, find_tool_exchange, find_valid_trim_point
 from ..._history.manager import ProactiveCompressionConfig, side_call_kwargs
 from ..._history.pins import is_pinned
-from ...hooks.events import BeforeModelCallEvent
+from ...hooks.events import BeforeInvocationEvent, BeforeModelCallEvent
 from ...types.exceptions import ContextWindowOverflowException
 from ._front_cutter import FrontCutter
 
@@ -52,7 +52,17 @@ class SlidingWindowConversationManager(FrontCutter):
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
         super().register_hooks(registry, **kwargs)
-        registry.add_callback(BeforeModelCallEvent, self._count_model_call)
+        counting = False
+
+        def count_once_asked(event: BeforeInvocationEvent | None = None) -> None:
+            nonlocal counting
+            if self.per_turn and not counting:
+                counting = True
+                registry.add_callback(BeforeModelCallEvent, self._count_model_call)
+
+        count_once_asked()
+        if not counting:  # `per_turn` may be set later.
+            registry.add_callback(BeforeInvocationEvent, count_once_asked)
 
     def get_state(self) -> dict[str, Any]:
         return {**super().get_state(), "model_call_count": self._model_call_count}

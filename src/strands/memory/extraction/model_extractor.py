@@ -8,7 +8,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from ..._history.content import text_of
-from ..._history.summary import ask_model
+from .._spans import ask_traced
 from .types import ExtractionResult, ExtractorContext
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class ModelExtractor:
         if not turns:
             return []
         request: Message = {"role": "user", "content": [{"text": "\n".join(["The dialogue:", "", *turns])}]}
-        reply = await ask_model(model, self._instructions, [request], context.invocation_context)
+        reply = await ask_traced(model, self._instructions, [request], context.invocation_context)
         return [fact for note in _notes_in(text_of(reply, separator="")) if (fact := _fact(note))]
 
 

@@ -76,3 +76,7 @@ def _is_record(value: Any) -> bool:
         case {"id": str(), "content": str(), "createdAt": str()}:
             return isinstance(value.get("metadata") or {}, dict)
     return False
+
+
+def _entry(record: dict[str, Any], score: int) -> MemoryEntry:
+    return MemoryEntry(record["content"], metadata={**(record.get("metadata") or {}), RELEVANCE_SCORE_KEY: score})

@@ -61,7 +61,8 @@ class ContextInjector(Plugin):
             if outgoing[at]["role"] == "user" and outgoing[at].get("tracking_id") in (None, stored.get("tracking_id")):
                 outgoing[at] = _inserted(outgoing[at], position, block)
                 break
-        history[-1] = _inserted(stored, position, block)
+        # The message stays the same object, so that whoever holds it still sees a later redaction.
+        stored["content"] = _inserted(stored, position, block)["content"]
         return replace(call, messages=outgoing)
 
     def _is_due(self, message: Message) -> bool:

@@ -12,7 +12,8 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ..._base.bridge import run_in_thread, run_to_completion
-from ...storage._s3_blobs import error_code, s3_client
+from ...storage._aws import aws_client
+from ...storage._s3_blobs import error_code
 from ...storage.local_file_storage import LocalFileStorage
 from ...types.exceptions import StorageError
 
@@ -121,7 +122,7 @@ class S3Storage:
 
         self._bucket = bucket
         self._prefix = (prefix.strip("/") + "/").lstrip("/")
-        self._client = s3_client(boto_session or boto3.Session(region_name=region_name), boto_client_config)
+        self._client = aws_client(boto_session or boto3.Session(region_name=region_name), "s3", boto_client_config)
 
     async def store(self, key: str, content: bytes, content_type: str = "text/plain") -> str:
         name = self._prefix + _fresh_name(key)
