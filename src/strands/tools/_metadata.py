@@ -63,12 +63,7 @@ class FunctionToolMetadata:
 
     def extract_metadata(self) -> ToolSpec:
         """Build a new spec, which the caller may edit."""
-        if self._plain:
-            schema = self._plain.schema()
-        else:
-            from ._model_input import schema_of
-
-            schema = schema_of(self.input_model)
+        schema = _trim(self._plain.schema() if self._plain else self.input_model.model_json_schema())
         name = self.func.__name__
         return {"name": name, "description": tool_description(self._docstring) or name, "inputSchema": {"json": schema}}
 
@@ -124,6 +119,20 @@ class FunctionToolMetadata:
         from ._model_input import build_model
 
         return build_model(self.func.__name__, self._parameters)
+
+
+def _trim(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop what only costs tokens: titles, and the `null` choice of a property that can simply be left out."""
+    for name, field in schema.get("properties", {}).items():
+        choices = field.get("anyOf", ())
+        not_null = [choice for choice in choices if choice.get("type") != "null"]
+        if (len(choices), len(not_null)) == (2, 1) and name not in schema.get("required", ()):
+            del field["anyOf"]
+            field.update(not_null[0])
+        _trim(field)
+    schema.pop("title", None)
+    schema.pop("additionalProperties", None)
+    return schema
 
 
 def _context_outside_loop(tool_use: ToolUse, invocation_state: dict[str, Any]) -> ToolContext:

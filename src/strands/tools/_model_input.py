@@ -2,7 +2,7 @@
 
 import copy
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, Field, create_model
@@ -30,26 +30,10 @@ def _field(parameter: Parameter) -> tuple[Any, Any]:
     return annotation, default
 
 
-def schema_of(model: type[BaseModel]) -> dict[str, Any]:
-    return _trim(model.model_json_schema())
-
-
-def _trim(schema: dict[str, Any]) -> dict[str, Any]:
-    """Drop what only costs tokens: titles, and the `null` choice of a property that can simply be left out."""
-    for name, field in schema.get("properties", {}).items():
-        choices = field.get("anyOf", ())
-        not_null = [choice for choice in choices if choice.get("type") != "null"]
-        if (len(choices), len(not_null)) == (2, 1) and name not in schema.get("required", ()):
-            del field["anyOf"]
-            field.update(not_null[0])
-        _trim(field)
-    schema.pop("title", None)
-    schema.pop("additionalProperties", None)
-    return schema
-
-
 def arguments_from(model: type[BaseModel], given: Any, *, typed: bool) -> dict[str, Any]:
     """Validate input. Nested models come out as dicts, or as instances if `typed`."""
+    if not isinstance(given, Mapping):
+        raise TypeError(f"the input must be a JSON object of named parameters, not {type(given).__name__}")
     if not typed:
         return model(**given).model_dump()
     return dict(model(**_unshared(given)))

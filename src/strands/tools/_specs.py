@@ -52,7 +52,11 @@ def checked_spec(spec: ToolSpec) -> ToolSpec:
     schema = wrapper.get("json", wrapper) if isinstance(wrapper, dict) else None
     if not isinstance(schema, dict) or not isinstance(schema.get("properties", {}), dict):
         raise ValueError("inputSchema must be a JSON Schema object, as a dict, whose properties are a dict")
-    return normalize_tool_spec(spec)
+    normal = normalize_tool_spec(spec)
+    for name, field in normal["inputSchema"]["json"]["properties"].items():
+        if "$ref" not in field:  # Normalising alone leaves a nested object undescribed.
+            field.setdefault("description", f"Property {name}")
+    return normal
 
 
 class OfferedSpec:
