@@ -1,4 +1,4 @@
-"""The annotations whose schema and checks need no pydantic: scalars, literal strings, lists, dicts and `Any`."""
+"""The annotations whose schema and checks need no pydantic: scalars and their unions, literals, lists, dicts, `Any`."""
 
 from collections.abc import Callable
 from types import NoneType, UnionType
@@ -31,8 +31,10 @@ def plain_type(annotation: Any) -> PlainType:
         return _dict_of(plain_type(arguments[1] if arguments else Any))
     if origin is Literal and {type(choice) for choice in arguments} == {str}:
         return _one_of(arguments)
-    if origin in (Union, UnionType) and len(arguments) == 2 and NoneType in arguments:
-        return _optional(plain_type(arguments[arguments[0] is NoneType]))
+    if origin in (Union, UnionType):
+        options = [option for option in arguments if option is not NoneType]
+        present = plain_type(options[0]) if len(options) == 1 else _either(options)
+        return _optional(present) if NoneType in arguments else present
     raise NotPlain
 
 
@@ -57,8 +59,20 @@ def _one_of(choices: tuple[str, ...]) -> PlainType:
     return PlainType({**allowed, "type": "string"}, take)
 
 
+def _either(kinds: list[Any]) -> PlainType:
+    if not all(type(kind) is type and kind in _JSON_TYPES for kind in kinds):
+        raise NotPlain
+
+    def take(value: Any) -> Any:
+        if type(value) in kinds:
+            return value
+        raise NotPlain
+
+    return PlainType({"anyOf": [{"type": _JSON_TYPES[kind]} for kind in kinds]}, take)
+
+
 def _optional(inner: PlainType) -> PlainType:
-    schema = {"anyOf": [inner.schema, {"type": "null"}]}
+    schema = {"anyOf": [*inner.schema.get("anyOf", [inner.schema]), {"type": "null"}]}
     return PlainType(schema, lambda value: None if value is None else inner.take(value))
 
 
