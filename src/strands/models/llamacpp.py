@@ -1,6 +1,5 @@
 """A llama.cpp server, with its own sampling settings and grammars."""
 
-import logging
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
@@ -9,10 +8,10 @@ from typing import Any
 import httpx
 from typing_extensions import Unpack
 
-from ..types.content import Messages, SystemContentBlock
+from ..types.content import Messages
 from ..types.exceptions import ModelThrottledException
 from ..types.tools import ToolSpec
-from ._chat.base import ChatModel, Chunks, Reader
+from ._chat.base import Chunks, CountingModel, Reader
 from ._chat.content import Block, Converters, Json, encoded, file_part, image_part
 from ._chat.errors import mapped_errors, raise_if_known
 from ._chat.frames import Frames
@@ -23,8 +22,6 @@ from ._chat.translator import Habits, Translator
 from ._native_output import with_schema_instructions
 from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
 from .model import BaseModelConfig, CacheConfig
-
-logger = logging.getLogger(__name__)
 
 _OVERFLOW_PHRASES = ("context", "kv cache")
 
@@ -37,7 +34,7 @@ _CONVERTERS: Converters = {"image": image_part, "document": file_part, "audio": 
 _DIALECT = parts_dialect("llama.cpp", _CONVERTERS, pack=lambda role, parts: parts)
 
 
-class LlamaCppModel(ChatModel):
+class LlamaCppModel(CountingModel):
     """A model served by `llama-server`."""
 
     class LlamaCppConfig(BaseModelConfig, total=False):
@@ -63,21 +60,6 @@ class LlamaCppModel(ChatModel):
         # A kept connection would belong to an event loop that ends with the sync call.
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
         self.client = httpx.AsyncClient(base_url=self.base_url, timeout=httpx.Timeout(timeout or 30.0), limits=limits)  # type: ignore[arg-type]
-
-    async def count_tokens(
-        self,
-        messages: Messages,
-        tool_specs: list[ToolSpec] | None = None,
-        system_prompt: str | None = None,
-        system_prompt_content: list[SystemContentBlock] | None = None,
-    ) -> int:
-        """Ask the server if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
-        if self.config.get("use_native_token_count"):
-            try:
-                return await self._count(self._request(messages, tool_specs, system_prompt, {}))
-            except Exception as error:
-                logger.debug("The server did not count the tokens, so they are estimated: %s", error)
-        return await super().count_tokens(messages, tool_specs, system_prompt, system_prompt_content)
 
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any

@@ -9,9 +9,9 @@ from typing import Any, Protocol
 from typing_extensions import Unpack
 
 from .._base.extras import needs_extra
-from ..types.content import Messages, SystemContentBlock
+from ..types.content import Messages
 from ..types.tools import ToolSpec
-from ._chat.base import ChatModel, Chunks, Reader, chunks_of
+from ._chat.base import Chunks, CountingModel, Reader, chunks_of
 from ._chat.caching import LIFETIMES, openai_cache_fields
 from ._chat.connection import BedrockMantleConfig, Connection
 from ._chat.content import Json
@@ -43,7 +43,7 @@ class Client(Protocol):
     def responses(self) -> Any: ...
 
 
-class OpenAIResponsesModel(ChatModel):
+class OpenAIResponsesModel(CountingModel):
     """A model behind a Responses endpoint."""
 
     class OpenAIResponsesConfig(BaseModelConfig, total=False):
@@ -70,24 +70,6 @@ class OpenAIResponsesModel(ChatModel):
         self._connection = Connection(client, client_args, bedrock_mantle_config)
         self._refuse_reasoning: set[str] = set()
         self.client_args = client_args or {}
-
-    async def count_tokens(
-        self,
-        messages: Messages,
-        tool_specs: list[ToolSpec] | None = None,
-        system_prompt: str | None = None,
-        system_prompt_content: list[SystemContentBlock] | None = None,
-    ) -> int:
-        """Ask the server if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
-        if self.config.get("use_native_token_count"):
-            try:
-                request = self._request(messages, tool_specs, system_prompt, {})
-                counted = {name: value for name, value in request.items() if name in _COUNTED_FIELDS}
-                async with self._get_client() as client:
-                    return int((await client.responses.input_tokens.count(**counted)).input_tokens)
-            except Exception as error:
-                logger.debug("The server did not count the tokens, so they are estimated: %s", error)
-        return await super().count_tokens(messages, tool_specs, system_prompt, system_prompt_content)
 
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
@@ -141,6 +123,11 @@ class OpenAIResponsesModel(ChatModel):
             with mapped_errors(openai.APIError):
                 async with chunks_of(await self._send(client.responses.create, request | {"stream": True})) as events:
                     yield _up_to_the_final(events)
+
+    async def _count(self, request: Json) -> int:
+        counted = {name: value for name, value in request.items() if name in _COUNTED_FIELDS}
+        async with self._get_client() as client:
+            return int((await client.responses.input_tokens.count(**counted)).input_tokens)
 
     async def _send(self, method: Any, request: Json) -> Any:
         """Some servers refuse encrypted reasoning. That costs one failed request for each model id."""

@@ -2,11 +2,12 @@
 
 import abc
 import inspect
+import logging
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, Protocol
 
-from ...types.content import Messages
+from ...types.content import Messages, SystemContentBlock
 from ...types.streaming import StreamEvent
 from ...types.tools import ToolChoice, ToolSpec
 from .._model_info import SERVER_SIDE_SUMMARY_OFF, ModelInfo, resolve_config_metadata
@@ -15,6 +16,8 @@ from ..model import Model
 from .content import Json
 from .steps import Step, to_event
 from .translator import Habits, Translator, as_chunk
+
+logger = logging.getLogger(__name__)
 
 Chunks = AsyncIterable[Any]
 
@@ -98,6 +101,28 @@ class ChatModel(Model):
     @abc.abstractmethod
     def _exchange(self, request: Json) -> AbstractAsyncContextManager[Chunks]:
         """Send a request and give the reply's chunks. Leaving the block maps errors and frees the connection."""
+
+
+class CountingModel(ChatModel):
+    """A provider whose server can count the tokens of a request."""
+
+    async def count_tokens(
+        self,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None = None,
+        system_prompt: str | None = None,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+    ) -> int:
+        """Ask the server if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
+        if self.config.get("use_native_token_count"):
+            try:
+                return await self._count(self._request(messages, tool_specs, system_prompt, {}))
+            except Exception as error:
+                logger.debug("The server did not count the tokens, so they are estimated: %s", error)
+        return await super().count_tokens(messages, tool_specs, system_prompt, system_prompt_content)
+
+    @abc.abstractmethod
+    async def _count(self, request: Json) -> int: ...
 
 
 @asynccontextmanager
