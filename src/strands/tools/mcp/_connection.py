@@ -1,0 +1,226 @@
+"""One connection to a server, on a thread and event loop of its own.
+
+An agent's sync calls each run on a new loop, while a transport must stay on the task that opened it.
+"""
+
+import asyncio
+import contextlib
+import contextvars
+import logging
+import sys
+import threading
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import anyio
+from mcp import ClientSession
+from mcp.types import ToolListChangedNotification
+from pydantic import ValidationError
+
+from ..._base.bridge import run_in_thread, run_sync
+from ...types.exceptions import MCPClientInitializationError
+from ._compat import unwrapped
+from ._errors import CallCancelled, ConnectionLost, describe, root_cause, session_expired
+from ._requests import Requests
+from ._session import COURTESY_SECONDS, Session
+from ._streams import IdNotingWriter, WatchedReader
+from .mcp_types import MCPTransport
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Work = Callable[[Session], Coroutine[Any, Any, T]]
+
+_TEARDOWN_SECONDS = 6.0  # The stdio transport takes up to four to end a process that ignores it.
+_SETTLE_SECONDS = 0.1  # Changes to a tool list come in bursts.
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a connection needs of its client. `on_tools_changed` is called on a thread that may block."""
+
+    transport: Callable[[], MCPTransport]
+    session_options: dict[str, Any]
+    silence_timeout: float | None
+    on_tools_changed: Callable[[], None]
+    watch_tools: bool
+
+
+class Connection:
+    """Opens once and ends once. Its public methods may be called from any thread.
+
+    Attributes:
+        ended: Why it ended, or None while it stands.
+    """
+
+    session: Session
+
+    def __init__(self, settings: Settings) -> None:
+        self.ended: str | None = None
+        self._settings = settings
+        self._requests = Requests(settings.silence_timeout)
+        self._thread = threading.Thread(
+            target=contextvars.copy_context().run, args=(self._live,), name="strands-mcp", daemon=True
+        )
+        self._lock = threading.RLock()  # Reentrant, since a garbage collection may close the connection.
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._outcomes: set[Future[Any]] = set()
+        self._settled = threading.Event()
+        self._failure: BaseException | None = None
+        self._ending = asyncio.Event()
+        self._tools_changed = asyncio.Event()
+        self._held = contextlib.AsyncExitStack()
+        self._watching_tools = False
+
+    def open(self, timeout: float) -> None:
+        """Connect and negotiate, or raise `MCPClientInitializationError` and leave nothing running."""
+        self._thread.start()
+        try:
+            if not self._settled.wait(timeout):
+                self._failure = TimeoutError(f"no answer within {timeout:g} seconds (startup_timeout)")
+            elif self.ended is None:
+                return
+        except BaseException:
+            self.close()
+            raise
+        self.close()
+        cause = self._failure and root_cause(self._failure)
+        reason = describe(cause) if cause else self.ended
+        raise MCPClientInitializationError(f"the client initialization failed: {reason}") from cause
+
+    def close(self) -> None:
+        """Fail what is in flight and end the transport."""
+        self._end("the MCP client was stopped")
+        if not self.is_own_thread() and not sys.is_finalizing():
+            self._thread.join(_TEARDOWN_SECONDS + 2 * COURTESY_SECONDS)
+
+    def is_own_thread(self) -> bool:
+        return threading.current_thread() is self._thread
+
+    async def request(self, work: Work[T], cancel_signal: threading.Event | None = None) -> T:
+        """Run work on the session, in the caller's context."""
+        if cancel_signal is not None and cancel_signal.is_set():
+            raise CallCancelled
+        with self._lock:
+            if self.ended is not None or self._loop is None:
+                raise ConnectionLost(self.ended)
+            outcome = asyncio.run_coroutine_threadsafe(self._perform(work, cancel_signal), self._loop)
+            self._outcomes.add(outcome)
+        outcome.add_done_callback(self._outcomes.discard)
+        return await asyncio.wrap_future(outcome)
+
+    async def probe(self, session: Session) -> None:
+        """Find out whether the connection still stands; `ended` tells afterwards."""
+        try:
+            await session.probe()
+        except Exception as error:  # Any other refusal is an answer too.
+            self._end_if_expired(error)
+
+    async def watch_tools(self, session: Session) -> None:
+        """Begin to follow changes of the tool list."""
+        if not self._watching_tools:
+            await session.subscribe_to_tools(self._held, self._tools_changed.set)
+            self._keep(self._relay_tool_changes())
+            self._watching_tools = True
+
+    async def _perform(self, work: Work[T], cancel_signal: threading.Event | None) -> T:
+        if self.ended is not None:
+            raise ConnectionLost(self.ended)
+        try:
+            return await self._requests.run(work(self.session), cancel_signal)
+        except Exception as error:
+            self._end_if_expired(error)
+            raise
+
+    def _end_if_expired(self, error: Exception) -> None:
+        if session_expired(error):
+            self._end("the MCP server has dropped the session")
+
+    def _end(self, reason: str) -> None:
+        with self._lock:
+            if self.ended is None:
+                self.ended = reason
+                if self._loop is not None:
+                    self._loop.call_soon_threadsafe(self._begin_teardown, reason)
+
+    def _begin_teardown(self, reason: str) -> None:
+        self._requests.abort(ConnectionLost, f"{reason}; a call in flight may have taken effect")
+        self._ending.set()
+        # A transport that is still connecting has nothing to close gracefully.
+        self._scope.deadline = anyio.current_time() + (_TEARDOWN_SECONDS if hasattr(self, "session") else 0)
+
+    def _live(self) -> None:
+        try:
+            run_sync(self._serve)
+        finally:
+            self._settled.set()
+
+    async def _serve(self) -> None:
+        self._scope = anyio.CancelScope()
+        with self._lock:
+            if self.ended is not None:
+                return
+            self._loop = asyncio.get_running_loop()
+        try:
+            with self._scope:
+                async with self._settings.transport() as (reader, writer, *_):
+                    await self._hold_session(reader, writer)
+        except Exception as error:
+            if not isinstance(self._failure, TimeoutError):
+                self._failure = error
+            logger.debug("the MCP transport failed", exc_info=True)
+        finally:
+            self._end(f"the connection to the MCP server failed: {describe(self._failure or ConnectionError())}")
+            await self._ending.wait()
+            # Left to the closing loop, these would reach their callers as cancellations.
+            await asyncio.gather(*map(asyncio.wrap_future, self._outcomes.copy()), return_exceptions=True)
+
+    async def _hold_session(self, reader: Any, writer: Any) -> None:
+        options = dict(self._settings.session_options)
+        if ask := options.get("elicitation_callback"):
+            options["elicitation_callback"] = self._requests.excusing(ask)
+        watched: Any = WatchedReader(reader, self._on_item, lambda: self._end("the MCP server closed the connection"))
+        noting: Any = IdNotingWriter(writer)
+        async with ClientSession(watched, noting, message_handler=self._on_message, **options) as raw, self._held:
+            self.session = Session(raw)
+            # On a task of its own, so that giving up on it still lets the transport close in good order.
+            self._keep(self._negotiate_and_watch())
+            await self._ending.wait()
+            await self._requests.wind_down(COURTESY_SECONDS)
+
+    async def _negotiate_and_watch(self) -> None:
+        try:
+            await self.session.negotiate()
+            if self._settings.watch_tools:
+                await self.watch_tools(self.session)
+        except Exception as error:
+            self._failure = self._failure or error
+            self._end(describe(error))
+        self._settled.set()
+        await self._requests.watch(lambda: self.probe(self.session))
+
+    def _keep(self, chore: Coroutine[Any, Any, None]) -> None:
+        self._held.callback(asyncio.ensure_future(chore).cancel)
+
+    def _on_item(self, item: Any) -> None:
+        self._requests.note_life()
+        if isinstance(item, ValidationError):  # Most often a stray print() in a stdio server.
+            logger.warning("ignoring output of an MCP server that is no protocol message")
+        elif isinstance(item, Exception):  # The answer to some request is lost, and nothing says to which.
+            reason = f"the MCP transport failed: {describe(item)}; a call in flight may have taken effect"
+            self._requests.abort(ConnectionLost, reason)
+
+    async def _on_message(self, message: Any) -> None:
+        if isinstance(unwrapped(message), ToolListChangedNotification):
+            self._tools_changed.set()
+
+    async def _relay_tool_changes(self) -> None:
+        while await self._tools_changed.wait():
+            await asyncio.sleep(_SETTLE_SECONDS)
+            self._tools_changed.clear()
+            try:
+                await run_in_thread(self._settings.on_tools_changed)
+            except Exception:
+                logger.exception("could not follow a change of an MCP server's tools")

@@ -1,0 +1,313 @@
+"""The client for one MCP server."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from mcp import types
+
+from ..._base.bridge import run_in_thread
+from ...types.collections import PaginatedList
+from ..tool_provider import ToolProvider
+from . import _results
+from ._compat import field
+from ._config import load_clients
+from ._connection import Settings, Work
+from ._filters import check_filters, passes
+from ._http import choose_transport
+from ._link import Link
+from ._session import ProgressFnT, Session, ToolCall
+from ._supply import ToolSupply
+from ._task_methods import TaskMethods
+from ._tasks import Tasks
+from ._trace_context import instrument_local_servers, with_trace_context
+from .mcp_agent_tool import MCPAgentTool as MCPAgentTool
+from .mcp_tasks import TasksConfig
+from .mcp_types import MCPClientCredentials, MCPToolResult, MCPTransport, ToolsChanged
+from .mcp_types import MCPServerConfig as MCPServerConfig
+from .mcp_types import ToolFilters as ToolFilters
+
+if TYPE_CHECKING:
+    import httpx
+    from mcp.client.session import ElicitationFnT
+    from pydantic import AnyUrl
+    from typing_extensions import Self
+
+    from ...types.tools import AgentTool, ToolResultContent
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class MCPClient(TaskMethods, ToolProvider):
+    """Use it in a `with` block, or pass it in `Agent(tools=[...])`, which starts it and stops it with its last agent.
+
+    Args:
+        transport_callable: Opens a transport of the mcp package. Called for each connection.
+        url: A streamable HTTP server, in place of a transport. `headers`, `auth` and `auth_provider` go with it.
+        prefix: The model sees each tool as `<prefix>_<name>`.
+        continue_on_error: If the server cannot be reached, an agent goes without its tools.
+        on_tools_changed: Called on a worker thread when the server's tools have changed and been listed anew.
+        meta: The `_meta` of each tool call that brings none of its own.
+        auto_reconnect: Replace a connection that has dropped. A call that may have reached the server is sent
+            again only if the server marks its tool as read-only or idempotent.
+        silence_timeout: Seconds after which requests fail if the server sends nothing and answers no ping.
+        tool_timeout: Seconds after which a tool call with no timeout of its own fails.
+    """
+
+    def __init__(
+        self,
+        transport_callable: Callable[[], MCPTransport] | None = None,
+        *,
+        url: str | None = None,
+        headers: dict[str, str] | None = None,
+        auth: MCPClientCredentials | None = None,
+        auth_provider: httpx.Auth | None = None,
+        startup_timeout: float = 30,
+        tool_filters: ToolFilters | None = None,
+        prefix: str | None = None,
+        application_name: str | None = None,
+        application_version: str | None = None,
+        continue_on_error: bool = False,
+        elicitation_callback: ElicitationFnT | None = None,
+        progress_callback: ProgressFnT | None = None,
+        tasks_config: TasksConfig | None = None,
+        on_tools_changed: ToolsChanged | None = None,
+        meta: dict[str, Any] | None = None,
+        auto_reconnect: bool = False,
+        silence_timeout: float | None = 120,
+        tool_timeout: float | None = 900,
+    ) -> None:
+        check_filters(tool_filters)
+        _check_seconds(startup_timeout=startup_timeout, silence_timeout=silence_timeout, tool_timeout=tool_timeout)
+        self.server_instructions: str | None = None
+
+        # temporalio-strands-agents opens sessions of its own from these four.
+        self._transport_callable = choose_transport(transport_callable, url, headers, auth, auth_provider)
+        self._elicitation_callback = elicitation_callback
+        self._tool_filters = tool_filters
+        self._prefix = prefix
+
+        self._link = Link(self._connection_settings, startup_timeout, auto_reconnect)
+        self._application = application_name, application_version
+        self._silence_timeout = silence_timeout
+        self._tool_timeout = None if tool_timeout is None else timedelta(seconds=tool_timeout)
+        self._tasks_config = tasks_config
+        self._meta = meta
+        self._progress_callback = progress_callback
+        self._on_tools_changed = on_tools_changed
+        self._listed: dict[str, types.Tool] = {}
+        self._supply = ToolSupply(self, self._link, continue_on_error)
+        instrument_local_servers()
+
+    @classmethod
+    def load_servers(
+        cls,
+        config: str | os.PathLike[str] | dict[str, Any],
+        *,
+        continue_on_error: bool = False,
+        prefix_with_server_name: bool = False,
+    ) -> list[MCPClient]:
+        """Build a client, not yet started, for each enabled server of an `mcpServers` mapping or JSON file."""
+        return load_clients(
+            cls, config, continue_on_error=continue_on_error, prefix_with_server_name=prefix_with_server_name
+        )
+
+    @property
+    def client_name(self) -> str | None:
+        """The `application_name` by which the server knows this client."""
+        return self._application[0]
+
+    @property
+    def continue_on_error(self) -> bool:
+        return self._supply.optional
+
+    @property
+    def connection_failed(self) -> bool:
+        """Whether `continue_on_error` has left agents without these tools. No new try is made until `stop`."""
+        return self._supply.unreachable
+
+    @property
+    def on_tools_changed(self) -> ToolsChanged | None:
+        return self._on_tools_changed
+
+    @on_tools_changed.setter
+    def on_tools_changed(self, callback: ToolsChanged | None) -> None:
+        self._on_tools_changed = callback
+        if callback is not None and self._link.running:
+            self._ask(lambda session: self._link.started().watch_tools(session))
+
+    # Connecting
+
+    def start(self) -> Self:
+        """Connect, or raise `MCPClientInitializationError`."""
+        self.server_instructions = self._link.start().session.instructions
+        return self
+
+    def stop(
+        self,
+        exc_type: type[BaseException] | None = None,
+        exc_val: BaseException | None = None,
+        exc_tb: TracebackType | None = None,
+    ) -> None:
+        """Disconnect, and end a stdio server. Calls in flight get an error result. The client can start again."""
+        self._supply.reset()
+        self._link.stop()
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *failure: Any) -> None:
+        self.stop(*failure)
+
+    # As a tool provider
+
+    async def load_tools(self, **kwargs: Any) -> Sequence[AgentTool]:
+        """Connect if need be, and return the tools of all pages."""
+        return await run_in_thread(self._supply.load)
+
+    def add_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
+        self._supply.add_consumer(consumer_id)
+
+    def remove_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
+        self._supply.remove_consumer(consumer_id)
+
+    # Listing and reading
+
+    def list_tools_sync(
+        self, pagination_token: str | None = None, prefix: str | None = None, tool_filters: ToolFilters | None = None
+    ) -> PaginatedList[MCPAgentTool]:
+        """Return one page of tools. A `prefix` or `tool_filters` given here, even empty, replaces the client's."""
+        check_filters(tool_filters)
+        prefix = self._prefix if prefix is None else prefix
+        filters = self._tool_filters if tool_filters is None else tool_filters
+        page = self._page("tools", pagination_token)
+        self._listed.update((tool.name, tool) for tool in page.tools)
+        tools = [MCPAgentTool(tool, self, f"{prefix}_{tool.name}" if prefix else None) for tool in page.tools]
+        offered = [tool for tool in tools if self._should_include_tool_with_filters(tool, filters)]
+        return PaginatedList(offered, field(page, "next_cursor"))
+
+    def list_prompts_sync(self, pagination_token: str | None = None) -> types.ListPromptsResult:
+        return cast(types.ListPromptsResult, self._page("prompts", pagination_token))
+
+    def list_resources_sync(self, pagination_token: str | None = None) -> types.ListResourcesResult:
+        return cast(types.ListResourcesResult, self._page("resources", pagination_token))
+
+    def list_resource_templates_sync(self, pagination_token: str | None = None) -> types.ListResourceTemplatesResult:
+        return cast(types.ListResourceTemplatesResult, self._page("resource_templates", pagination_token))
+
+    def get_prompt_sync(self, prompt_id: str, args: dict[str, Any]) -> types.GetPromptResult:
+        return self._ask(lambda session: session.get_prompt(prompt_id, args))
+
+    def read_resource_sync(self, uri: AnyUrl | str) -> types.ReadResourceResult:
+        return self._ask(lambda session: session.read_resource(uri))
+
+    # Calling tools
+
+    async def call_tool_async(
+        self,
+        tool_use_id: str,
+        name: str,
+        arguments: dict[str, Any] | None = None,
+        read_timeout_seconds: timedelta | None = None,
+        meta: dict[str, Any] | None = None,
+        progress_callback: ProgressFnT | None = None,
+        *,
+        cancel_signal: threading.Event | None = None,
+    ) -> MCPToolResult:
+        """Call a tool by the server's name for it. Every failure is an error result, unless the client is not started.
+
+        Setting `cancel_signal` gives up the call, asks the server to stop it, and leaves the session usable.
+        """
+        call = self._tool_call(name, arguments, read_timeout_seconds, meta, progress_callback)
+        return await self._call(tool_use_id, call, cancel_signal)
+
+    def call_tool_sync(
+        self,
+        tool_use_id: str,
+        name: str,
+        arguments: dict[str, Any] | None = None,
+        read_timeout_seconds: timedelta | None = None,
+        meta: dict[str, Any] | None = None,
+        progress_callback: ProgressFnT | None = None,
+        *,
+        cancel_signal: threading.Event | None = None,
+    ) -> MCPToolResult:
+        """Like `call_tool_async`, for sync code."""
+        call = self._tool_call(name, arguments, read_timeout_seconds, meta, progress_callback)
+        return self._link.wait_for(lambda: self._call(tool_use_id, call, cancel_signal))
+
+    def map_mcp_content_to_tool_result_content(self, content: Any) -> ToolResultContent | None:
+        """Translate one block of a result; None leaves it out. Override this to change what the model reads."""
+        return _results.content_block(content)
+
+    # temporalio-strands-agents calls these three on a client that it never starts.
+
+    def _should_include_tool_with_filters(self, tool: MCPAgentTool, filters: ToolFilters | None) -> bool:
+        return passes(tool, filters)
+
+    def _handle_tool_result(self, tool_use_id: str, call_tool_result: types.CallToolResult) -> MCPToolResult:
+        return _results.tool_result(tool_use_id, call_tool_result, self.map_mcp_content_to_tool_result_content)
+
+    def _handle_tool_execution_error(self, tool_use_id: str, exception: Exception) -> MCPToolResult:
+        return _results.error_result(tool_use_id, exception)
+
+    def _tool_call(self, name: str, arguments: Any, timeout: timedelta | None, meta: Any, on_progress: Any) -> ToolCall:
+        meta = with_trace_context(self._meta if meta is None else meta)
+        return ToolCall(name, arguments, timeout, meta, on_progress or self._progress_callback)
+
+    async def _call(self, tool_use_id: str, call: ToolCall, cancel_signal: threading.Event | None) -> MCPToolResult:
+        self._link.started()
+        listed = self._listed.get(call.name)
+
+        async def work(session: Session) -> Any:
+            if self._tasks_config is not None and (tasks := Tasks(session, self._tasks_config)).applies_to(listed):
+                return await tasks.run(call)
+            return await session.call_tool(replace(call, timeout=call.timeout or self._tool_timeout))
+
+        repeatable = any(field(field(listed, "annotations"), hint) for hint in ("read_only_hint", "idempotent_hint"))
+        try:
+            reply = await self._link.request(work, cancel_signal, repeatable=repeatable)
+            return self._handle_tool_result(tool_use_id, reply)
+        except Exception as error:
+            logger.debug("the MCP tool %r gave no result", call.name, exc_info=True)
+            return self._handle_tool_execution_error(tool_use_id, error)
+
+    def _ask(self, work: Work[T]) -> T:
+        return self._link.wait_for(lambda: self._link.request(work, repeatable=True))
+
+    def _page(self, kind: str, cursor: str | None) -> Any:
+        return self._ask(lambda session: session.list_page(kind, cursor))
+
+    def _connection_settings(self) -> Settings:
+        options: dict[str, Any] = {"elicitation_callback": self._elicitation_callback}
+        name, version = self._application
+        if name:
+            options["client_info"] = types.Implementation(name=name, version=version or _own_version())
+        if self._tasks_config is not None:
+            options.update(Tasks.session_options(self._tasks_config))
+        watch = self._on_tools_changed is not None
+        return Settings(self._transport_callable, options, self._silence_timeout, self._supply.refresh, watch)
+
+
+def _own_version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("strands-agents")
+    except metadata.PackageNotFoundError:  # Bundled without its metadata.
+        return "unknown"
+
+
+def _check_seconds(**timeouts: Any) -> None:
+    for name, seconds in timeouts.items():
+        if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
+            raise ValueError(f"{name} must be a positive number of seconds, not {seconds!r}")
