@@ -7,6 +7,8 @@ import threading
 from collections.abc import Awaitable, Callable
 from typing import Any, ParamSpec, TypeVar
 
+from .waiting import running_loop
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -15,7 +17,7 @@ _short_lived_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("st
 
 def run_sync(start: Callable[[], Awaitable[T]]) -> T:
     """Run async work to its end from sync code, whether or not this thread already runs an event loop."""
-    if asyncio._get_running_loop() is None:  # noqa: SLF001 - listed in asyncio.__all__, and it does not raise
+    if running_loop() is None:
         return _run_on_new_loop(start)
 
     outcome: list[tuple[Any, BaseException | None]] = []

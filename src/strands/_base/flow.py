@@ -1,0 +1,132 @@
+"""Plain coroutines that hand out events.
+
+Work awaits `Out(event)` at any depth, and `Events` turns it into an async iterator. A stack of async generators
+would cost a resume for each layer and event, and its cleanup would be left to the garbage collector.
+"""
+
+import asyncio
+import contextvars
+import types
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Sequence
+from contextlib import aclosing
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+Emit = Callable[[Any], Awaitable[None]]
+Job = Callable[[], Coroutine[Any, Any, object]]
+
+
+class Out:
+    """Await this to hand an event to the nearest `Events`. It returns when the reader asks for the next one."""
+
+    __slots__ = ("event",)
+
+    def __init__(self, event: Any) -> None:
+        self.event = event
+
+    def __await__(self) -> Generator["Out", None, None]:
+        yield self
+
+
+class Events(Generic[T]):
+    """The events of a coroutine, which runs in a context of its own. Closing the iterator cancels it."""
+
+    result: T
+
+    def __init__(self, start: Callable[[], Coroutine[Any, Any, T]], on_idle: Callable[[bool], None] | None = None):
+        """`on_idle` hears when the work starts and stops waiting for the reader."""
+        self._start = start
+        self._on_idle = on_idle
+
+    async def read(self, last: Callable[[T], Any] | None = None) -> AsyncGenerator[Any, None]:
+        """Yield the events, and then what `last` makes of the result."""
+        work, run, on_idle = self._start(), contextvars.copy_context().run, self._on_idle
+        step: Callable[[Any], Any] = work.send
+        send, value, closed = step, None, False
+        while True:
+            try:
+                signal = run(step, value)
+            except StopIteration as end:
+                self.result = end.value
+                break
+            except asyncio.CancelledError:
+                if closed:
+                    return
+                raise
+            step, value = send, None
+            try:
+                if type(signal) is not Out:
+                    await _pass_up(signal)
+                elif closed:
+                    continue
+                elif on_idle is None:
+                    yield signal.event
+                else:
+                    on_idle(True)
+                    yield signal.event
+                    on_idle(False)
+            except GeneratorExit:
+                closed, step, value = True, work.throw, asyncio.CancelledError()  # type: ignore[assignment]
+            except BaseException as error:
+                step, value = work.throw, error  # type: ignore[assignment]
+        if last is not None and not closed:
+            yield last(self.result)
+
+
+@types.coroutine
+def _pass_up(signal: Any) -> Generator[Any, None, None]:
+    yield signal
+
+
+async def fan_out(jobs: Sequence[Job], *, streaming: bool) -> None:
+    """Run each job as a task, and pass their events on if `streaming`. No task outlives the call.
+
+    The first failure cancels the other jobs and is raised.
+    """
+    loop = asyncio.get_running_loop()
+    mail: deque[tuple[Any, asyncio.Future[None]]] = deque()
+    failures: list[BaseException] = []
+    remaining = len(jobs)
+    bell = loop.create_future()
+
+    def ring() -> None:
+        if not bell.done():
+            bell.set_result(None)
+
+    async def relay(job: Job) -> None:
+        async with aclosing(Events(job).read()) as events:
+            async for event in events:
+                mail.append((event, taken := loop.create_future()))
+                ring()
+                await taken
+
+    async def guard(job: Job) -> None:
+        nonlocal remaining
+        try:
+            await (relay(job) if streaming else job())
+        except BaseException as error:  # Also SystemExit, which a task would throw at the event loop.
+            failures.append(error)
+        remaining -= 1
+        if failures or not remaining:
+            ring()
+
+    tasks = [loop.create_task(guard(job)) for job in jobs]
+    try:
+        while remaining and not failures:
+            if mail:
+                event, taken = mail.popleft()
+                await Out(event)
+                if not taken.done():
+                    taken.set_result(None)
+            else:
+                await bell
+                bell = loop.create_future()
+        if failures:
+            raise failures[0]
+    finally:
+        if remaining:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)

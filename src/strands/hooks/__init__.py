@@ -1,0 +1,46 @@
+"""Callbacks on the steps of a run. They can watch, change, cancel or pause it."""
+
+from .events import (
+    AfterInvocationEvent,
+    AfterModelCallEvent,
+    AfterMultiAgentInvocationEvent,
+    AfterNodeCallEvent,
+    AfterToolCallEvent,
+    AfterToolsEvent,
+    AgentInitializedEvent,
+    BeforeInvocationEvent,
+    BeforeModelCallEvent,
+    BeforeMultiAgentInvocationEvent,
+    BeforeNodeCallEvent,
+    BeforeToolCallEvent,
+    BeforeToolsEvent,
+    MessageAddedEvent,
+    MessageUpdatedEvent,
+    MultiAgentInitializedEvent,
+)
+from .registry import BaseHookEvent, HookCallback, HookEvent, HookOrder, HookProvider, HookRegistry
+
+__all__ = [
+    "AfterInvocationEvent",
+    "AfterModelCallEvent",
+    "AfterMultiAgentInvocationEvent",
+    "AfterNodeCallEvent",
+    "AfterToolCallEvent",
+    "AfterToolsEvent",
+    "AgentInitializedEvent",
+    "BaseHookEvent",
+    "BeforeInvocationEvent",
+    "BeforeModelCallEvent",
+    "BeforeMultiAgentInvocationEvent",
+    "BeforeNodeCallEvent",
+    "BeforeToolCallEvent",
+    "BeforeToolsEvent",
+    "HookCallback",
+    "HookEvent",
+    "HookOrder",
+    "HookProvider",
+    "HookRegistry",
+    "MessageAddedEvent",
+    "MessageUpdatedEvent",
+    "MultiAgentInitializedEvent",
+]

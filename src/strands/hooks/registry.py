@@ -1,0 +1,167 @@
+"""Registering callbacks, and running them in order."""
+
+import inspect
+from collections.abc import Awaitable, Generator, Iterable, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+
+from ..interrupt._askable import set_hops
+from ..interrupt._question import Interrupt, questions_in
+from ._base_event import BaseHookEvent as BaseHookEvent
+from ._base_event import HookEvent as HookEvent
+from ._type_inference import checked_event_types, infer_event_types
+
+TEvent = TypeVar("TEvent", bound=BaseHookEvent, contravariant=True)
+TInvokeEvent = TypeVar("TInvokeEvent", bound=BaseHookEvent)
+
+
+class HookOrder:
+    """Landmarks for `order=`. Lower runs first, and any number will do."""
+
+    SDK_FIRST = -100
+    INTERVENTION_OUTPUT = -90
+    DEFAULT = 0
+    MODEL_ROUTING = 50
+    INTERVENTION_INPUT = 90
+    SDK_LAST = 100
+
+
+class HookCallback(Protocol, Generic[TEvent]):
+    """A function of one event, sync or async."""
+
+    def __call__(self, event: TEvent, /) -> None | Awaitable[None]: ...
+
+
+@runtime_checkable
+class HookProvider(Protocol):
+    """An object that brings several callbacks."""
+
+    def register_hooks(self, registry: "HookRegistry", **kwargs: Any) -> None: ...
+
+
+class _Hook(NamedTuple):
+    order: float
+    callback: HookCallback[Any]
+    inherit: bool
+    hops: int = 0
+
+
+class HookRegistry:
+    """The callbacks of one agent, Graph or Swarm.
+
+    Attributes:
+        bequeaths: Some callback also covers the agents that are called from within its owner.
+    """
+
+    def __init__(self) -> None:
+        self.bequeaths = False
+        self._hooks: dict[type, list[_Hook]] = {}
+        self._in_order: dict[type, list[_Hook]] = {}
+        self._inherit_all = False
+
+    def add_callback(
+        self,
+        event_type: type[TEvent] | list[type[TEvent]] | None,
+        callback: HookCallback[TEvent],
+        *,
+        order: float = HookOrder.DEFAULT,
+        inherit: bool = False,
+    ) -> None:
+        """Register a callback for one event class or several. None takes them from its annotation.
+
+        With `inherit` it also runs for every agent that is called within the owner's tools or nodes, and its
+        questions go to the owner's caller.
+        """
+        if event_type is None:
+            event_types = infer_event_types(callback)
+        else:
+            event_types = checked_event_types(event_type) if isinstance(event_type, list) else [event_type]
+        hook = _Hook(order, callback, inherit or self._inherit_all)
+        for each in event_types:
+            if getattr(each, "__name__", "") == "AgentInitializedEvent" and inspect.iscoroutinefunction(callback):
+                raise ValueError("AgentInitializedEvent can only be registered with a synchronous callback")
+            self._hooks.setdefault(each, []).append(hook)
+            self._in_order.pop(each, None)
+        self.bequeaths = self.bequeaths or hook.inherit
+
+    def add_hook(self, hook: HookProvider, *, inherit: bool = False) -> None:
+        """Let a provider register its callbacks."""
+        before, self._inherit_all = self._inherit_all, self._inherit_all or inherit
+        try:
+            hook.register_hooks(self)
+        finally:
+            self._inherit_all = before
+
+    def has_callbacks(self) -> bool:
+        return bool(self._hooks)
+
+    def listens(self, event_type: type) -> bool:
+        return event_type in self._hooks
+
+    def get_callbacks_for(self, event: TEvent) -> Generator[HookCallback[TEvent], None, None]:
+        """Yield the event's callbacks in the order in which they run."""
+        yield from (hook.callback for hook in self._hooks_for(event))
+
+    def invoke_callbacks(self, event: TInvokeEvent) -> tuple[TInvokeEvent, list[Interrupt]]:
+        """Like `invoke_callbacks_async`, where all callbacks are sync."""
+        hooks = self._hooks_for(event)
+        if any(inspect.iscoroutinefunction(hook.callback) for hook in hooks):
+            raise RuntimeError(f"{type(event).__name__} has an async callback: use invoke_callbacks_async")
+        questions: list[Interrupt] = []
+        for hook in hooks:
+            try:
+                hook.callback(event)
+            except BaseException as error:
+                _collect(error, questions)
+        return event, questions
+
+    async def invoke_callbacks_async(self, event: TInvokeEvent) -> tuple[TInvokeEvent, list[Interrupt]]:
+        """Run the event's callbacks, and give their questions. One that pauses does not keep the rest from running."""
+        return event, await _run(self._hooks_for(event), event, mixed=False)
+
+    async def invoke_with_inherited(
+        self, event: TInvokeEvent, callers: Sequence[tuple["HookRegistry", int]]
+    ) -> tuple[TInvokeEvent, list[Interrupt]]:
+        """Run them together with those that callers pass down, from the given distances."""
+        passed_down: list[_Hook] = []
+        for registry, hops in callers:  # The farthest first, so a callback that several share asks at the top.
+            theirs = registry._hooks.get(type(event), ())  # noqa: SLF001
+            passed_down += [hook._replace(hops=hops) for hook in _not_in(passed_down, theirs) if hook.inherit]
+        hooks = [*_not_in(passed_down, self._hooks.get(type(event), ())), *reversed(passed_down)]
+        return event, await _run(_ordered(hooks, event), event, mixed=True)
+
+    def _hooks_for(self, event: BaseHookEvent) -> list[_Hook]:
+        hooks = self._in_order.get(type(event))
+        if hooks is None:
+            hooks = self._in_order[type(event)] = _ordered(self._hooks.get(type(event), []), event)
+        return hooks
+
+
+def _not_in(known: list[_Hook], hooks: Iterable[_Hook]) -> list[_Hook]:
+    return [hook for hook in hooks if all(hook.callback != other.callback for other in known)]
+
+
+def _ordered(hooks: list[_Hook], event: BaseHookEvent) -> list[_Hook]:
+    if len(hooks) < 2:
+        return hooks.copy()
+    return sorted(reversed(hooks) if event.should_reverse_callbacks else hooks, key=lambda hook: hook.order)
+
+
+async def _run(hooks: list[_Hook], event: BaseHookEvent, *, mixed: bool) -> list[Interrupt]:
+    questions: list[Interrupt] = []
+    for hook in hooks:
+        if mixed:
+            set_hops(event, hook.hops)
+        try:
+            outcome = hook.callback(event)
+            if outcome is not None and inspect.isawaitable(outcome):
+                await outcome
+        except BaseException as error:
+            _collect(error, questions)
+    return questions
+
+
+def _collect(error: BaseException, questions: list[Interrupt]) -> None:
+    found = questions_in(error)
+    if found is None:
+        raise error
+    questions += [question for question in found if all(question is not known for known in questions)]

@@ -1,0 +1,92 @@
+"""Giving a pause up, at every depth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import dumps
+from .._base.waiting import now
+from ._state import InterruptState
+
+if TYPE_CHECKING:
+    from ._scope import Entry, Scope
+
+_SHOWN_CHARACTERS = 500
+
+
+async def abandon(state: InterruptState, message: str | None) -> None:
+    """Record the open questions as given up, and release the children that are paused on them."""
+    moment = now()
+    for question in state.interrupts.values():
+        if question.response is None:
+            state.ledger.record(question, moment, "abandoned")
+        elif (record := state.ledger.latest(question.id)) is not None and record["outcome"] in (None, "started"):
+            record["outcome"] = "abandoned" if record["outcome"] is None else "unknown"
+    for scope in state.scopes.values():
+        for entry in scope.journal:
+            await _release(entry, state, message)
+
+
+def work_done_inside(scope: Scope) -> list[str]:
+    """Describe the tool calls that the scope's children have made, so that nobody takes them for undone."""
+    return [line for entry in scope.journal for line in _work_in(entry.snapshot or {})]
+
+
+async def _release(entry: Entry, state: InterruptState, message: str | None) -> None:
+    if entry.status == "finished":
+        return
+    if entry.last_run is not None and entry.last_run.still_holds_pause():
+        await entry.last_run.host.abandon_interrupts_async(message)
+        if entry.snapshot is None:
+            return
+    # Children with sessions of their own may be out of reach now. They find the note when they are next called.
+    for stored in _with_descendants(entry):
+        if stored.snapshot is None and stored.identity is not None:
+            state.ledger.abandoned += [[*stored.identity, inner] for inner in stored.routes]
+
+
+def _pause_in(snapshot: dict[str, Any]) -> InterruptState:
+    holder = snapshot.get("_internal_state", snapshot)  # A Graph or Swarm keeps its pause one level down.
+    return InterruptState.from_dict(holder["interrupt_state"]) if "interrupt_state" in holder else InterruptState()
+
+
+def _with_descendants(entry: Entry) -> Iterator[Entry]:
+    yield entry
+    for scope in _pause_in(entry.snapshot or {}).scopes.values():
+        for child in scope.journal:
+            yield from _with_descendants(child)
+
+
+def _work_in(snapshot: dict[str, Any]) -> Iterator[str]:
+    pause = _pause_in(snapshot)
+    blocks = [block for message in _since_last_prompt(snapshot.get("messages", [])) for block in message["content"]]
+    if pause.pending_tool_execution is not None:
+        blocks += [{"toolResult": result} for result in pause.pending_tool_execution.completed_tool_results]
+    calls = {}
+    for block in blocks:
+        if "toolUse" in block:
+            calls[block["toolUse"]["toolUseId"]] = block["toolUse"]
+        elif "toolResult" in block and (call := calls.get(block["toolResult"]["toolUseId"])):
+            result = block["toolResult"]
+            yield f"{call['name']}({_brief(call['input'])}): {result.get('status')}, {_brief(result.get('content'))}"
+    for scope in pause.scopes.values():
+        if scope.in_flight and not scope.awaits_child:
+            yield "one more call had started, and its outcome is unknown"
+        yield from work_done_inside(scope)
+
+
+def _since_last_prompt(messages: list[Any]) -> list[Any]:
+    for position in reversed(range(len(messages))):
+        message = messages[position]
+        if message["role"] == "user" and not any("toolResult" in block for block in message["content"]):
+            return messages[position:]
+    return messages
+
+
+def _brief(value: Any) -> str:
+    try:
+        text = dumps(value)
+    except (TypeError, ValueError):
+        text = repr(value)
+    return text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "..."

@@ -1,0 +1,126 @@
+"""Checking a list of answers, and then applying it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import copy_tree, dumps, json_form
+from .._base.waiting import now
+from ._decisions import APPROVE, EXPIRE, decision_in, detail_of, expiry
+from ._question import Interrupt, not_an_approval
+
+if TYPE_CHECKING:
+    from ._state import InterruptState
+
+_BLOCK = "interruptResponse"
+# Programs match on the first part, which is upstream's.
+_WAYS_ON = (
+    "must resume from interrupt with list of interruptResponse's. "
+    "Answer pending_interrupts, or call abandon_interrupts() to give the pause up."
+)
+
+
+def holds_answers(prompt: Any) -> bool:
+    return isinstance(prompt, list) and any(isinstance(block, dict) and _BLOCK in block for block in prompt)
+
+
+def read_answers(prompt: Any) -> dict[str, Any]:
+    """Give the answers of a prompt by id. It has to consist of them alone."""
+    if not isinstance(prompt, list):
+        raise TypeError(f"prompt_type={type(prompt)} | {_WAYS_ON}")
+    kinds = (kind for block in prompt for kind in (block if isinstance(block, dict) else [type(block).__name__]))
+    if foreign := [kind for kind in kinds if kind != _BLOCK]:
+        raise TypeError(f"content_types=<{foreign}> | {_WAYS_ON}")
+    answers: dict[str, Any] = {}
+    for block in prompt:
+        fields = block.get(_BLOCK)
+        if not isinstance(fields, dict) or not fields.keys() >= {"interruptId", "response"}:
+            raise KeyError(f"an interruptResponse needs an interruptId and a response; got {fields!r}")
+        name, value = fields["interruptId"], fields["response"]
+        if value is None:
+            raise ValueError(f"interrupt_id=<{name}> | interrupt response must not be None, which means unanswered")
+        if not same_value(answers.setdefault(name, value), value):
+            raise ValueError(f"interrupt_id=<{name}> | the list holds two different answers to it. Send one.")
+    return answers
+
+
+def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: bool) -> dict[str, Any]:
+    """Give the answers that change something, in the form in which they are kept. Raises if any one is wrong."""
+    news = {}
+    for name, value in answers.items():
+        value = kept_form(value, f"the answer to {name}", stored=stored)
+        question = state.interrupts.get(name)
+        if question is None:
+            if name not in (state.resuming or ()):
+                raise KeyError(f"interrupt_id=<{name}> | no interrupt found. It is finished, or was never asked here.")
+            if not _same_answer((state.resuming or {})[name], value):
+                raise _too_late(name)
+        elif question.response is None or not _same_answer(question.response, value):
+            if question.response is not None and (state.ledger.latest(name) or {}).get("outcome"):
+                raise _too_late(name)
+            _check_fit(question, value)
+            news[name] = value
+    return news
+
+
+def apply_answers(state: InterruptState, news: Mapping[str, Any], *, keeps_time: bool) -> None:
+    """Set checked answers. Whoever `keeps_time` first expires what is overdue; a child gets that from its parent."""
+    moment = now()
+    for name, question in state.interrupts.items():
+        deadline = question.origin.expires_at
+        overdue = keeps_time and deadline is not None and moment >= deadline
+        if name in news or (overdue and question.response is None):
+            question.response = expiry() if overdue else news[name]
+            state.ledger.record(question, moment)
+
+
+def kept_form(value: Any, label: str, *, stored: bool) -> Any:
+    """Copy a reason or an answer. If a session will store it, it takes its JSON form now, restart or not."""
+    if not stored:
+        return copy_tree(value)
+    try:
+        return json_form(value)
+    except TypeError as error:
+        raise TypeError(f"The session cannot store {label}: {error}. Use plain data.") from None
+
+
+def same_value(one: Any, other: Any) -> bool:
+    """Compare in JSON form, where 1 and True differ."""
+    if one is other:
+        return True
+    try:
+        return dumps(json_form(one), canonical=True) == dumps(json_form(other), canonical=True)
+    except TypeError:
+        return bool(one == other)
+
+
+def _same_answer(kept: Any, sent: Any) -> bool:
+    if decision_in(kept, is_approval=False) == EXPIRE:
+        return True  # Whatever was sent came too late the first time, too.
+    if decision_in(kept, is_approval=False) is None and decision_in(sent, is_approval=False) is None:
+        return same_value(kept, sent)
+    # Another person may continue a resume with the same decision.
+    decisions = [(decision_in(each, is_approval=True), detail_of(each, "input")) for each in (kept, sent)]
+    return same_value(*decisions)
+
+
+def _too_late(name: str) -> ValueError:
+    return ValueError(f"interrupt_id=<{name}> | an earlier answer has been acted on. Send that one, or leave it out.")
+
+
+def _check_fit(question: Interrupt, value: Any) -> None:
+    origin = question.origin
+    decision = decision_in(value, is_approval=origin.approval)
+    if origin.approval and decision is None:
+        raise ValueError(f"{question.name!r} takes approve(), reject(), True or False. {value!r} is none of them.")
+    if decision == APPROVE and not origin.approval:
+        raise not_an_approval(question)
+    if decision == APPROVE and (edit := detail_of(value, "input")) is not None:
+        from ._schema import check_edit
+
+        check_edit(edit, origin)
+    elif decision is None and origin.schema is not None:
+        from ._schema import check_against
+
+        check_against(origin.schema, value, f"The answer to {question.name!r}")

@@ -1,0 +1,85 @@
+"""The `interrupt` method that hook events, middleware and tools share."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from .._base.waiting import now
+from ._ids import question_id
+from ._question import Interrupt, InterruptException, Origin
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from ._pass import Pass
+
+_PASS, _HOPS = "_asking_pass", "_asking_hops"
+
+
+def bind(asker: object, current: Pass | None) -> None:
+    vars(asker)[_PASS] = current
+
+
+def bound_pass(asker: object) -> Pass | None:
+    return vars(asker).get(_PASS)
+
+
+def set_hops(asker: object, hops: int) -> None:
+    """Say how many callers up the hook that runs next was registered."""
+    vars(asker)[_HOPS] = hops
+
+
+def hops_of(asker: object) -> int:
+    return vars(asker).get(_HOPS, 0)  # type: ignore[no-any-return]
+
+
+def deadline(expires_in: float | None) -> float | None:
+    if expires_in is None:
+        return None
+    if isinstance(expires_in, bool) or not isinstance(expires_in, (int, float)) or not 0 <= expires_in < 1e11:
+        raise ValueError(f"expires_in takes a number of seconds, or None for no expiry; got {expires_in!r}")
+    return now() + expires_in
+
+
+class Askable:
+    """Something through which a question can be put to a person."""
+
+    _asks_as: ClassVar[str]
+
+    def interrupt(
+        self,
+        name: str,
+        reason: Any = None,
+        response: Any = None,
+        *,
+        response_model: type[BaseModel] | None = None,
+        expires_in: float | None = None,
+    ) -> Any:
+        """Pause the run with a question. On resume the calling code runs again, and this returns the answer.
+
+        Args:
+            name: Together with `reason`, it tells this question from others about the same call.
+            reason: What the person needs to know to answer.
+            response: An answer that is known already. The run does not pause then.
+            response_model: What the answer has to fit. An instance of it is returned.
+            expires_in: Seconds after which the question counts as rejected.
+        """
+        subject = self._subject()
+        current = bound_pass(self)
+        if current is None:
+            return self._ask_unbound(Interrupt(question_id(self._asks_as, subject, name), name, reason, response))
+        tool_use = getattr(self, "tool_use", None)
+        origin = Origin(self._asks_as, (), tool_use, reason, expires_at=deadline(expires_in), hops=hops_of(self))
+        return current.ask(name, origin, subject, preset=response, response_model=response_model)
+
+    def _subject(self) -> str | None:
+        tool_use = getattr(self, "tool_use", None)
+        return None if tool_use is None else tool_use["toolUseId"]
+
+    def _ask_unbound(self, question: Interrupt) -> Any:
+        """An event that was built by hand has no scope, so the id alone finds its answer."""
+        owner: Any = getattr(self, "agent", None) or getattr(self, "source", None)
+        question = owner._interrupt_state.interrupts.setdefault(question.id, question)
+        if question.response is None:
+            raise InterruptException(question)
+        return question.response

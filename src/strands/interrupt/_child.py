@@ -1,0 +1,286 @@
+"""Running, replaying or resuming an agent, Graph or Swarm: at the top, or as the child of a tool or node."""
+
+from __future__ import annotations
+
+import abc
+import asyncio
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from .._base.codec import copy_tree
+from ._answers import apply_answers, check_answers, holds_answers, read_answers
+from ._ledger import bookkeeping
+from ._pass import Pass, current_pass, restore_pass
+from ._question import Halt, Interrupt
+from ._run import Run
+from ._scope import Entry
+from ._upstream import adopt_questions
+
+if TYPE_CHECKING:
+    from collections.abc import Collection
+
+R = TypeVar("R")
+
+
+class Continue:
+    """The prompt of a child that is taken up from a journal: go on from wherever you are, with these answers."""
+
+    def __init__(self, answers: dict[str, Any], *, timed: bool) -> None:
+        self.answers = answers
+        self.timed = timed
+
+
+class Runnable(Run, abc.ABC, Generic[R]):
+    """One invocation. A subclass supplies the work, and the way to capture its host and its result.
+
+    Attributes:
+        idle: Its stream waits for a reader.
+        final_result: Kept so that a replay in this process gives the very same object.
+    """
+
+    idle = False
+    loop: asyncio.AbstractEventLoop | None = None
+    final_result: R | None = None
+    questions_at_end: Collection[str] = ()
+    keepsakes_at_end: dict[str, Any] | None = None
+    _stamp_when_paused: int | None = None
+
+    @property
+    @abc.abstractmethod
+    def identity(self) -> list[str]:
+        """What tells the host from a sibling after a restart. Its name comes last."""
+
+    def tool_names(self) -> list[str]:
+        return []
+
+    @abc.abstractmethod
+    async def work(self, prompt: Any) -> R:
+        """Do the job. It has to begin with `accept(prompt)`."""
+
+    @abc.abstractmethod
+    def capture(self) -> dict[str, Any]:
+        """Give the host's state as plain data. This may be called from another thread while the run goes on."""
+
+    @abc.abstractmethod
+    def restore(self, snapshot: dict[str, Any]) -> None: ...
+
+    @abc.abstractmethod
+    def dump_result(self, result: R) -> dict[str, Any]: ...
+
+    @abc.abstractmethod
+    async def replay(self, recorded: dict[str, Any], live: R | None) -> R:
+        """Give an earlier result again, without running anything."""
+
+    @abc.abstractmethod
+    def questions_in(self, result: R) -> list[Interrupt]: ...
+
+    @abc.abstractmethod
+    async def close_pause(self, message: str | None) -> None:
+        """Give up the host's pause, as `abandon_interrupts` does."""
+
+    @abc.abstractmethod
+    def replay_error(self, message: str) -> Exception: ...
+
+    async def catch_up(self) -> None:
+        """Bring the pause in line with the host's other state, after a crash between two writes."""
+
+    async def execute(self, prompt: Any) -> R:
+        parent = self.parent
+        if parent is None:
+            return await self._at_the_top(prompt)
+        hidden = current_pass.set(None)
+        try:
+            if parent.revoked:
+                raise Halt(None)
+            # A task that a finished tool left behind has no call to pause.
+            return await (self._at_the_top(prompt) if parent.over else self._as_child(parent, prompt))
+        finally:
+            restore_pass(hidden)
+
+    async def accept(self, prompt: Any) -> bool:
+        """Take the answers in a prompt, if it has any, and tell whether the run goes on from where it stopped."""
+        state, from_above = self.state, self.caller is not None and self.caller.resuming
+        journaled = isinstance(prompt, Continue)
+        if journaled or from_above or state.resuming is not None or holds_answers(prompt):
+            await self.hold_session()
+        if state.is_live:
+            await self.catch_up()
+            adopt_questions(state, self.name)
+        goes_on = journaled or state.activated or holds_answers(prompt) or (state.is_live and prompt in (None, []))
+        if goes_on:
+            answers = prompt.answers if journaled else read_answers(prompt if state.activated else prompt or [])
+            if not (journaled or state.is_live):
+                raise ValueError("Received interrupt responses but agent is not in interrupt state. Nothing ran.")
+            await self.hold_session()
+            self._apply(answers, keeps_time=not journaled or prompt.timed)
+        self.resuming = goes_on or from_above
+        return goes_on
+
+    def begin_afresh(self) -> None:
+        """Note that a new prompt has been taken on."""
+        self.state.deactivate()
+        self.state.resuming = {} if self.resuming else None
+
+    def mark_begun(self) -> None:
+        if self.entry is not None:
+            self.entry.begun = True
+
+    async def hold_session(self) -> None:
+        """Claim the host's session, and check that it is as it was loaded."""
+        if self.keeper is None and self.session is not None:
+            try:
+                self.keeper = await self.session.open_keeper(self.host)
+            except Exception as error:
+                raise Halt(error) from error
+
+    async def let_go(self) -> None:
+        keeper, self.keeper = self.keeper, None
+        if keeper is not None:
+            await keeper.close()
+
+    def snapshot(self) -> dict[str, Any] | None:
+        return None if self.session is not None else self.capture()
+
+    def still_holds_pause(self) -> bool:
+        """Tell whether the host is paused just as this run left it."""
+        return self._stamp_when_paused == self.state.stamp and self.host._interrupt_state is self.state
+
+    def set_idle(self, idle: bool) -> None:
+        self.idle = idle
+        if idle and self.entry is not None and self.parent is not None:
+            self.parent.journal.changes.announce()
+
+    def revoke(self) -> None:
+        self.revoked = True
+        self._leave_entry("running")
+        self.signal.set()
+
+    def _apply(self, answers: dict[str, Any], *, keeps_time: bool) -> None:
+        state = self.state
+        news = check_answers(state, answers, stored=self.is_stored)
+        apply_answers(state, news, keeps_time=keeps_time)
+        kept = {name: state.interrupts[name].response for name in answers if name in state.interrupts}
+        state.resuming = {**(state.resuming or {}), **kept}
+        if state.activated:
+            state.context["responses"] = [state.interrupts[name].respond(copy_tree(kept[name])) for name in kept]
+
+    async def _at_the_top(self, prompt: Any) -> R:
+        try:
+            return await self._work_and_let_go(prompt)
+        except Halt as halt:
+            if halt.error is None:
+                raise
+            failure = halt.error
+        raise failure
+
+    async def _work_and_let_go(self, prompt: Any) -> R:
+        self.state.stamp += 1
+        try:
+            return await self.work(prompt)
+        except BaseException:
+            if not self.state.is_live:
+                self._keep_progress_for_caller()
+                self.state.deactivate()
+            raise
+        finally:
+            if self.keeper is not None:
+                await self.let_go()
+
+    def _keep_progress_for_caller(self) -> None:
+        if self.entry is not None and self.session is None:
+            self.state.resuming = {}  # Only then does a snapshot hold an unfinished step.
+            self._leave_entry("running")
+
+    async def _as_child(self, parent: Pass, prompt: Any) -> R:
+        from ._journal import Diverged
+
+        journal = parent.journal
+        try:
+            entry, from_before = journal.claim(self, prompt)
+        except Diverged as divergence:
+            parent.halt(self.replay_error(str(divergence)))
+        if entry.status == "finished":
+            earlier = entry.last_run
+            self._take_over(entry)
+            return await self.replay(entry.result or {}, earlier and earlier.final_result)
+        unfollow = self.signal.follow(parent.signal)
+        try:
+            result = await self._work_and_let_go(await self._enter(parent, entry, prompt, from_before))
+            await self._record(parent, entry, result)
+        except BaseException as error:
+            self._leave_entry("running")
+            if isinstance(error, Halt):
+                parent.halt(error.error)
+            if from_before:
+                journal.failures.append(error)
+            raise
+        finally:
+            unfollow()
+        if entry.questions and (parent.auto_cascade or any(question.origin.hops for question in entry.questions)):
+            # Raising would make a task group cancel the siblings, perhaps in the middle of their tools.
+            if not parent.repeatable:
+                await asyncio.sleep(0)
+                await journal.wait_for_children(same_loop=True)
+            journal.cascade(entry.questions)
+        return result
+
+    async def _enter(self, parent: Pass, entry: Entry, prompt: Any, from_before: bool) -> Any:
+        """Put the host in the state that the entry calls for, and give the prompt that it is to work on."""
+        if entry.begun:
+            self._take_over(entry)
+        elif parent.prepare_child is not None:
+            parent.prepare_child()
+        self.state = self.host._interrupt_state
+        self.loop = asyncio.get_running_loop()
+        if entry.begun or (holds_answers(prompt) and self.state.is_live):
+            answers = parent.journal.answers_for(entry, prompt, self.state.interrupts)
+            # Answers that came down from above were checked against the clock there.
+            prompt, entry.begun = Continue(answers, timed=not (from_before and entry.routes)), True
+        elif self.state.activated and self._was_abandoned(parent.run):
+            await self.close_pause(None)
+        self.entry = entry
+        entry.status, entry.questions, entry.run = "running", [], self
+        return prompt
+
+    def _take_over(self, entry: Entry) -> None:
+        """Load the entry's snapshot, unless the host has its own session or is still just as the entry left it."""
+        earlier = entry.last_run
+        untouched = earlier is not None and earlier.host is self.host and earlier.still_holds_pause()
+        if entry.snapshot is not None and self.session is None and not untouched:
+            self.restore(entry.snapshot)
+        if earlier is not None and earlier.keepsakes_at_end:
+            self.host._interrupt_state.keepsakes = earlier.keepsakes_at_end
+
+    def _was_abandoned(self, caller: Run | None) -> bool:
+        mine = [[*self.identity, question.id] for question in self.state.open_questions()]
+        while caller is not None:
+            notes = caller.state.ledger.abandoned
+            if found := [note for note in notes if note in mine]:
+                caller.state.ledger.abandoned = [note for note in notes if note not in found]
+                return True
+            caller = caller.caller
+        return False
+
+    async def _record(self, parent: Pass, entry: Entry, result: R) -> None:
+        self.check_mandate()
+        if self.state.resuming is not None and parent.run.resuming and parent.signal.is_set():
+            raise Halt(None)  # The cancel came from above, and the same answers are to continue this child.
+        if questions := self.questions_in(result):
+            entry.questions = questions
+            self._leave_entry("paused")
+            return
+        self.final_result, entry.result = result, self.dump_result(result)
+        self._leave_entry("finished")
+        if not parent.repeatable:  # From here on, the tool's own code may have effects.
+            await parent.run.commit()
+
+    def _leave_entry(self, status: Any) -> None:
+        entry, state = self.entry, self.state
+        if entry is None or self.parent is None or entry.run is not self:
+            return
+        snapshot = self.snapshot()
+        with bookkeeping:
+            if entry.run is self:
+                self.questions_at_end, self.keepsakes_at_end = set(state.interrupts), state.keepsakes
+                self._stamp_when_paused = state.stamp if status == "paused" else None
+                vars(entry).update(snapshot=snapshot, status=status, last_run=self, run=None)
+        self.parent.journal.changes.announce()

@@ -1,0 +1,42 @@
+"""The two answers that the loop itself understands, as plain JSON."""
+
+from typing import Any
+
+from .._base.codec import json_form
+
+KEY = "strands_decision"
+APPROVE, REJECT, EXPIRE = "approve", "reject", "expire"
+
+
+def approval(edited_input: Any = None, by: str | None = None) -> dict[str, Any]:
+    return {KEY: APPROVE, "input": json_form(edited_input), "by": by}
+
+
+def rejection(message: str | None = None, by: str | None = None) -> dict[str, Any]:
+    return {KEY: REJECT, "message": message, "by": by}
+
+
+def expiry() -> dict[str, Any]:
+    return {KEY: EXPIRE, "message": "The request expired before anyone answered it, so it counts as rejected."}
+
+
+def decision_in(response: Any, *, is_approval: bool) -> str | None:
+    """Name the decision that an answer makes, if any. Bare booleans decide approvals alone."""
+    if isinstance(response, dict):
+        decision = response.get(KEY)
+        return decision if decision in (APPROVE, REJECT, EXPIRE) else None
+    if is_approval and isinstance(response, bool):
+        return APPROVE if response else REJECT
+    return None
+
+
+def detail_of(response: Any, name: str) -> Any:
+    """Read `input`, `message` or `by` from a decision."""
+    return response.get(name) if isinstance(response, dict) and KEY in response else None
+
+
+def refusal_in(response: Any, *, is_approval: bool) -> str | None:
+    """Give what the model is to be told, if the answer is a no."""
+    if decision_in(response, is_approval=is_approval) not in (REJECT, EXPIRE):
+        return None
+    return str(detail_of(response, "message") or "A person rejected this request.")

@@ -1,0 +1,144 @@
+"""The stored form of a pause. docs/durability.md describes it.
+
+A dump may be taken on one thread while agents run on others. So it reads what is dropped late before what is added
+early (scopes, then results, then the caller's messages), and errs only towards a step that is seen twice.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._base.codec import copy_tree
+from ._ledger import Ledger
+from ._question import Interrupt, Origin
+from ._scope import Entry, Scope
+from ._state import InterruptState, PendingToolExecution
+from ._upstream import older_batch
+
+VERSION = 1
+KEY = "cascade"
+
+_ORIGIN_FIELDS = ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "hops")
+_SCOPE_FLAGS = ("cascaded", "in_flight", "attempt")
+_ENTRY_FIELDS = ("identity", "digest", "tools", "status", "begun", "snapshot", "result", "routes", "within")
+
+
+def dump_pause(state: InterruptState) -> dict[str, Any]:
+    live = vars(state).copy()
+    activated, batch = live["activated"], live["pending_tool_execution"]
+    under_way = activated or live["resuming"] is not None
+    scopes = {key: _dump_scope(scope) for key, scope in live["scopes"].copy().items()} if under_way else {}
+    questions = live["interrupts"].copy()
+    context = copy_tree(live["context"])
+    stored = {
+        "interrupts": {name: _dump_question(question) for name, question in questions.items()},
+        "context": context,
+        "activated": activated,
+    }
+    if not under_way:
+        return stored
+    results = [] if batch is None else list(batch.completed_tool_results)
+    if batch is not None:
+        stored["pending_tool_execution"] = {
+            "assistant_message": batch.assistant_message,
+            "completed_tool_results": results,
+        }
+    context[KEY] = {
+        "version": VERSION,
+        "questions": {name: _dump_origin(each.origin) for name, each in questions.items() if each.origin.kind},
+        "scopes": scopes,
+        "finished": live["finished"][: len(results)],
+        "resuming": copy_tree(live["resuming"]),
+        "output_model": live["output_model"],
+    }
+    return stored
+
+
+def dump_ledger(ledger: Ledger) -> dict[str, Any]:
+    if not (ledger.issued or ledger.log or ledger.abandoned):
+        return {}
+    log = [record.copy() for record in ledger.log.copy()]
+    return {KEY: {"version": VERSION, "issued": ledger.issued.copy(), "log": log, "abandoned": [*ledger.abandoned]}}
+
+
+def load_state(stored: Mapping[str, Any], ledger: Ledger) -> InterruptState:
+    try:
+        state = _load_pause(stored["interrupt_state"], ledger)
+        if (kept := stored.get(KEY)) is not None:
+            _check_version(kept)
+            ledger.absorb(kept["issued"], kept["log"], kept["abandoned"])
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"the stored pause is damaged ({type(error).__name__}: {error})") from error
+    return state
+
+
+def _check_version(ours: Mapping[str, Any]) -> None:
+    if ours["version"] != VERSION:
+        raise ValueError(f"the pause is stored in format {ours['version']}, and this release reads {VERSION}. Upgrade.")
+
+
+def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
+    state = InterruptState(ledger)
+    state.activated = bool(data["activated"])
+    state.context = copy_tree({key: value for key, value in data["context"].items() if key != KEY})
+    for name, fields in data["interrupts"].items():
+        reason, response = copy_tree([fields.get("reason"), fields.get("response")])
+        state.interrupts[name] = Interrupt(fields["id"], fields["name"], reason, response)
+    if batch := data.get("pending_tool_execution") or older_batch(state.context):
+        message, results = copy_tree([batch["assistant_message"], batch["completed_tool_results"]])
+        if not isinstance(message["content"], list) or not all("toolUseId" in result for result in results):
+            raise TypeError("the paused batch has no list of calls, or a result with no id")
+        state.pending_tool_execution = PendingToolExecution(message, results)
+    if (ours := data["context"].get(KEY)) is not None:
+        _check_version(ours)
+        for name, origin in ours["questions"].items():
+            question = state.interrupts[name]
+            known = {field: origin[field] for field in _ORIGIN_FIELDS if field in origin}
+            question.origin = Origin(reason=copy_tree(question.reason), **known)
+        state.scopes = {key: _load_scope(scope) for key, scope in ours["scopes"].items()}
+        state.finished = list(ours["finished"])
+        state.resuming, state.output_model = copy_tree(ours["resuming"]), ours["output_model"]
+    return state
+
+
+def _dump_question(question: Interrupt) -> dict[str, Any]:
+    reason = question.origin.reason if question.origin.kind else question.reason
+    return copy_tree({"id": question.id, "name": question.name, "reason": reason, "response": question.response})  # type: ignore[no-any-return]
+
+
+def _dump_origin(origin: Origin) -> dict[str, Any]:
+    fields = {name: value for name in _ORIGIN_FIELDS if (value := getattr(origin, name))}
+    return {**fields, "path": list(origin.path)}
+
+
+def _dump_scope(scope: Scope) -> dict[str, Any]:
+    # A scope gains its outcome before it loses its journal and its flag.
+    stored = {name: getattr(scope, name) for name in _SCOPE_FLAGS}
+    stored["journal"] = [_dump_entry(entry) for entry in scope.journal.copy()]
+    stored["once"] = scope.once.copy()
+    if (outcome := scope.outcome) is not None:
+        stored["outcome"] = {name: value for name, value in outcome.items() if name != "exception"}
+    return {**stored, "questions": scope.questions.copy(), "waiting_on": list(scope.waiting_on)}
+
+
+def _load_scope(stored: Mapping[str, Any]) -> Scope:
+    scope = Scope()
+    for name in _SCOPE_FLAGS:
+        setattr(scope, name, stored[name])
+    scope.questions, scope.waiting_on = list(stored["questions"]), list(stored["waiting_on"])
+    scope.once, scope.outcome = dict(stored["once"]), stored.get("outcome")
+    for fields in stored["journal"]:
+        entry = Entry(**{name: fields[name] for name in _ENTRY_FIELDS})
+        entry.routes = dict(entry.routes)
+        scope.journal.append(entry)
+    return scope
+
+
+def _dump_entry(entry: Entry) -> dict[str, Any]:
+    live = vars(entry).copy()
+    if (run := live["run"]) is not None and live["begun"]:
+        live["snapshot"] = run.snapshot()
+        if entry.run is not run:  # It ended meanwhile, and the child may already serve another call.
+            return _dump_entry(entry)
+    return {**{name: live[name] for name in _ENTRY_FIELDS}, "routes": entry.routes.copy()}

@@ -1,0 +1,247 @@
+"""The child calls of one pass: which entry each call claims, and how their questions travel up."""
+
+from __future__ import annotations
+
+import asyncio
+import dataclasses
+import hashlib
+import logging
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from .._base.codec import copy_tree, dumps, json_form
+from .._base.waiting import Changes
+from ._answers import holds_answers, kept_form, read_answers
+from ._decisions import refusal_in
+from ._ledger import bookkeeping
+from ._question import CHILD, CascadedInterruptException, Interrupt
+from ._scope import Entry
+
+if TYPE_CHECKING:
+    from ..types.interrupt import InterruptResponseContent
+    from ._child import Runnable
+    from ._pass import Pass
+
+logger = logging.getLogger(__name__)
+
+current_once: ContextVar[tuple[Pass, str] | None] = ContextVar("strands_once", default=None)
+
+
+class Diverged(Exception):
+    """A child call fits no entry, though the pause depends on one."""
+
+
+class Journal:
+    """A scope's entries, as one pass claims them.
+
+    Attributes:
+        failures: What the children raised that were taken up from an earlier pass.
+        begun_once: The keys of `once` that this pass has started.
+    """
+
+    def __init__(self, owner: Pass) -> None:
+        self._pass = owner
+        self._scope = owner.scope
+        self._claimed: list[Entry] = []
+        self.failures: list[BaseException] = []
+        self.begun_once: set[str] = set()
+        self.changes = Changes()
+
+    def claim(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
+        """Give the entry for a child call, and whether it dates from an earlier pass."""
+        digest = _digest(prompt)
+        with bookkeeping:
+            kin = [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
+            free = [entry for entry in kin if entry not in self._claimed]
+            if not holds_answers(prompt):
+                fits = _closest([entry for entry in free if entry.digest in (digest, None)], run)
+            elif (again := self._paused_in_this_pass(kin, free, run)) is not None:
+                return again, False
+            else:
+                fits = _closest(free, run)
+                if len(fits) > 1 and any(entry.status == "finished" for entry in fits):
+                    fits = []
+            if not fits and free and self._scope.cascaded:
+                raise Diverged(_divergence(run.name, holds_answers(prompt)))
+            entry = fits[0] if fits else self._new_entry(digest)
+            entry.identity, entry.tools = run.identity, run.tool_names()
+            self._claimed.append(entry)
+            return entry, bool(fits)
+
+    def answers_for(self, entry: Entry, prompt: Any, questions: dict[str, Interrupt]) -> dict[str, Any]:
+        """Pick what a child is resumed with. `questions` are those that it has now."""
+        routed = {inner: question for inner, question in self._answered(entry).items() if inner in questions}
+        answers = {inner: question.response for inner, question in routed.items()}
+        if not holds_answers(prompt):
+            return answers
+        # The tool has chosen, but it cannot withhold a rejection.
+        chosen = {
+            inner: answer
+            for inner, answer in answers.items()
+            if refusal_in(answer, is_approval=routed[inner].origin.approval) is not None
+        }
+        of_others = {inner for other in self._scope.journal if other is not entry for inner in other.routes}
+        for inner, value in read_answers(prompt).items():
+            guarded = inner in questions and questions[inner].origin.hops > 0
+            if guarded and inner not in entry.routes:
+                raise ValueError(f"{questions[inner].name!r} is for the caller whose hook asked it, not for this tool")
+            if guarded or inner in of_others:  # Ids can collide, so such a value may be meant for a sibling.
+                if inner in answers:
+                    chosen.setdefault(inner, answers[inner])
+            elif inner in questions or inner not in entry.routes:
+                chosen.setdefault(inner, value)
+        return chosen
+
+    def unclaimed_answers(self) -> list[InterruptResponseContent]:
+        return [
+            {"interruptResponse": {"interruptId": inner, "response": copy_tree(question.response)}}
+            for entry in self._scope.journal
+            if entry.status != "finished" and entry not in self._claimed
+            for inner, question in self._answered(entry).items()
+        ]
+
+    def entry_of(self, question: Interrupt, *, exactly: bool = False) -> Entry | None:
+        """Find the child that asked. A copy of its question will do while no other child has that id."""
+        paused = [entry for entry in self._claimed if entry.status == "paused"]
+        found = [entry for entry in paused if any(question is own for own in entry.questions)]
+        if not found and not exactly:
+            found = [entry for entry in paused if any(question.id == own.id for own in entry.questions)]
+        return found[0] if len(found) == 1 else None
+
+    def cascade(self, questions: Sequence[Interrupt]) -> NoReturn:
+        """Pause the pass on its children's questions."""
+        if not questions:
+            raise ValueError("There is nothing to cascade. Call this only when stop_reason is 'interrupt'.")
+        self.pass_on(questions, prefix=self._pass.child_prefix())
+        raise CascadedInterruptException(questions)
+
+    def pass_on(self, questions: Sequence[Interrupt], prefix: str) -> None:
+        """Give each question an id of the parent's, or open again the one that it has."""
+        with bookkeeping:
+            if self._pass.over:
+                return  # The child is journaled as paused, and asks again in the next pass.
+            found = [(self.entry_of(question), question.id) for question in questions]
+            askers = [(entry, inner) for entry, inner in found if entry is not None]
+            if len(askers) < len(found):
+                raise ValueError(_NOT_A_CHILD)
+            if any(inner not in entry.routes for entry, inner in askers):
+                self._drop_spent_routes()
+            for entry, inner in askers:
+                outer = self._outer_question(entry, next(own for own in entry.questions if own.id == inner), prefix)
+                if outer not in self._pass.raised:
+                    self._pass.raised.append(outer)
+            self._scope.cascaded = True
+            journal = enumerate(self._scope.journal)
+            rank = {outer: position for position, entry in journal for outer in entry.routes.values()}
+            self._scope.questions = sorted(self._scope.questions, key=lambda name: rank.get(name, -1))
+
+    async def wait_for_children(self, *, same_loop: bool = False) -> None:
+        """Wait until no child is at work. One whose stream nobody reads would never end, and does not count."""
+        loop = asyncio.get_running_loop()
+
+        def all_still() -> bool:
+            runs = (entry.run for entry in self._claimed.copy())
+            return all(run is None or run.idle or (same_loop and run.loop is not loop) for run in runs)
+
+        await self.changes.wait_until(all_still)
+
+    def revoke(self) -> None:
+        """Keep what running children have done so far, and let them start nothing more."""
+        for entry in self._claimed.copy():
+            if (run := entry.run) is not None:
+                run.revoke()
+
+    def drop_within(self, key: str) -> None:
+        """Forget the children of a `once` that has its value: no later pass will call them."""
+        with bookkeeping:
+            self._scope.journal = [entry for entry in self._scope.journal if entry.within != key]
+
+    def warn_of_loose_ends(self, tool_name: str) -> None:
+        for entry in self._scope.journal:
+            name = entry.identity[-1] if entry.identity else "a sub-agent"
+            if entry in self._claimed and entry.status == "paused":
+                logger.warning(
+                    "Tool %r returned while %r is paused, so nobody sees its questions. Call "
+                    "tool_context.cascade_interrupts(result.interrupts), or use @tool(cascade=True).",
+                    tool_name,
+                    name,
+                )
+            elif entry not in self._claimed and entry.status != "finished" and self._answered(entry):
+                logger.warning("Nothing read the answers for %r: tool %r did not call it again", name, tool_name)
+
+    def _new_entry(self, digest: str) -> Entry:
+        once = current_once.get()
+        entry = Entry(digest=digest, within=once[1] if once and once[0] is self._pass else None)
+        self._scope.journal.append(entry)
+        return entry
+
+    def _paused_in_this_pass(self, kin: list[Entry], free: list[Entry], run: Runnable[Any]) -> Entry | None:
+        """Find the child whose question the tool is answering itself."""
+        paused = [entry for entry in reversed(kin) if entry in self._claimed and entry.status == "paused"]
+        same = [entry for entry in paused if entry.last_run is not None and entry.last_run.host is run.host]
+        return next(iter(same or ([] if free else paused)), None)
+
+    def _answered(self, entry: Entry) -> dict[str, Interrupt]:
+        known = self._pass.run.state.interrupts
+        outers = {inner: known.get(outer) for inner, outer in entry.routes.items()}
+        return {inner: outer for inner, outer in outers.items() if outer is not None and outer.response is not None}
+
+    def _outer_question(self, entry: Entry, inner: Interrupt, prefix: str) -> Interrupt:
+        run = self._pass.run
+        outer = run.state.interrupts.get(entry.routes.get(inner.id, ""))
+        reason = kept_form(inner.origin.reason, f"the reason of {inner.name!r}", stored=run.is_stored)
+        if outer is None:
+            outer = Interrupt(run.state.ledger.issue(prefix + inner.id), inner.name)
+        outer.reason, outer.response = copy_tree(reason), None
+        path, hops = [run.name, *inner.origin.path], max(inner.origin.hops - 1, 0)
+        outer.origin = dataclasses.replace(inner.origin, kind=CHILD, path=path, reason=reason, hops=hops)
+        self._pass.own(outer)
+        entry.routes[inner.id] = outer.id
+        return outer
+
+    def _drop_spent_routes(self) -> None:
+        """Children have moved on to new questions, so answers to their earlier steps are not accepted any more."""
+        state = self._pass.run.state
+        for entry in self._claimed:
+            if entry.run is None and entry.last_run is not None and entry.status != "running":
+                spent = [inner for inner in entry.routes if inner not in entry.last_run.questions_at_end]
+                outers = [state.interrupts.get(entry.routes.pop(inner)) for inner in spent]
+                state.forget(self._scope, filter(None, outers))
+
+
+def _closest(entries: list[Entry], run: Runnable[Any]) -> list[Entry]:
+    """Tool names only break ties, since a deploy may add one."""
+    if len(entries) < 2:
+        return entries
+    tools = run.tool_names()
+    return [entry for entry in entries if entry.tools == tools] or entries
+
+
+def _digest(prompt: Any) -> str:
+    if isinstance(prompt, list):  # Messages gain an id when they are used.
+        prompt = [{**item, "tracking_id": None} if isinstance(item, dict) else item for item in prompt]
+    try:
+        text = dumps(json_form(prompt), canonical=True)
+    except TypeError:
+        text = ascii(prompt)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _divergence(name: str, with_answers: bool) -> str:
+    if with_answers:
+        return (
+            f"A resumed tool passed responses to {name!r}, but it had called several agents of that name, and some "
+            "have finished. Pass each its first prompt again, or give each a name of its own. The pause is intact."
+        )
+    return (
+        f"A resumed tool called {name!r} with another prompt than before the pause. Build the same prompt on every "
+        "pass (wrap what changes in tool_context.once), or pass it get_cascaded_interrupt_responses(). "
+        "The pause is intact."
+    )
+
+
+_NOT_A_CHILD = (
+    "These interrupts do not come from a paused agent that this tool call has invoked. If it ran on a raw thread, "
+    "the call's context was lost: use asyncio.to_thread, or contextvars.copy_context().run."
+)

@@ -1,0 +1,64 @@
+"""What outlives a pause: the ids that were issued, and the record of answers."""
+
+import threading
+from typing import Any
+
+from .._base.codec import copy_tree
+from ._decisions import decision_in, detail_of
+from ._question import Interrupt
+
+# Tools on several threads may ask at once. One lock for all leaves agents free to be copied.
+bookkeeping = threading.RLock()
+
+
+class Ledger:
+    """The long memory of one agent, Graph or Swarm.
+
+    Attributes:
+        issued: How often each id has been given out.
+        log: One record for each answer, oldest first.
+        abandoned: Questions of children with their own sessions that were given up here, as `[*identity, id]`.
+    """
+
+    def __init__(self) -> None:
+        self.issued: dict[str, int] = {}
+        self.log: list[dict[str, Any]] = []
+        self.abandoned: list[list[str]] = []
+
+    def issue(self, wanted: str) -> str:
+        """Give the wanted id, with a suffix if need be: an answer that is sent again must not fit a new question."""
+        with bookkeeping:
+            count = self.issued[wanted] = self.issued.get(wanted, 0) + 1
+            # A child's id may already end in such a suffix, so the longer id is counted too.
+            return wanted if count == 1 else self.issue(f"{wanted}:{count}")
+
+    def record(self, question: Interrupt, when: float, outcome: str | None = None) -> None:
+        """Note the answer that the question has now."""
+        origin, response = question.origin, question.response
+        decision = decision_in(response, is_approval=origin.approval)
+        self.log.append(
+            {
+                "id": question.id,
+                "name": question.name,
+                "path": list(origin.path),
+                "reason": origin.reason,
+                "tool_use": origin.tool_use,
+                "decision": decision or ("abandon" if response is None else "answer"),
+                "response": copy_tree(response),
+                "by": detail_of(response, "by"),
+                "asked_at": origin.asked_at,
+                "answered_at": when,
+                "outcome": outcome,
+            }
+        )
+
+    def latest(self, question_id: str) -> dict[str, Any] | None:
+        return next((record for record in reversed(self.log) if record["id"] == question_id), None)
+
+    def absorb(self, issued: dict[str, int], log: list[dict[str, Any]], abandoned: list[list[str]]) -> None:
+        """Add a stored ledger. Loading an older snapshot forgets nothing that was issued or answered since."""
+        for name, count in issued.items():
+            self.issued[name] = max(count, self.issued.get(name, 0))
+        loaded = {(record["id"], record["answered_at"]) for record in log}
+        self.log = [*map(dict, log), *(own for own in self.log if (own["id"], own["answered_at"]) not in loaded)]
+        self.abandoned = list(abandoned)

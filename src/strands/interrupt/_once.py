@@ -1,0 +1,117 @@
+"""Plain code in a tool's body that must not run again when the body does."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from .._base.bridge import run_sync
+from .._base.codec import copy_tree, json_form
+from ._journal import current_once
+from ._question import Halt, questions_in
+from ._unknown import RETRY, SKIP, ask_what_happened
+
+if TYPE_CHECKING:
+    from ._pass import Pass
+
+
+class Once:
+    """One use of `tool_context.once`."""
+
+    def __init__(self, current: Pass, key: str, function: Callable[[], Any]) -> None:
+        if not isinstance(key, str) or not callable(function):
+            raise TypeError("once takes a string key and a function without arguments: once('pay', lambda: pay(10))")
+        self._pass = current
+        self._key = key
+        self._function = function
+        self._records = current.scope.once
+
+    def run(self) -> Any:
+        if inspect.iscoroutinefunction(self._function):
+            return self._run_async()
+        if not self._has_value():
+            with self._running():
+                self._commit_now()
+                value = self._function()
+            if inspect.isawaitable(value):  # A lambda around an async call.
+                self._records[self._key] = {**self._records[self._key], "awaited": True}
+                self._commit_now()
+                return self._finish_async(value)
+            self._keep(value)
+            self._commit_now()
+        return self._run_async() if self._records[self._key].get("awaited") else self._value()
+
+    async def _run_async(self) -> Any:
+        if self._has_value():
+            return self._value()
+        with self._running():
+            await self._commit()
+            work = self._function()
+        return await self._finish_async(work)
+
+    async def _finish_async(self, work: Awaitable[Any]) -> Any:
+        with self._running():
+            value = await work
+        self._keep(value)
+        await self._commit()
+        return self._value()
+
+    def _has_value(self) -> bool:
+        """Settle what an earlier try has left behind. If this says no, the key is marked as started."""
+        if self._pass.over:
+            raise Halt(None) if self._pass.revoked else RuntimeError("once was called after its tool call had ended")
+        record = self._records.get(self._key, {"attempt": 1})
+        if "value" in record:
+            return True
+        if self._key in self._pass.journal.begun_once:
+            raise RuntimeError(
+                f"once({self._key!r}) has begun in this pass and has no value. Use one key for each job."
+            )
+        has_child = any(entry.within == self._key and entry.status != "finished" for entry in self._pass.scope.journal)
+        if record.get("started") and not has_child:
+            answer = ask_what_happened(self._pass, record["attempt"], self._key)
+            if answer != RETRY:
+                self._keep(None if answer == SKIP else answer)
+                return True
+            record = {**record, "attempt": record["attempt"] + 1}
+        self._records[self._key] = {**record, "started": True}
+        self._pass.journal.begun_once.add(self._key)
+        return False
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        token = current_once.set((self._pass, self._key))
+        try:
+            yield
+        except BaseException as error:
+            # An error or a pause is a known end. A cancellation is not.
+            known = isinstance(error, (Exception, Halt)) or questions_in(error) is not None
+            if known and not self._pass.over:
+                self._records[self._key] = {"attempt": self._records[self._key]["attempt"]}
+                self._pass.journal.begun_once.discard(self._key)
+            raise
+        finally:
+            current_once.reset(token)
+
+    def _keep(self, value: Any) -> None:
+        try:
+            self._records[self._key] = {**self._records[self._key], "value": json_form(value)}
+        except TypeError as error:
+            raise TypeError(f"once({self._key!r}) ran, but cannot keep what it returned: {error}") from None
+        self._pass.journal.drop_within(self._key)
+
+    def _value(self) -> Any:
+        return copy_tree(self._records[self._key]["value"])
+
+    def _commit_now(self) -> None:
+        if self._pass.run.resuming and self._pass.run.is_durable:
+            run_sync(self._commit)
+
+    async def _commit(self) -> None:
+        try:
+            if not self._pass.revoked:
+                await self._pass.run.commit()
+        except Halt as halt:
+            self._pass.halt(halt.error)

@@ -1,0 +1,222 @@
+"""One pass through a scope: its hooks, its middleware and its body run from the top each time it is resumed."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar, Token
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from .._base.codec import copy_tree
+from .._base.waiting import now
+from ._answers import kept_form, same_value
+from ._decisions import refusal_in
+from ._ids import question_id
+from ._ledger import bookkeeping
+from ._question import CHILD, HANDMADE, Halt, Interrupt, InterruptException, Origin
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from .._base.cancel import CancelToken
+    from ..types.tools import ToolUse
+    from ._journal import Journal
+    from ._run import Run
+    from ._scope import Scope
+
+logger = logging.getLogger(__name__)
+
+current_pass: ContextVar[Pass | None] = ContextVar("strands_pass", default=None)
+"""Set while a tool's body runs, and hidden by each invocation inside it."""
+
+
+def restore_pass(token: Token[Pass | None]) -> None:
+    with contextlib.suppress(ValueError):  # The garbage collector closes a coroutine in some other context.
+        current_pass.reset(token)
+
+
+class Pass:
+    """Asks on behalf of a scope, and notes what happened even if user code swallows the exceptions.
+
+    Attributes:
+        raised: The open questions that this pass has run into.
+        auto_cascade: A child's pause is raised at once, as with `@tool(cascade=True)`.
+        repeatable: The body may simply run again after a crash.
+        child_prefix: Makes what goes before the ids of cascaded questions.
+        prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.
+        wants_events: Somebody reads what the body streams.
+        over: The body has returned or was given up. `revoked` means that it will be entered again, or has timed out,
+            so whatever still runs in it must start nothing more.
+    """
+
+    auto_cascade = repeatable = wants_events = over = revoked = False
+    idempotency_key = ""
+    halted: Halt | None = None
+    child_prefix: Callable[[], str] = str
+    prepare_child: Callable[[], None] | None = None
+    opened_journal: Journal | None = None
+
+    def __init__(self, run: Run, scope: Scope, tool_use: ToolUse | None = None) -> None:
+        self.run = run
+        self.scope = scope
+        self.tool_use = tool_use
+        self.signal: CancelToken = run.signal
+        self.raised: list[Interrupt] = []
+        self._reasons_used: dict[str, Any] = {}
+
+    @property
+    def journal(self) -> Journal:
+        """The child calls of this pass."""
+        with bookkeeping:
+            if self.opened_journal is None:
+                from ._journal import Journal
+
+                self.opened_journal = Journal(self)
+            return self.opened_journal
+
+    def ask(
+        self,
+        name: str,
+        origin: Origin,
+        subject: str | None,
+        *,
+        preset: Any = None,
+        response_model: type[BaseModel] | None = None,
+        by_name: bool = True,
+    ) -> Any:
+        """Return the stored answer, or record the question and raise.
+
+        A stored question fits if its reason is equal. With `by_name`, a name's only question also fits its first
+        use in a pass, so that a reason may hold a timestamp.
+        """
+        with bookkeeping:
+            question = self._stored_question(name, origin, by_name)
+            if question is None and preset is not None:
+                return preset if response_model is None else response_model.model_validate(preset)
+            if question is None:
+                if response_model is not None:
+                    origin = dataclasses.replace(origin, schema=response_model.model_json_schema())
+                question = self._record(name, origin, subject)
+            self._reasons_used.setdefault(question.id, copy_tree(origin.reason))
+        if question.response is None:
+            self._tighten(question, origin)
+            self._pause_on(question)
+        if refusal_in(question.response, is_approval=question.origin.approval) is not None:
+            raise InterruptException(question)  # Ends the asker, which might take a rejection for a yes.
+        if response_model is None:
+            return copy_tree(question.response)
+        try:
+            return response_model.model_validate(question.response)
+        except ValueError as refusal:
+            logger.warning("The answer to %r was refused, so the question is open again: %s", name, refusal)
+        self.run.report(question.id, "reopened")
+        question.response = None
+        self._pause_on(question)
+
+    def take_in(self, questions: Iterable[Interrupt]) -> None:
+        """Own the questions that came out of user code, which may have made them by hand."""
+        state = self.run.state
+        for question in questions:
+            if any(question is known for known in self.raised):
+                continue
+            if self.opened_journal is not None and self.opened_journal.entry_of(question, exactly=True):
+                self.opened_journal.pass_on([question], prefix="")
+            elif question.origin.kind in ("", HANDMADE) or state.interrupts.get(question.id) is not question:
+                question.response = None
+                question.origin = self._placed(question.name, Origin(HANDMADE, (), self.tool_use, question.reason))
+                state.ledger.issued.setdefault(question.id, 1)
+                self.own(question)
+                self.raised.append(question)
+
+    def own(self, question: Interrupt) -> None:
+        self.run.state.interrupts[question.id] = question
+        if question.id not in self.scope.questions:
+            self.scope.questions.append(question.id)
+
+    def own_questions(self, *kinds: str) -> list[Interrupt]:
+        """Give the scope's questions of these kinds or, with none named, all but those of its children."""
+        if not self.scope.questions:
+            return []
+        questions = self.run.state.questions_of(self.scope)
+        return [each for each in questions if (each.origin.kind in kinds if kinds else each.origin.kind != CHILD)]
+
+    def refusal(self, *kinds: str) -> str | None:
+        """Give the message of a rejection. It holds even if its asker is gone."""
+        refusals = (refusal_in(each.response, is_approval=each.origin.approval) for each in self.own_questions(*kinds))
+        return next(filter(None, refusals), None)
+
+    def must_wait(self, kind: str) -> bool:
+        """Tell whether a question bars the way: one from this pass, or an older one that nobody asks any more."""
+        return bool(self.raised) or any(question.response is None for question in self.own_questions(kind))
+
+    def warn_of_unread(self, *kinds: str) -> None:
+        for question in self.own_questions(*kinds):
+            if question.response is not None and not question.origin.approval and question.id not in self._reasons_used:
+                logger.warning("Nothing read the answer to %r (%s): its asker is gone", question.name, question.id)
+
+    def pause(self) -> list[Interrupt]:
+        """End the pass as paused, and give the scope's open questions."""
+        questions = [each for each in self.run.state.questions_of(self.scope) if each.response is None]
+        self.scope.waiting_on = [question.id for question in questions]
+        return questions
+
+    def report(self, outcome: str, kinds: Sequence[str] = ()) -> None:
+        """Note in the record what came of this scope's own answers."""
+        for question in self.own_questions(*kinds):
+            if question.response is not None:
+                self.run.report(question.id, outcome)
+
+    def halt(self, error: Exception | None) -> NoReturn:
+        self.halted = self.halted or Halt(error)
+        raise self.halted
+
+    def _stored_question(self, name: str, origin: Origin, by_name: bool) -> Interrupt | None:
+        # An answer that a nearer caller could have given does not serve a hook from further up.
+        namesakes = [
+            question
+            for question in self.own_questions(origin.kind)
+            if question.name == name
+            and question.origin.approval == origin.approval
+            and (question.response is None or question.origin.hops >= origin.hops)
+        ]
+        for question in namesakes:
+            if same_value(self._reasons_used.get(question.id, question.origin.reason), origin.reason):
+                return question
+        if by_name and len(namesakes) == 1 and namesakes[0].id not in self._reasons_used:
+            return namesakes[0]
+        return None
+
+    def _record(self, name: str, origin: Origin, subject: str | None) -> Interrupt:
+        if self.over:
+            raise RuntimeError(f"{name!r} was asked after its call had ended, so nobody could be asked")
+        origin = self._placed(name, origin)
+        new_id = self.run.state.ledger.issue(question_id(origin.kind, subject, name))
+        question = Interrupt(new_id, name, copy_tree(origin.reason))
+        question.origin = origin
+        self.own(question)
+        return question
+
+    def _placed(self, name: str, origin: Origin) -> Origin:
+        stored = self.run.is_stored
+        return dataclasses.replace(
+            origin,
+            path=[self.run.name],
+            reason=kept_form(origin.reason, f"the reason of {name!r}", stored=stored),
+            tool_use=kept_form(origin.tool_use, f"the call that {name!r} is about", stored=stored),
+            asked_at=now(),
+        )
+
+    def _tighten(self, question: Interrupt, again: Origin) -> None:
+        """Two hooks share a question: it goes to the higher of their callers, and has the earlier deadline."""
+        first = question.origin
+        deadlines = [moment for moment in (first.expires_at, again.expires_at) if moment is not None]
+        hops, deadline = max(first.hops, again.hops), min(deadlines, default=None)
+        if (hops, deadline) != (first.hops, first.expires_at):
+            question.origin = dataclasses.replace(first, hops=hops, expires_at=deadline)
+
+    def _pause_on(self, question: Interrupt) -> NoReturn:
+        if not any(question is known for known in self.raised):
+            self.raised.append(question)
+        raise InterruptException(question)

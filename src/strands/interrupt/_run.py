@@ -1,0 +1,122 @@
+"""One run's place in the tree of runs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ._askable import bind
+from ._pass import Pass, current_pass
+from ._question import Halt
+
+if TYPE_CHECKING:
+    from .._base.cancel import CancelToken
+    from ..hooks.registry import BaseHookEvent, HookRegistry
+    from ._scope import Entry
+    from ._state import InterruptState
+
+MAX_DEPTH = 64
+
+
+class Keeper(Protocol):
+    """A session, held for the length of a resume."""
+
+    async def commit(self) -> None:
+        """Store the owner as it is now. Any thread or loop of the tree may call this."""
+
+    async def close(self) -> None:
+        """Store what is not stored yet, and let go."""
+
+
+class Run:
+    """What the calls of an agent, Graph or Swarm need from the callers above it.
+
+    Attributes:
+        parent: The pass of the tool or node inside which this run began.
+        inherited: The registries of callers whose hooks also cover this run, each with its distance.
+        resuming: This run, or one above it, is acting on answers. Its steps are then recorded as they happen.
+    """
+
+    entry: Entry | None = None
+    keeper: Keeper | None = None
+    resuming = revoked = False
+
+    def __init__(
+        self, host: Any, name: str, state: InterruptState, hooks: HookRegistry, signal: CancelToken, session: Any = None
+    ) -> None:
+        self.host = host
+        self.name = name
+        self.state = state
+        self.hooks = hooks
+        self.signal = signal
+        self.session = session
+        self.parent = parent = current_pass.get()
+        self.inherited: tuple[tuple[HookRegistry, int], ...] = ()
+        self.depth = 1
+        if parent is not None:
+            above = parent.run
+            self.depth = above.depth + 1
+            registries = [*above.inherited, (above.hooks, 0)] if above.hooks.bequeaths else above.inherited
+            self.inherited = tuple((registry, hops + 1) for registry, hops in registries)
+        if self.depth > MAX_DEPTH:
+            raise RecursionError(
+                f"{name!r} would be agent number {self.depth} in a chain of agents calling agents, and the limit is "
+                f"{MAX_DEPTH}. Look for an agent that delegates to itself."
+            )
+
+    @property
+    def caller(self) -> Run | None:
+        """The run whose journal holds this one."""
+        return self.parent.run if self.entry is not None and self.parent is not None else None
+
+    @property
+    def is_stored(self) -> bool:
+        return self.session is not None or (self.caller is not None and self.caller.is_stored)
+
+    @property
+    def is_durable(self) -> bool:
+        return self.keeper is not None or (self.caller is not None and self.caller.is_durable)
+
+    def listens(self, event_type: type) -> bool:
+        if self.hooks.listens(event_type):
+            return True
+        return bool(self.inherited) and any(registry.listens(event_type) for registry, _ in self.inherited)
+
+    async def fire(self, event: BaseHookEvent, asking: Pass | None = None) -> None:
+        """Run the event's hooks. Their questions go to `asking`."""
+        if asking is not None:
+            bind(event, asking)
+        if self.inherited:
+            _, questions = await self.hooks.invoke_with_inherited(event, self.inherited)
+        else:
+            _, questions = await self.hooks.invoke_callbacks_async(event)
+        if questions and asking is not None:
+            asking.take_in(questions)
+
+    def check_mandate(self) -> None:
+        """Stop a run whose caller has gone on without it, as a thread's has after a timeout."""
+        run: Run | None = self
+        while run is not None:
+            if run.revoked:
+                raise Halt(None)
+            run = run.caller
+
+    async def commit(self) -> None:
+        """Make the whole tree durable, if this is part of a resume with a session."""
+        if not self.resuming:
+            return
+        self.check_mandate()
+        run: Run | None = self
+        while run is not None:
+            if run.keeper is not None:
+                try:
+                    await run.keeper.commit()
+                except Exception as error:
+                    raise Halt(error) from error
+            run = run.caller
+
+    def report(self, question_id: str, outcome: str) -> None:
+        """Note what came of an answer, here and in each caller that passed it down."""
+        if (record := self.state.ledger.latest(question_id)) is not None:
+            record["outcome"] = outcome
+        if self.entry is not None and self.caller is not None and question_id in self.entry.routes:
+            self.caller.report(self.entry.routes[question_id], outcome)

@@ -1,0 +1,39 @@
+"""Checking answers against the JSON Schema that is stored with their question."""
+
+from typing import Any
+
+from jsonschema import Draft202012Validator, FormatChecker
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from referencing import Registry
+
+from .._base.codec import json_form
+from ._question import Origin
+
+
+def check_against(schema: dict[str, Any], value: Any, label: str) -> None:
+    """Raise a `ValueError` that names the field at fault."""
+    # An empty registry, or a `$ref` in a tool's schema would be fetched from the network.
+    validator = validator_for(schema, Draft202012Validator)(
+        schema, registry=Registry(), format_checker=FormatChecker(["date", "uuid"])
+    )
+    try:
+        fault = best_match(validator.iter_errors(json_form(value)))
+    except Exception as error:
+        raise ValueError(f"{label} could not be checked, so it is refused: {error}") from error
+    if fault is not None:
+        field = ".".join(map(str, fault.absolute_path))
+        raise ValueError(f"{label} does not fit{f' at {field}' if field else ''}: {fault.message}")
+
+
+def check_edit(edit: Any, origin: Origin) -> None:
+    """Check the input that an approver wants in place of the model's."""
+    schema, label = origin.schema or {}, "The edited input"
+    if not isinstance(edit, dict):
+        raise ValueError(f"{label} has to be an object with the tool's whole input, not {edit!r}")
+    # A misspelt field would be dropped, and the tool would run on its default.
+    if "properties" in schema and not schema.keys() & {"additionalProperties", "patternProperties"}:
+        shown = origin.tool_use["input"] if origin.tool_use else {}
+        if unknown := [name for name in edit if name not in schema["properties"] and name not in shown]:
+            raise ValueError(f"{label} has {unknown}, but the tool takes only {list(schema['properties'])}")
+    check_against(schema, edit, label)

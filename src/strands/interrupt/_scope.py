@@ -1,0 +1,71 @@
+"""What is remembered of one tool call or node until it has a result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from ._child import Runnable
+    from ._question import Interrupt
+
+MODEL_SCOPE, BATCH_SCOPE = "model", "tools"
+
+
+@dataclass(eq=False)
+class Entry:
+    """One call of a child, in a scope's journal.
+
+    Attributes:
+        identity: Which child it was. None, like a missing `digest` of the prompt, matches any: upstream kept neither.
+        status: "running" with no `run` means that the child raised, or died with its process.
+        begun: The prompt has joined the child's history.
+        snapshot: The child's state. None for a child that has a session of its own.
+        routes: The ids under which its questions were cascaded, by their own ids.
+        within: The key of the `once` whose function made the call.
+    """
+
+    identity: list[str] | None = None
+    digest: str | None = None
+    tools: list[str] = field(default_factory=list)
+    status: Literal["running", "paused", "finished"] = "running"
+    begun: bool = False
+    snapshot: dict[str, Any] | None = None
+    result: dict[str, Any] | None = None
+    routes: dict[str, str] = field(default_factory=dict)
+    within: str | None = None
+
+    # The rest is never stored.
+    run: Runnable[Any] | None = None
+    last_run: Runnable[Any] | None = None
+    questions: list[Interrupt] = field(default_factory=list)
+
+
+class Scope:
+    """Questions, a journal of child calls, and how far the work has got.
+
+    Attributes:
+        questions: Ids, in the order of asking. Their answers die with the scope.
+        waiting_on: The ids that were open when it last paused. It is not entered again until one has an answer.
+        cascaded: A child's question has been raised here.
+        in_flight: The tool has started and has not been seen to stop.
+        attempt: Counts the retries after an unknown outcome, so that each needs an answer of its own.
+        once: For each key of `once`, its "attempt" and then its "value".
+        outcome: What the tool gave, while the hooks after it are not through.
+    """
+
+    # Class-level defaults: most scopes see one plain call, and are made for every call.
+    cascaded = False
+    in_flight = False
+    attempt = 1
+    outcome: dict[str, Any] | None = None
+    waiting_on: tuple[str, ...] | list[str] = ()
+
+    def __init__(self) -> None:
+        self.questions: list[str] = []
+        self.journal: list[Entry] = []
+        self.once: dict[str, dict[str, Any]] = {}
+
+    @property
+    def awaits_child(self) -> bool:
+        return any(entry.status != "finished" for entry in self.journal)

@@ -1,0 +1,126 @@
+"""The root scope of an agent, Graph or Swarm: `_interrupt_state`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ._ledger import Ledger
+from ._question import Interrupt
+from ._scope import Scope
+
+if TYPE_CHECKING:
+    from ..types.content import Message
+    from ..types.tools import ToolResult
+
+
+@dataclass
+class PendingToolExecution:
+    """A batch of tool calls that is not through, with the results that it has."""
+
+    assistant_message: Message
+    completed_tool_results: list[ToolResult]
+
+
+class InterruptState:
+    """Everything that a pause consists of.
+
+    Attributes:
+        activated: The run is paused, so only answers can move it on.
+        interrupts: The questions of the paused step, answered ones included, until that step is through.
+        scopes: The unfinished calls by their position in the batch, or the unfinished nodes by id.
+        finished: The position of each of the batch's results. Two calls may share a `toolUseId`.
+        resuming: The answers of a resume that has neither ended nor paused again. They can be sent again.
+        output_model: The name of the structured output model that the paused call was given.
+        keepsakes: What the paused call was given and only this process can keep.
+        stamp: Changes whenever the owner runs or is loaded.
+    """
+
+    def __init__(self, ledger: Ledger | None = None) -> None:
+        self.activated = False
+        self.interrupts: dict[str, Interrupt] = {}
+        self.context: dict[str, Any] = {}
+        self.pending_tool_execution: PendingToolExecution | None = None
+        self.scopes: dict[str, Scope] = {}
+        self.finished: list[int] = []
+        self.resuming: dict[str, Any] | None = None
+        self.output_model: str | None = None
+        self.keepsakes: dict[str, Any] = {}
+        self.ledger = ledger or Ledger()
+        self.stamp = 0
+
+    @property
+    def is_live(self) -> bool:
+        """Whether there is a pause or a resume to take up."""
+        return self.activated or self.resuming is not None
+
+    def activate(self) -> None:
+        self.activated = True
+
+    def deactivate(self) -> None:
+        """Forget the pause, and any resume of it."""
+        self.end_step()
+        self.resuming = self.output_model = None
+        self.keepsakes = {}
+
+    def end_step(self) -> None:
+        """Drop a step that is through, and its answers with it."""
+        # New containers, the batch first: another thread may be storing the old ones.
+        self.pending_tool_execution = None
+        self.activated = False
+        self.interrupts, self.context, self.scopes, self.finished = {}, {}, {}, []
+
+    def set_pending_tool_results(self, completed_tool_results: list[ToolResult]) -> None:
+        if self.pending_tool_execution is not None:
+            self.pending_tool_execution.completed_tool_results = completed_tool_results
+
+    def scope(self, key: str) -> Scope:
+        scope = self.scopes.get(key)
+        if scope is None:
+            scope = self.scopes[key] = Scope()
+        return scope
+
+    def questions_of(self, scope: Scope) -> list[Interrupt]:
+        return [self.interrupts[name] for name in scope.questions if name in self.interrupts]
+
+    def forget(self, scope: Scope, questions: Iterable[Interrupt]) -> None:
+        for question in list(questions):
+            scope.questions.remove(question.id)
+            self.interrupts.pop(question.id, None)
+
+    def open_questions(self) -> list[Interrupt]:
+        """Give the unanswered questions, in the order of the calls that they belong to."""
+        in_order = [name for scope in list(self.scopes.values()) for name in scope.questions]
+        known = self.interrupts.copy()
+        listed = (known.get(name) for name in dict.fromkeys([*in_order, *known]))
+        return [question for question in listed if question is not None and question.response is None]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the pause as upstream stores it, with our additions under `context["cascade"]`."""
+        from ._format import dump_pause
+
+        return dump_pause(self)
+
+    def stored(self) -> dict[str, Any]:
+        """Give the entries that a session or snapshot keeps: the pause and, once it has content, the ledger."""
+        from ._format import dump_ledger
+
+        return {"interrupt_state": self.to_dict(), **dump_ledger(self.ledger)}
+
+    def load(self, stored: Mapping[str, Any]) -> None:
+        """Take the place of this state with what `stored` gave, here or upstream.
+
+        Raises:
+            ValueError: It is damaged, or comes from a newer release. Nothing has changed then.
+        """
+        from ._format import load_state
+
+        fresh = load_state(stored, self.ledger)
+        vars(self).update(vars(fresh), stamp=self.stamp + 1)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> InterruptState:
+        state = cls()
+        state.load({"interrupt_state": data})
+        return state

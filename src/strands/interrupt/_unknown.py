@@ -1,0 +1,32 @@
+"""The question that follows work which started and was never seen to end."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ._question import UNKNOWN_OUTCOME, InterruptException, Origin
+
+if TYPE_CHECKING:
+    from ._pass import Pass
+
+RETRY, SKIP = "retry", "skip"
+
+
+def ask_what_happened(current: Pass, attempt: int, once_key: str | None = None) -> Any:
+    """Return RETRY, SKIP or the result. A rejection counts as SKIP."""
+    call: Any = current.tool_use
+    reason = {
+        "tool": call["name"],
+        "input": call["input"],
+        **({} if once_key is None else {"once": once_key}),
+        "attempt": attempt,
+        "idempotency_key": current.idempotency_key,
+        "question": 'This started, and its result was lost. Answer "retry", "skip", or with the result.',
+    }
+    try:
+        origin = Origin(UNKNOWN_OUTCOME, (), call, reason)
+        return current.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
+    except InterruptException as pause:
+        if pause.interrupt.response is None:
+            raise
+        return SKIP

@@ -1,0 +1,93 @@
+"""Reading pauses that upstream stored. Nowhere else is an id taken apart."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import copy_tree
+from ._ids import child_prefix
+from ._question import BEFORE_MODEL, BEFORE_TOOL, BEFORE_TOOLS, CHILD, MIDDLEWARE, TOOL, Interrupt, Origin
+from ._scope import BATCH_SCOPE, MODEL_SCOPE, Entry, Scope
+
+if TYPE_CHECKING:
+    from ._state import InterruptState
+
+_CHILDREN = "sub_agent_interrupted_turns"
+_NAME_HASH_LENGTH = 36
+
+
+def older_batch(context: dict[str, Any]) -> dict[str, Any] | None:
+    """Take the paused batch out of a context from before `pending_tool_execution` existed."""
+    if "tool_use_message" not in context:
+        return None
+    message, results = context.pop("tool_use_message"), context.pop("tool_results", [])
+    return {"assistant_message": message, "completed_tool_results": results}
+
+
+def adopt_questions(state: InterruptState, name: str) -> None:
+    """Put each question that has no scope into the one that its id names."""
+    strays = [question for question in state.interrupts.values() if not question.origin.kind]
+    if not strays:
+        return
+    batch = state.pending_tool_execution
+    calls = [] if batch is None else _calls_in(batch.assistant_message)
+    children = state.context.pop(_CHILDREN, {})
+    for question in strays:
+        state.ledger.issued.setdefault(question.id, 1)
+        for key, kind, call in _owners(question.id, calls):
+            scope = state.scope(key)
+            if kind == CHILD:
+                inner = question.id.removeprefix(child_prefix(call["toolUseId"]))
+                snapshot = children.get(call["toolUseId"], {}).get("data")
+                adopt_child_question(scope, question, inner, snapshot, [name, call["name"]])
+            else:
+                adopt_own_question(scope, question, kind, [name], call)
+    state.scopes = dict(sorted(state.scopes.items(), key=lambda item: int(item[0]) if item[0].isdigit() else -1))
+
+
+def adopt_own_question(scope: Scope, question: Interrupt, kind: str, path: list[str], call: Any = None) -> None:
+    scope.questions.append(question.id)
+    question.origin = Origin(kind, path, call, copy_tree(question.reason))
+
+
+def adopt_child_question(
+    scope: Scope, question: Interrupt, inner: str, snapshot: dict[str, Any] | None, path: list[str]
+) -> None:
+    """File the question as cascaded from the scope's one child, which is paused as `snapshot` has it."""
+    if not scope.journal:
+        scope.journal.append(Entry(status="paused", begun=True, snapshot=snapshot))
+    scope.journal[0].routes[inner] = question.id
+    scope.cascaded = True
+    deeper, call = _trace(inner, snapshot or {})
+    adopt_own_question(scope, question, CHILD, path + deeper, call)
+
+
+def _calls_in(message: Mapping[str, Any]) -> list[Any]:
+    return [block["toolUse"] for block in message["content"] if "toolUse" in block]
+
+
+def _owners(question_id: str, calls: list[Any]) -> Iterator[tuple[str, str, Any]]:
+    stem = question_id[:-_NAME_HASH_LENGTH]
+    for key, kind in ((MODEL_SCOPE, BEFORE_MODEL), (BATCH_SCOPE, BEFORE_TOOLS)):
+        if stem == f"v1:{kind}:":
+            yield key, kind, None
+    for position, call in enumerate(calls):
+        kinds = [kind for kind in (BEFORE_TOOL, MIDDLEWARE, TOOL) if stem == f"v1:{kind}:{call['toolUseId']}:"]
+        if kinds or question_id.startswith(child_prefix(call["toolUseId"])):
+            yield str(position), kinds[0] if kinds else CHILD, call
+            return  # One answer covers one call, even if a later one has the same id.
+
+
+def _trace(question_id: str, snapshot: Mapping[str, Any]) -> tuple[list[str], Any]:
+    """Follow an id down through stored children, for the names on the way and the call at the end."""
+    pause = snapshot.get("interrupt_state", {})
+    context = dict(pause.get("context", {}))
+    batch = pause.get("pending_tool_execution") or older_batch(context)
+    for _, kind, call in _owners(question_id, _calls_in(batch["assistant_message"]) if batch else []):
+        if kind != CHILD:
+            return [], call
+        child = context.get(_CHILDREN, {}).get(call["toolUseId"], {}).get("data", {})
+        names, innermost = _trace(question_id.removeprefix(child_prefix(call["toolUseId"])), child)
+        return [call["name"], *names], innermost
+    return [], None

@@ -1,0 +1,98 @@
+"""The two stages, with what their handlers get and give."""
+
+from __future__ import annotations
+
+import dataclasses
+import threading
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from typing_extensions import Self
+
+from ..interrupt._askable import Askable, bind
+from ..interrupt._question import MIDDLEWARE
+from ..types.events import ModelStopReason, ToolResultEvent, TypedEvent
+from .types import MiddlewareStage
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from ..interrupt._pass import Pass
+    from ..models.model import Model
+    from ..types._invocation_context import InvocationContext
+    from ..types.agent import LocalAgent
+    from ..types.content import Messages, SystemPrompt
+    from ..types.tools import AgentTool, ToolChoice, ToolSpec, ToolUse
+
+
+class _Replaceable:
+    def replace(self, **changes: Any) -> Self:
+        """Give a shallow copy with some fields changed."""
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+
+
+@dataclass
+class InvokeModelContext(_Replaceable):
+    """One request to a model. The messages, the specs and the system prompt are copies, for this request alone."""
+
+    agent: LocalAgent
+    messages: Messages
+    system_prompt: SystemPrompt
+    tool_specs: list[ToolSpec]
+    tool_choice: ToolChoice | None
+    invocation_state: dict[str, Any]
+    model: Model
+    projected_input_tokens: int | None = None
+    dynamic_trailing_blocks: int = 0
+    structured_output_model: type[BaseModel] | None = None
+    invocation_context: InvocationContext | None = field(repr=False, default=None)
+
+
+@dataclass
+class MiddlewareInterruptResult:
+    response: Any
+
+
+@dataclass
+class ExecuteToolContext(_Replaceable):
+    """One tool call that the hooks have let through. `tool` is None if the model named an unknown one."""
+
+    agent: LocalAgent
+    tool: AgentTool | None
+    tool_use: ToolUse
+    invocation_state: dict[str, Any]
+    cancel_signal: threading.Event = field(repr=False)
+    invocation_context: InvocationContext | None = field(repr=False, default=None, kw_only=True)
+    _pass: Pass | None = field(repr=False, default=None, kw_only=True, compare=False)
+
+    def interrupt(
+        self, name: str, *, reason: Any = None, response: Any = None, **options: Any
+    ) -> MiddlewareInterruptResult:
+        """Pause the call with a question, as a hook would. The answer comes back as `.response`."""
+        return MiddlewareInterruptResult(_Asker(self, self._pass).interrupt(name, reason, response, **options))
+
+
+class _Asker(Askable):
+    _asks_as = MIDDLEWARE
+
+    def __init__(self, context: ExecuteToolContext, current: Pass | None) -> None:
+        self.agent, self.tool_use = context.agent, context.tool_use
+        bind(self, current)
+
+
+@dataclass
+class InvokeModelResult:
+    result: ModelStopReason
+
+
+@dataclass
+class ExecuteToolResult:
+    result: ToolResultEvent
+
+
+InvokeModelStage = MiddlewareStage[InvokeModelContext, InvokeModelResult, TypedEvent](
+    "invokeModel", result_type=InvokeModelResult, result_event=ModelStopReason
+)
+ExecuteToolStage = MiddlewareStage[ExecuteToolContext, ExecuteToolResult, TypedEvent](
+    "executeTool", result_type=ExecuteToolResult, result_event=ToolResultEvent
+)

@@ -1,0 +1,150 @@
+"""The usage and the limits of one request, shared by every agent that works on it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
+
+from typing_extensions import Required
+
+from .event_loop import StopReason, Usage
+
+if TYPE_CHECKING:
+    from .agent import Limits
+
+_TOKEN_KINDS = ("inputTokens", "outputTokens", "totalTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
+# Each limit with the count that it caps, in the order in which they are reported.
+_COUNT_OF = {
+    "turns": "turns_taken",
+    "total_tokens": "totalTokens",
+    "output_tokens": "outputTokens",
+    "structured_output_attempts": "failed_outputs",
+}
+
+_counting = threading.Lock()
+
+
+class InvocationContextUsage(Usage):
+    """Tokens, and the number of cycles that used them."""
+
+    turns_taken: Required[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelUsage:
+    """The tokens that went to one model."""
+
+    provider_name: str | None
+    model_id: str | None
+    usage: Usage = field(hash=False)
+
+
+class InvocationContext:
+    """Pass it as `invocation_context=` to make another call count towards the same totals and limits."""
+
+    _parent: InvocationContext | None
+    _limits: Mapping[str, Any]
+    _is_auxiliary: bool
+    _counts: dict[str, int]
+    _by_model: dict[tuple[str | None, str | None], dict[str, int]]
+
+    def __init__(self) -> None:
+        raise TypeError("An InvocationContext is created by the SDK. Take it from a result, an event or a ToolContext.")
+
+    @classmethod
+    def open(cls, given: InvocationContext | None, limits: Limits | None) -> InvocationContext:
+        """Give the context of a call that was passed these two. Its own limits bind it beside the given ones."""
+        if given is not None and not isinstance(given, InvocationContext):
+            raise TypeError(f"invocation_context must be an InvocationContext from the SDK, not {type(given).__name__}")
+        if limits:
+            _check(limits)
+        elif given is not None:
+            return given
+        return cls._under(given, dict(limits or {}), auxiliary=False)
+
+    @classmethod
+    def _under(cls, parent: InvocationContext | None, limits: Mapping[str, Any], auxiliary: bool) -> InvocationContext:
+        context = object.__new__(cls)
+        counts = {"turns_taken": 0, "inputTokens": 0, "outputTokens": 0, "totalTokens": 0, "failed_outputs": 0}
+        vars(context).update(_parent=parent, _limits=limits, _is_auxiliary=auxiliary, _counts=counts, _by_model={})
+        return context
+
+    @property
+    def usage(self) -> InvocationContextUsage:
+        """A copy of the totals so far."""
+        counts = self._counts.copy()
+        del counts["failed_outputs"]
+        return cast(InvocationContextUsage, counts)
+
+    @property
+    def usage_by_model(self) -> list[ModelUsage]:
+        """The same tokens for each model, in order of first use."""
+        return [
+            ModelUsage(provider_name=provider, model_id=model_id, usage=cast(Usage, usage.copy()))
+            for (provider, model_id), usage in self._by_model.copy().items()
+        ]
+
+    def auxiliary(self) -> InvocationContext:
+        """Give a context for side calls, such as summaries: their tokens count, but they take no turn and no limit."""
+        return self._under(self, {}, auxiliary=True)
+
+    def record_usage(self, usage: Mapping[str, Any], model: Any) -> None:
+        """Count the tokens of one model call."""
+        key = _model_key(model)
+        counted = [(kind, usage[kind]) for kind in _TOKEN_KINDS if usage.get(kind) is not None]
+        context: InvocationContext | None = self
+        with _counting:
+            while context is not None:
+                context = context._add_tokens(key, counted)  # noqa: SLF001
+
+    def count(self, name: str) -> None:
+        """Add one to "turns_taken" or "failed_outputs"."""
+        with _counting:
+            for counts, _ in self._budgets():
+                counts[name] += 1
+
+    def exhausted(self) -> StopReason | None:
+        """Give the stop reason of the first limit that has been reached."""
+        if not self._limits and self._parent is None:
+            return None
+        for limit, count in _COUNT_OF.items():
+            if any(limit in limits and counts[count] >= limits[limit] for counts, limits in self._budgets()):
+                return cast(StopReason, f"limit_{limit}")
+        return None
+
+    def has_limit(self, name: str) -> bool:
+        return any(name in limits for _, limits in self._budgets())
+
+    def _budgets(self) -> Iterator[tuple[dict[str, int], Mapping[str, Any]]]:
+        yield self._counts, self._limits
+        if self._parent is not None and not self._is_auxiliary:
+            yield from self._parent._budgets()  # noqa: SLF001
+
+    def _add_tokens(self, key: Any, counted: list[tuple[str, int]]) -> InvocationContext | None:
+        counts, of_model = self._counts, self._by_model.setdefault(key, {})
+        for kind, count in counted:
+            counts[kind] = counts.get(kind, 0) + count
+            of_model[kind] = of_model.get(kind, 0) + count
+        return self._parent
+
+
+def _check(limits: Mapping[str, Any]) -> None:
+    if unknown := sorted(limits.keys() - _COUNT_OF.keys()):
+        raise TypeError(f"limits keys {unknown} are not recognized limits. Choose from {list(_COUNT_OF)}")
+    for name, value in limits.items():
+        if type(value) is not int or value < 1:
+            raise TypeError(f"limits[{name!r}] must be a positive int, got {value!r}")
+
+
+def _model_key(model: Any) -> tuple[str | None, str | None]:
+    """Give the provider and the model id. They only label usage, so settings that cannot be read are no error."""
+    provider = getattr(model, "_provider_name", None)
+    name = "endpoint_name" if provider == "sagemaker" else "model_id"
+    try:
+        config = model.get_config()
+        model_id = config.get(name) if isinstance(config, dict) else getattr(config, name, None)
+    except Exception:
+        model_id = None
+    return provider if isinstance(provider, str) else None, model_id if isinstance(model_id, str) else None

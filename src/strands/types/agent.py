@@ -1,0 +1,91 @@
+"""What an agent takes, and what hooks and tools may rely on it to have."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from typing_extensions import TypedDict
+
+from .content import ContentBlock, Messages
+from .interrupt import InterruptResponseContent
+
+if TYPE_CHECKING:
+    import threading
+
+    from ..hooks.registry import HookCallback, HookRegistry
+    from ..models.model import Model
+    from ..sandbox.base import Sandbox
+    from ..storage.storage import Storage
+    from ..telemetry.metrics import EventLoopMetrics
+    from ..tools.registry import ToolRegistry
+    from ._snapshot import Snapshot, SnapshotField, SnapshotPreset
+    from .content import SystemContentBlock
+    from .json_dict import JSONSerializableDict
+
+AgentInput: TypeAlias = str | list[ContentBlock] | list[InterruptResponseContent] | Messages | None
+
+
+class Limits(TypedDict, total=False):
+    """Budgets for a call and the agents that it reaches. They are checked between cycles, so one may be overshot."""
+
+    turns: int
+    total_tokens: int
+    output_tokens: int
+    structured_output_attempts: int
+
+
+class ConcurrentInvocationMode(str, Enum):
+    """What a call does while the agent is busy: raise, or run on the same history with no protection."""
+
+    THROW = "throw"
+    UNSAFE_REENTRANT = "unsafe_reentrant"
+
+
+class LocalAgent(Protocol):
+    """What `Agent` and `BidiAgent` have in common."""
+
+    name: str
+    agent_id: str
+    description: str | None
+    model: Model
+    hooks: HookRegistry
+    tool_registry: ToolRegistry
+    state: JSONSerializableDict
+    event_loop_metrics: EventLoopMetrics
+    messages: Messages
+    system_prompt: str | None
+
+    @property
+    def system_prompt_content(self) -> list[SystemContentBlock] | None: ...
+    @property
+    def tool_names(self) -> list[str]: ...
+    @property
+    def tool(self) -> Any: ...
+    @property
+    def cancel_signal(self) -> threading.Event: ...
+    @property
+    def sandbox(self) -> Sandbox: ...
+    @property
+    def context_manager(self) -> Any: ...
+    @property
+    def storage(self) -> Storage | None: ...
+    @property
+    def session_id(self) -> str: ...
+
+    def add_hook(self, callback: HookCallback[Any], event_type: Any = None, *, order: float = ...) -> None: ...
+
+    def load_snapshot(self, snapshot: Snapshot) -> None: ...
+
+    def cancel(
+        self, *, message: str | None = None, after_current_tools: bool = False, cancel_background_tasks: bool = False
+    ) -> None: ...
+
+    def take_snapshot(
+        self,
+        *,
+        preset: SnapshotPreset | None = None,
+        include: list[SnapshotField] | None = None,
+        exclude: list[SnapshotField] | None = None,
+        app_data: dict[str, Any] | None = None,
+    ) -> Snapshot: ...

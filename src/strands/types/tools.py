@@ -1,0 +1,164 @@
+"""Tools as the loop and the models see them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from typing_extensions import NotRequired, TypedDict
+
+from ._tool_context import ToolContext as ToolContext
+from .citations import SearchResultBlock
+from .media import DocumentContent, ImageContent
+from .offload import OffloadedBlock
+
+JSONSchema = dict[str, Any]
+ToolResultStatus = Literal["success", "error"]
+
+
+class ToolSpec(TypedDict):
+    """What a model is told of a tool. `inputSchema` is `{"json": <a JSON Schema>}`."""
+
+    name: str
+    description: str
+    inputSchema: JSONSchema
+    outputSchema: NotRequired[JSONSchema]
+    annotations: NotRequired[dict[str, object]]
+
+
+class Tool(TypedDict):
+    toolSpec: ToolSpec
+
+
+class ToolUse(TypedDict):
+    """A model's request to run a tool."""
+
+    toolUseId: str
+    name: str
+    input: Any
+    reasoningSignature: NotRequired[str]
+
+
+class ToolResultContent(TypedDict, total=False):
+    """One item of a result. Set one key."""
+
+    text: str
+    json: Any
+    image: ImageContent
+    document: DocumentContent
+    searchResult: SearchResultBlock
+    offloaded: OffloadedBlock
+
+
+class ToolResult(TypedDict):
+    """What the model is told of a call."""
+
+    toolUseId: str
+    status: ToolResultStatus
+    content: list[ToolResultContent]
+
+
+@dataclass
+class ToolResultBlock:
+    """A result as an object."""
+
+    tool_use_id: str
+    status: ToolResultStatus
+    content: list[ToolResultContent]
+
+    def to_dict(self) -> dict[str, ToolResult]:
+        """Give the content block that holds this result."""
+        return {"toolResult": ToolResult(toolUseId=self.tool_use_id, status=self.status, content=self.content)}
+
+
+class ToolChoiceAuto(TypedDict):
+    """The model may call tools."""
+
+
+class ToolChoiceAny(TypedDict):
+    """The model has to call some tool."""
+
+
+class ToolChoiceTool(TypedDict):
+    """The model has to call this tool."""
+
+    name: str
+
+
+ToolChoiceToolDict = dict[Literal["tool"], ToolChoiceTool]
+ToolChoiceAnyDict = dict[Literal["any"], ToolChoiceAny]
+ToolChoiceAutoDict = dict[Literal["auto"], ToolChoiceAuto]
+ToolChoice = ToolChoiceToolDict | ToolChoiceAnyDict | ToolChoiceAutoDict
+
+
+class ToolConfig(TypedDict):
+    toolChoice: ToolChoice
+    tools: list[Tool]
+
+
+ToolGenerator = AsyncGenerator[Any, None]
+RunToolHandler = Callable[[ToolUse], AsyncGenerator[dict[str, Any], None]]
+
+
+class ToolFunc(Protocol):
+    """The function of a module tool."""
+
+    __name__: str
+
+    def __call__(self, *args: Any, **kwargs: Any) -> ToolResult | Awaitable[ToolResult]: ...
+
+
+class AgentTool(ABC):
+    """Anything that an agent can call.
+
+    Attributes:
+        cascade: A pause of an agent called inside it pauses the call at once.
+        idempotent: Running it twice with one `idempotency_key` is safe, so a lost result needs no question.
+        timeout: Seconds after which the call gets an error result.
+        blocking: It runs on a thread, which cannot be stopped.
+    """
+
+    cascade: bool = False
+    idempotent: bool = False
+    timeout: float | None = None
+    blocking: bool = False
+    _is_dynamic: bool = False
+
+    def __init__(self) -> None:
+        self._is_dynamic = False
+
+    @abstractmethod
+    def stream(self, tool_use: ToolUse, invocation_state: dict[str, Any], **kwargs: Any) -> ToolGenerator:
+        """Yield any progress, and last the `ToolResult`."""
+
+    @property
+    @abstractmethod
+    def tool_spec(self) -> ToolSpec:
+        """What the model is told."""
+
+    @property
+    @abstractmethod
+    def tool_name(self) -> str:
+        """The name in the spec."""
+
+    @property
+    @abstractmethod
+    def tool_type(self) -> str:
+        """A word for the kind of tool, such as "function"."""
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether it was loaded from a path."""
+        return self._is_dynamic
+
+    @property
+    def supports_hot_reload(self) -> bool:
+        """Whether it may take the place of a registered tool of the same name."""
+        return False
+
+    def mark_dynamic(self) -> None:
+        self._is_dynamic = True
+
+    def get_display_properties(self) -> dict[str, str]:
+        """Give labelled facts for a user interface."""
+        return {"Name": self.tool_name, "Type": self.tool_type}
