@@ -1,0 +1,130 @@
+"""Runs an agent's handlers from its hooks."""
+
+import inspect
+import logging
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from ..hooks import events
+from ..hooks.registry import HookOrder, HookRegistry
+from ._steps import tell_model
+from .actions import Confirm, Deny, Guide, InterventionAction, Proceed, Transform, default_evaluate
+from .handler import InterventionHandler, OnError
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A method of handlers, its event, and the decisions that mean something there besides `Transform`."""
+
+    method: str
+    event_type: type[Any]
+    decisions: tuple[type, ...]
+    cancel_field: str = ""
+
+
+_STEPS = (
+    _Step("before_invocation", events.BeforeInvocationEvent, (Deny, Guide), "cancel"),
+    _Step("before_model_call", events.BeforeModelCallEvent, (Deny, Guide), "cancel"),
+    _Step("after_model_call", events.AfterModelCallEvent, (Guide,)),
+    _Step("before_tool_call", events.BeforeToolCallEvent, (Deny, Guide, Confirm), "cancel_tool"),
+    _Step("after_tool_call", events.AfterToolCallEvent, ()),
+)
+
+
+class InterventionRegistry:
+    """Adds one hook for each step that some handler overrides. Handlers sit closer to the step than other hooks."""
+
+    def __init__(self, handlers: list[InterventionHandler], hook_registry: HookRegistry) -> None:
+        self._handlers = [*handlers]
+        _check(self._handlers)
+        for step in _STEPS:
+            default = getattr(InterventionHandler, step.method)
+            if members := [handler for handler in self._handlers if getattr(type(handler), step.method) is not default]:
+                order = HookOrder.INTERVENTION_INPUT if step.cancel_field else HookOrder.INTERVENTION_OUTPUT
+                hook_registry.add_callback(step.event_type, _Panel(step, members).decide, order=order)
+
+    @property
+    def handlers(self) -> list[InterventionHandler]:
+        """A copy of the list, in the order in which they are asked."""
+        return [*self._handlers]
+
+
+class _Panel:
+    """The handlers of one step."""
+
+    def __init__(self, step: _Step, handlers: list[InterventionHandler]) -> None:
+        self._step, self._handlers = step, handlers
+
+    async def decide(self, event: Any) -> None:
+        step, feedback = self._step, []
+        for handler in self._handlers:
+            action = await self._hear(handler, event)
+            if isinstance(action, Proceed):
+                continue
+            if not isinstance(action, step.decisions):
+                logger.warning("%s.%s: %s has no effect at this step", handler.name, step.method, action.type)
+            elif isinstance(action, Guide):
+                feedback.append(f"[{handler.name}] {action.feedback}")
+            elif isinstance(action, Deny):
+                return setattr(event, step.cancel_field, f"DENIED: {action.reason}")
+            elif isinstance(action, Confirm) and not await _confirmed(handler, action, event):
+                return setattr(event, step.cancel_field, f"CONFIRMATION_FAILED: {action.prompt}")
+        if feedback:
+            await self._guide(event, "\n".join(feedback))
+
+    async def _hear(self, handler: InterventionHandler, event: Any) -> Proceed | Deny | Guide | Confirm:
+        """Get a handler's decision. A `Transform` is carried out here, under the handler's error policy."""
+        try:
+            action = await settled(getattr(handler, self._step.method)(event))
+            if isinstance(action, Transform):
+                await settled(action.apply(event))  # type: ignore[func-returns-value]
+                return Proceed()
+        except Exception as error:
+            _tolerate(handler, error)
+            return Deny(f"Handler threw: {error}") if handler.on_error == "deny" else Proceed()
+        if not isinstance(action, InterventionAction):
+            raise TypeError(
+                f"'{handler.name}.{self._step.method}' returned {action!r}; return an action, such as Proceed()"
+            )
+        return action  # type: ignore[return-value]
+
+    async def _guide(self, event: Any, feedback: str) -> None:
+        if isinstance(event, events.AfterModelCallEvent):
+            event.retry = True
+        elif not isinstance(event, events.BeforeModelCallEvent):
+            return setattr(event, self._step.cancel_field, f"GUIDANCE: {feedback}")
+        await tell_model(event, feedback)
+
+
+async def settled(value: Any) -> Any:
+    """Give what a function returned, whether it was sync or async."""
+    return await value if inspect.isawaitable(value) else value
+
+
+async def _confirmed(handler: InterventionHandler, confirm: Confirm, event: events.BeforeToolCallEvent) -> bool:
+    answer = event.interrupt(handler.name, confirm.prompt, confirm.response)
+    try:
+        return bool(await settled((confirm.evaluate or default_evaluate)(answer)))
+    except Exception as error:
+        _tolerate(handler, error)
+        return False
+
+
+def _tolerate(handler: InterventionHandler, error: Exception) -> None:
+    if handler.on_error == "throw":
+        raise error
+    logger.warning("intervention %r failed, with on_error=%r: %r", handler.name, handler.on_error, error)
+
+
+def _check(handlers: list[InterventionHandler]) -> None:
+    names = set()
+    for handler in handlers:
+        if not isinstance(handler, InterventionHandler):
+            raise TypeError(f"interventions takes InterventionHandler instances, not {handler!r}")
+        if handler.on_error not in get_args(OnError):
+            raise ValueError(f"{handler.name!r} has on_error={handler.on_error!r}; choose from {get_args(OnError)}")
+        if handler.name in names:
+            raise ValueError(f"Duplicate intervention handler name: {handler.name!r}. Give each a name of its own")
+        names.add(handler.name)

@@ -1,0 +1,35 @@
+"""Deciding which tool calls are worth a person's time."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+if TYPE_CHECKING:
+    from ...hooks.events import BeforeToolCallEvent
+    from ...models.model import Model
+
+
+@dataclass
+class ClassifierResult:
+    """Whether to ask. `reason` becomes part of the question."""
+
+    requires_human_in_the_loop: bool
+    reason: str | None = None
+
+
+@runtime_checkable
+class HumanInTheLoopClassifier(Protocol):
+    """A function, sync or async. If it raises or returns anything else, the person is asked."""
+
+    def __call__(self, event: BeforeToolCallEvent, **kwargs: Any) -> ClassifierResult | Awaitable[ClassifierResult]:
+        """Judge `event.tool_use`."""
+
+
+@dataclass
+class LLMClassifierConfig:
+    """Has a model classify: by default the agent's `aux_model`, under built-in rules."""
+
+    system_prompt: str | None = None
+    model: Model | None = None
