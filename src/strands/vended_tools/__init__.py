@@ -1,4 +1,4 @@
-"""Ready-made tools that work in the agent's sandbox."""
+"""Ready-made tools. Those for files and commands work in the agent's sandbox."""
 
 import warnings
 from typing import Any
@@ -6,10 +6,40 @@ from typing import Any
 # Not lazy: `shell` and `file_editor` also name subpackages, and the tools have to win whatever is imported first.
 from ._bash import bash as _bash_tool
 from ._bash import make_bash as make_bash
+from .edit import edit, make_edit
 from .file_editor import file_editor, make_file_editor
+from .handoff_to_user import HANDOFF_INTERRUPT_NAME, handoff_to_user, make_handoff_to_user
+from .http_request import http_request, make_http_request
+from .notebook import make_notebook, notebook
+from .read import make_read, read
 from .shell import make_shell, shell
+from .sleep import make_sleep, sleep
+from .stop import make_stop, stop
+from .write import make_write, write
 
-__all__ = ["file_editor", "make_file_editor", "make_shell", "shell"]
+__all__ = [
+    "HANDOFF_INTERRUPT_NAME",
+    "edit",
+    "file_editor",
+    "handoff_to_user",
+    "http_request",
+    "make_edit",
+    "make_file_editor",
+    "make_handoff_to_user",
+    "make_http_request",
+    "make_notebook",
+    "make_read",
+    "make_shell",
+    "make_sleep",
+    "make_stop",
+    "make_write",
+    "notebook",
+    "read",
+    "shell",
+    "sleep",
+    "stop",
+    "write",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,6 @@ class Document:
     """UTF-8 text. The model sees and writes plain newlines, whichever ending the file uses."""
 
     def __init__(self, path: str, data: bytes) -> None:
-        check_size(path, len(data))
         try:
             text = data.decode()
         except UnicodeDecodeError as error:
@@ -19,14 +18,17 @@ class Document:
         self._path = path
         self._mark = _BOM if text.startswith(_BOM) else ""
         self._text = text.removeprefix(_BOM)
-        self._newline = "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+
+    @property
+    def line_count(self) -> int:
+        return len(self._lines())
 
     def to_bytes(self) -> bytes:
         return (self._mark + self._text).encode()
 
     def view(self, view_range: list[int] | None) -> str:
         """Number the lines, or those of a range."""
-        count = len(self._lines())
+        count = self.line_count
         if view_range is None:
             return self._numbered(1, count) or "(the file is empty)"
         if len(view_range) != 2:
@@ -41,16 +43,16 @@ class Document:
     def replace(self, old: str, new: str) -> str:
         """Replace the one place where `old` stands, and show the lines around it."""
         if not old:
-            raise ValueError("Nothing was replaced: `old_str` must not be empty")
+            raise ValueError("Nothing was replaced: old_str must not be empty")
         # In a lookahead, so that matches which overlap count as several.
         pattern = r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, re.split(r"\r?\n", old)))
         places = [match.span(1) for match in re.finditer(f"(?=({pattern}))", self._text)]
         if not places:
-            raise ValueError(f"Nothing was replaced: `old_str` is not in {self._path}. View the file and copy exactly")
+            raise ValueError(f"Nothing was replaced: old_str did not appear verbatim in {self._path}; copy it exactly")
         if len(places) > 1:
             lines = [self._line_at(start) for start, _ in places[:20]]
             raise ValueError(
-                f"Nothing was replaced: `old_str` occurs {len(places)} times, at lines {lines}. "
+                f"Nothing was replaced: old_str appears {len(places)} times, at lines {lines}. "
                 "Add the text around it to single one out"
             )
         return self._splice(*places[0], new)
@@ -68,7 +70,10 @@ class Document:
         return self._splice(offset, offset, new if new.endswith("\n") else new + "\n")
 
     def _splice(self, start: int, end: int, new: str) -> str:
-        new = re.sub(r"\r?\n", self._newline, new)
+        # In a file of mixed endings the edited line decides, or the one before it if that has none.
+        ending = self._text.find("\n", start)
+        ending = self._text.rfind("\n") if ending < 0 else ending
+        new = re.sub(r"\r?\n", "\r\n" if self._text.endswith("\r\n", 0, ending + 1) else "\n", new)
         self._text = self._text[:start] + new + self._text[end:]
         first, last = self._line_at(start), self._line_at(start + len(new))
         return self._numbered(max(1, first - _CONTEXT_LINES), last + _CONTEXT_LINES)

@@ -1,16 +1,16 @@
 """The file editor tool."""
 
-import asyncio
-import re
 from collections.abc import Callable
-from pathlib import PurePath, PurePosixPath, PureWindowsPath
+from pathlib import PurePath
 from typing import Any, Literal, TypeVar
-from weakref import WeakValueDictionary
+
+from typing_extensions import deprecated
 
 from ...sandbox.base import Sandbox
 from ...sandbox.types import FileInfo
 from ...tools.decorator import DecoratedFunctionTool, tool
 from ...types.tools import ToolContext
+from .._paths import plain_path, sandbox_for, turn_at
 from ._document import Document, check_size
 
 T = TypeVar("T")
@@ -21,12 +21,16 @@ DEFAULT_FILE_EDITOR_DESCRIPTION = (
 )
 
 
+@deprecated("file_editor is deprecated: give the agent the read, write and edit tools")
 def make_file_editor(
     *, sandbox: Sandbox | None = None, name: str = "file_editor", description: str = DEFAULT_FILE_EDITOR_DESCRIPTION
 ) -> DecoratedFunctionTool[..., Any]:
     """Build a file editor for `sandbox`, or else for the sandbox of whichever agent calls it."""
-    # Models send several edits of one file in a turn. Run at once, the last write would undo the others.
-    turns: WeakValueDictionary[tuple[object, PurePath], asyncio.Lock] = WeakValueDictionary()
+    return build_file_editor(sandbox, name, description)
+
+
+def build_file_editor(sandbox: Sandbox | None, name: str, description: str) -> DecoratedFunctionTool[..., Any]:
+    """Like `make_file_editor`, without the warning."""
 
     @tool(name=name, description=description, context=True)
     async def edit(
@@ -50,8 +54,8 @@ def make_file_editor(
             new_str: For `str_replace`: what takes its place (omit to delete). For `insert`: the lines to add.
             insert_line: For `insert`: the line after which the text goes. 0 puts it first.
         """
-        file = _Target(tool_context.agent.sandbox if sandbox is None else sandbox, path)
-        async with turns.setdefault((asyncio.get_running_loop(), file.path), asyncio.Lock()):
+        file = _Target(sandbox_for(sandbox, tool_context), path)
+        async with turn_at(file.path):
             if command == "view":
                 return await file.view(view_range)
             if command == "create":
@@ -78,12 +82,7 @@ class _Target:
 
     def __init__(self, sandbox: Sandbox, path: str) -> None:
         self._sandbox = sandbox
-        # The sandbox need not run the host's operating system, so the spelling decides.
-        self.path: PurePath = PureWindowsPath(path) if re.match(r"[A-Za-z]:|\\\\", path) else PurePosixPath(path)
-        if not self.path.is_absolute():
-            raise ValueError(f"{path!r} is not an absolute path; spell it out from the root")
-        if ".." in re.split(r"[\\/]", path):
-            raise ValueError(f"{path!r} uses path traversal; spell it without `..`")
+        self.path = plain_path(path)
 
     async def view(self, view_range: list[int] | None) -> str:
         entry = await self._existing()
@@ -123,7 +122,9 @@ class _Target:
         if entry.is_dir:
             raise ValueError(f"{self.path} is a directory, which can only be viewed")
         check_size(str(self.path), entry.size or 0)
-        return Document(str(self.path), await self._sandbox.read_file(str(self.path)))
+        data = await self._sandbox.read_file(str(self.path))
+        check_size(str(self.path), len(data))  # Not every sandbox lists sizes.
+        return Document(str(self.path), data)
 
     async def _tree(self, directory: PurePath, levels: int) -> list[str]:
         lines = []
@@ -139,4 +140,4 @@ class _Target:
         return lines
 
 
-file_editor = make_file_editor()
+file_editor = build_file_editor(None, "file_editor", DEFAULT_FILE_EDITOR_DESCRIPTION)

@@ -8,6 +8,7 @@ from ...sandbox.base import Sandbox
 from ...sandbox.errors import SandboxAbortError, SandboxTimeoutError
 from ...tools.decorator import DecoratedFunctionTool, tool
 from ...types.tools import ToolContext
+from .._paths import sandbox_for
 from .types import SANDBOX_SHELL_DESCRIPTION, ShellExecutionError, ShellOutput
 
 # What timeout(1) and Ctrl-C would report.
@@ -35,7 +36,7 @@ def make_shell(
         """
         if timeout <= 0:
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout}")
-        target = tool_context.agent.sandbox if sandbox is None else sandbox
+        target = sandbox_for(sandbox, tool_context)
         try:
             result = await target.execute(command, timeout=timeout, cancel_signal=tool_context.cancel_signal)
         except (SandboxTimeoutError, SandboxAbortError) as stop:
