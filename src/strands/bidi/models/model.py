@@ -1,0 +1,83 @@
+"""The interface of a model that listens and speaks over one lasting connection."""
+
+import abc
+from collections.abc import AsyncIterable
+from typing import Any, NoReturn, Protocol, runtime_checkable
+
+from ...models.model import Model
+from ...types.content import Messages
+from ...types.tools import ToolSpec
+from ..types.content import BidiContentDelta, BidiMessage
+from ..types.events import BidiOutputEvent
+from .configs import AudioConfig, ConnectionConfig
+
+
+class ConnectionTimeoutError(Exception):
+    """Raised by `BidiModel.receive` when the connection has expired. `restart_config` goes to the next one."""
+
+    def __init__(self, message: str, **restart_config: Any) -> None:
+        super().__init__(message)
+        self.restart_config = restart_config
+
+
+class BidiModel(Model, abc.ABC):
+    """A model for a `BidiAgent`. Implement the four methods below, `get_config` and `update_config`."""
+
+    @abc.abstractmethod
+    async def start(
+        self,
+        system_prompt: str | None = None,
+        tools: list[ToolSpec] | None = None,
+        messages: Messages | None = None,
+        **kwargs: Any,
+    ) -> None:
+        """Connect, and give the model the conversation so far."""
+
+    @abc.abstractmethod
+    async def send(self, content: BidiMessage | BidiContentDelta) -> None:
+        """Pass on some audio, or a message that the model is to answer."""
+
+    @abc.abstractmethod
+    def receive(self) -> AsyncIterable[BidiOutputEvent]:
+        """Yield the events of the current connection."""
+
+    @abc.abstractmethod
+    async def stop(self) -> None:
+        """Disconnect, if connected. `start` may follow."""
+
+    @property
+    def model_id(self) -> str:
+        """The `model_id` of the config."""
+        return str(self.get_config()["model_id"])
+
+    def get_connection_config(self) -> ConnectionConfig:
+        """Tell the agent when to replace the connection."""
+        return (self.get_config() or {}).get("connection") or ConnectionConfig()
+
+    def stream(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(f"{type(self).__name__} does not take single requests; give it to a BidiAgent")
+
+    def structured_output(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError(f"{type(self).__name__} has no structured output; use an Agent with another model")
+
+
+@runtime_checkable
+class Restartable(Protocol):
+    """A model with its own way to replace a connection. Any other is stopped and started."""
+
+    async def restart(
+        self,
+        system_prompt: str | None = None,
+        tools: list[ToolSpec] | None = None,
+        messages: Messages | None = None,
+        **restart_kwargs: Any,
+    ) -> None:
+        """Carry the conversation over to a new connection."""
+
+
+@runtime_checkable
+class AudioCapable(Protocol):
+    """A model that a microphone and a speaker can be set up for."""
+
+    def get_audio_config(self) -> AudioConfig:
+        """Give the encodings in both directions."""

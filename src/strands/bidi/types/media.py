@@ -1,0 +1,28 @@
+"""Audio on its way to a model."""
+
+from dataclasses import dataclass
+
+from typing_extensions import TypedDict
+
+from ...types.media import AudioSource
+from .events import AudioFormat
+
+
+class _Audio(TypedDict):
+    format: AudioFormat
+    source: AudioSource
+
+
+class _AudioDeltaData(TypedDict):
+    audio_delta: _Audio
+
+
+@dataclass
+class AudioDelta:
+    """A piece of the user's speech. It is passed on, and not kept in the history."""
+
+    format: AudioFormat
+    source: AudioSource
+
+    def to_dict(self) -> _AudioDeltaData:
+        return _AudioDeltaData(audio_delta=_Audio(format=self.format, source=self.source))
