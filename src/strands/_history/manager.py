@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import logging
 from abc import ABC, abstractmethod
@@ -110,10 +111,13 @@ def side_call_kwargs(method: Callable[..., Any], context: InvocationContext | No
     """Offer a method a context for side calls, unless its signature has no room for one."""
     if context is None:
         return {}
-    parameters = inspect.signature(method).parameters.values()
-    if any(each.kind is each.VAR_KEYWORD or each.name == "invocation_context" for each in parameters):
-        return {"invocation_context": context.auxiliary()}
-    return {}
+    return {"invocation_context": context.auxiliary()} if _takes_context(getattr(method, "__func__", method)) else {}
+
+
+@functools.lru_cache(maxsize=64)  # Reading a signature takes longer than the rest of a call.
+def _takes_context(function: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(function).parameters.values()
+    return any(each.kind is each.VAR_KEYWORD or each.name == "invocation_context" for each in parameters)
 
 
 def _threshold(setting: bool | ProactiveCompressionConfig | None) -> float | None:

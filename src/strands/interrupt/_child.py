@@ -74,8 +74,8 @@ class Runnable(Run, abc.ABC, Generic[R]):
     def questions_in(self, result: R) -> list[Interrupt]: ...
 
     @abc.abstractmethod
-    async def close_pause(self, message: str | None) -> None:
-        """Give up the host's pause, as `abandon_interrupts` does."""
+    async def close_step(self, message: str | None) -> None:
+        """End the step that the host is paused in, without running any more of it."""
 
     @abc.abstractmethod
     def replay_error(self, message: str) -> Exception: ...
@@ -119,6 +119,32 @@ class Runnable(Run, abc.ABC, Generic[R]):
         """Note that a new prompt has been taken on."""
         self.state.deactivate()
         self.state.resuming = {} if self.resuming else None
+
+    def mark_paused(self) -> None:
+        self.state.activated, self.state.resuming = True, None
+        self.host._interrupt_state = self.state
+
+    async def give_up(self, message: str | None) -> None:
+        """Close the host's pause at every depth."""
+        if not self.state.is_live:
+            return
+        try:
+            await self._close_pause(message)
+        except Halt as halt:
+            raise halt.error or halt from None
+        finally:
+            await self.let_go()
+
+    async def _close_pause(self, message: str | None) -> None:
+        from ._abandon import abandon
+
+        await self.hold_session()
+        await self.catch_up()
+        adopt_questions(self.state, self.name)
+        self.state.stamp += 1
+        await abandon(self.state, message)
+        await self.close_step(message)
+        self.state.deactivate()
 
     def mark_begun(self) -> None:
         if self.entry is not None:
@@ -229,14 +255,13 @@ class Runnable(Run, abc.ABC, Generic[R]):
             self._take_over(entry)
         elif parent.prepare_child is not None:
             parent.prepare_child()
-        self.state = self.host._interrupt_state
         self.loop = asyncio.get_running_loop()
         if entry.begun or (holds_answers(prompt) and self.state.is_live):
             answers = parent.journal.answers_for(entry, prompt, self.state.interrupts)
             # Answers that came down from above were checked against the clock there.
             prompt, entry.begun = Continue(answers, timed=not (from_before and entry.routes)), True
         elif self.state.activated and self._was_abandoned(parent.run):
-            await self.close_pause(None)
+            await self._close_pause(None)
         self.entry = entry
         entry.status, entry.questions, entry.run = "running", [], self
         return prompt

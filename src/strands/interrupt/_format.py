@@ -50,7 +50,7 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
         "scopes": scopes,
         "finished": live["finished"][: len(results)],
         "resuming": copy_tree(live["resuming"]),
-        "output_model": live["output_model"],
+        "notes": copy_tree(live["notes"]),
     }
     return stored
 
@@ -98,7 +98,7 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
             question.origin = Origin(reason=copy_tree(question.reason), **known)
         state.scopes = {key: _load_scope(scope) for key, scope in ours["scopes"].items()}
         state.finished = list(ours["finished"])
-        state.resuming, state.output_model = copy_tree(ours["resuming"]), ours["output_model"]
+        state.resuming, state.notes = copy_tree([ours["resuming"], ours["notes"]])
     return state
 
 

@@ -66,9 +66,7 @@ class Once:
         if "value" in record:
             return True
         if self._key in self._pass.journal.begun_once:
-            raise RuntimeError(
-                f"once({self._key!r}) has begun in this pass and has no value. Use one key for each job."
-            )
+            raise RuntimeError(f"once({self._key!r}) has begun and has no value yet. Use one key for each job.")
         has_child = any(entry.within == self._key and entry.status != "finished" for entry in self._pass.scope.journal)
         if record.get("started") and not has_child:
             answer = ask_what_happened(self._pass, record["attempt"], self._key)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from .._base.cancel import CancelToken
+    from ..types._invocation_context import InvocationContext
     from ..types.tools import ToolUse
     from ._journal import Journal
     from ._run import Run
@@ -53,6 +54,7 @@ class Pass:
 
     auto_cascade = repeatable = wants_events = over = revoked = False
     idempotency_key = ""
+    context: InvocationContext | None = None
     halted: Halt | None = None
     child_prefix: Callable[[], str] = str
     prepare_child: Callable[[], None] | None = None
@@ -123,9 +125,11 @@ class Pass:
                 continue
             if self.opened_journal is not None and self.opened_journal.entry_of(question, exactly=True):
                 self.opened_journal.pass_on([question], prefix="")
-            elif question.origin.kind in ("", HANDMADE) or state.interrupts.get(question.id) is not question:
+                continue
+            if question.origin.kind in ("", HANDMADE):
                 question.response = None
                 question.origin = self._placed(question.name, Origin(HANDMADE, (), self.tool_use, question.reason))
+            if question.response is None:  # Else it is a rejected one, which has only ended its asker.
                 state.ledger.issued.setdefault(question.id, 1)
                 self.own(question)
                 self.raised.append(question)

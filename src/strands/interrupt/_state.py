@@ -32,7 +32,7 @@ class InterruptState:
         scopes: The unfinished calls by their position in the batch, or the unfinished nodes by id.
         finished: The position of each of the batch's results. Two calls may share a `toolUseId`.
         resuming: The answers of a resume that has neither ended nor paused again. They can be sent again.
-        output_model: The name of the structured output model that the paused call was given.
+        notes: What else a resume needs to know of the paused call, as JSON.
         keepsakes: What the paused call was given and only this process can keep.
         stamp: Changes whenever the owner runs or is loaded.
     """
@@ -45,7 +45,7 @@ class InterruptState:
         self.scopes: dict[str, Scope] = {}
         self.finished: list[int] = []
         self.resuming: dict[str, Any] | None = None
-        self.output_model: str | None = None
+        self.notes: dict[str, Any] = {}
         self.keepsakes: dict[str, Any] = {}
         self.ledger = ledger or Ledger()
         self.stamp = 0
@@ -61,8 +61,7 @@ class InterruptState:
     def deactivate(self) -> None:
         """Forget the pause, and any resume of it."""
         self.end_step()
-        self.resuming = self.output_model = None
-        self.keepsakes = {}
+        self.resuming, self.notes, self.keepsakes = None, {}, {}
 
     def end_step(self) -> None:
         """Drop a step that is through, and its answers with it."""
@@ -88,6 +87,9 @@ class InterruptState:
         for question in list(questions):
             scope.questions.remove(question.id)
             self.interrupts.pop(question.id, None)
+
+    def answers(self) -> dict[str, Any]:
+        return {name: question.response for name, question in self.interrupts.items() if question.response is not None}
 
     def open_questions(self) -> list[Interrupt]:
         """Give the unanswered questions, in the order of the calls that they belong to."""

@@ -11,7 +11,7 @@ CHECKPOINT_SCHEMA_VERSION = "1.0"
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """It holds no state of the agent; that is a session's job. Resume with `{"checkpointResume": {"checkpoint": d}}`."""
+    """It holds none of the agent's state. Resume with `{"checkpointResume": {"checkpoint": d}}`."""
 
     position: CheckpointPosition
     cycle_index: int = 0

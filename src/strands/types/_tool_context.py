@@ -42,6 +42,8 @@ class ToolContext(Askable, Generic[AgentT]):
         current = current_pass.get()
         if current is not None and current.run.host is self.agent:
             bind(self, current)
+            self.cancel_signal = current.signal
+            self.invocation_context = self.invocation_context or current.context
 
     @property
     def idempotency_key(self) -> str:

@@ -1,0 +1,316 @@
+"""One call of an agent: the hooks around the loop, and the pause that it leaves or takes up."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import json_form
+from .._base.flow import Emit, Out
+from .._history.manager import side_call_kwargs
+from ..event_loop._batch import Batch, is_through
+from ..event_loop._driver import drive
+from ..event_loop._steps import Loop, Stop
+from ..event_loop._transcript import calls_in
+from ..handlers.callback_handler import null_callback_handler
+from ..hooks.events import AfterInvocationEvent, BeforeInvocationEvent
+from ..interrupt._answers import holds_answers
+from ..interrupt._child import Runnable
+from ..interrupt._question import Halt, Interrupt
+from ..interrupt._state import InterruptState
+from ..telemetry._run_spans import start_run
+from ..tools._call_site import CallSite
+from ..types._agent_result import AgentResult, texts_of
+from ..types._invocation_context import InvocationContext
+from ..types.exceptions import ReplayError
+from ._prompt import checkpoint_in, to_messages
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from ..event_loop._output import OutputGoal
+    from ..telemetry._run_spans import RunSpans
+    from ..types.content import Message, Messages
+    from ._parts import Parts
+    from .agent import Agent
+
+_INTERRUPTED = "Tool was interrupted."
+_ABANDONED = "The request for approval was abandoned, so this call did not finish."
+_OUTPUT, _TRACE = "output", "traceparent"
+
+
+@dataclass
+class Request:
+    """The arguments of a call, beside its prompt, and the agent's defaults for them."""
+
+    invocation_state: dict[str, Any]
+    context: InvocationContext
+    output_model: type[BaseModel] | None = None
+    output_prompt: str | None = None
+    default_output_model: type[BaseModel] | None = None
+    token: Any = None
+    cancel_signal: threading.Event | None = None
+    checkpointing: bool = False
+
+
+class Invocation(Runnable[AgentResult]):
+    host: Agent
+    _spans: RunSpans | None = None
+
+    def __init__(self, agent: Agent, parts: Parts, request: Request, handler: Any, *, streaming: bool) -> None:
+        session = agent._session_manager
+        session = session if hasattr(type(session), "open_keeper") else None
+        super().__init__(agent, agent.name, agent._interrupt_state, agent.hooks, parts.gate.signal, session)
+        self._parts = parts
+        self._request = request
+        self._streaming = streaming
+        self._handler = handler
+        self._emit = _emitter(handler, streaming)
+
+    async def call(self, prompt: Any) -> AgentResult:
+        gate, request = self._parts.gate, self._request
+        if (original := gate.enter(request.token, resumes=holds_answers(prompt))) is not None:
+            return self._announce(await original)
+        unfollow = None
+        try:
+            if gate.invocations > 1 and not self.state.activated:  # Reentrant calls must not share their steps.
+                self.state = InterruptState(self.state.ledger)
+            if request.cancel_signal is not None and request.cancel_signal is not self.signal:
+                unfollow = self.signal.follow(request.cancel_signal)
+            outcome: Any = await self.execute(prompt)
+        except BaseException as error:
+            outcome = error
+            raise
+        finally:
+            if unfollow is not None:
+                unfollow()
+            gate.leave(outcome)
+        return outcome  # type: ignore[no-any-return]
+
+    async def abandon(self, message: str | None) -> None:
+        gate = self._parts.gate
+        gate.enter(None, resumes=True)
+        try:
+            await self.give_up(message)
+        finally:
+            gate.leave(Halt(None))
+
+    async def work(self, prompt: Any) -> AgentResult:
+        result = None
+        try:
+            while result is None or prompt is not None:
+                result, prompt = await self._round(prompt)
+        except BaseException as error:
+            if self._spans is not None:
+                self._spans.end(None, error.error if isinstance(error, Halt) else error)
+            raise
+        if self._spans is not None:
+            self._spans.end(result)
+        return self._announce(result)
+
+    async def _round(self, prompt: Any) -> tuple[AgentResult, Any]:
+        """Run the loop between the two invocation hooks, and give any prompt with which a hook wants to go on."""
+        agent, request = self.host, self._request
+        checkpoint = checkpoint_in(prompt, allowed=request.checkpointing)
+        goal = self._goal(prompt)
+        continuing = await self.accept(None if checkpoint else prompt)
+        messages = [] if continuing or checkpoint else to_messages(prompt)
+        if self._spans is None:
+            agent.event_loop_metrics.reset_usage_metrics()
+            self._spans = start_run(agent, messages, self.state.notes.get(_TRACE))
+        cancel: bool | str = False
+        if self.listens(BeforeInvocationEvent):
+            event = BeforeInvocationEvent(agent, request.invocation_state, messages, invocation_context=request.context)
+            await self.fire(event)
+            cancel, messages = event.cancel, messages if event.messages is None else event.messages
+        index = 0 if checkpoint is None else checkpoint.cycle_index + (checkpoint.position == "after_tools")
+        loop = self._loop(goal, index if request.checkpointing else None)
+        try:
+            stop = await (self._deny(loop, cancel, continuing) if cancel else self._drive(loop, messages, continuing))
+        except BaseException:
+            await self._wind_up(None)
+            raise
+        return await self._conclude(stop)
+
+    def _goal(self, prompt: Any) -> OutputGoal | None:
+        request, state = self._request, self.state
+        if request.output_model is None and _OUTPUT in state.notes and not isinstance(prompt, str):
+            request.output_model, request.output_prompt = state.keepsakes.get(_OUTPUT, (None, request.output_prompt))
+            if request.output_model is None and (state.activated or holds_answers(prompt)):
+                raise ValueError(
+                    f"The paused call was given structured_output_model={state.notes[_OUTPUT]}, and a class cannot "
+                    "be stored. Pass it again together with the answers. The pause is intact."
+                )
+        model = request.output_model or request.default_output_model
+        if model is None:
+            return None
+        from ..event_loop._output import OutputGoal
+
+        return OutputGoal(model, request.output_prompt)
+
+    def _loop(self, goal: OutputGoal | None, checkpoint_index: int | None) -> Loop:
+        parts, request = self._parts, self._request
+        return Loop(
+            self,
+            self.host,
+            parts.transcript,
+            parts.middleware,
+            request.invocation_state,
+            request.context,
+            parts.gate.stop_request,
+            self._emit,
+            self._streaming,
+            self._spans,
+            goal,
+            checkpoint_index,
+        )
+
+    async def _deny(self, loop: Loop, cancel: bool | str, continuing: bool) -> Stop:
+        text = cancel if isinstance(cancel, str) else "invocation denied by hook"
+        if continuing:  # A reply in the middle of a batch would break the history.
+            return Stop("end_turn", {"role": "assistant", "content": [{"text": text}]}, unfinished=True)
+        await self._close_batch(_INTERRUPTED)
+        return Stop("end_turn", await loop.reply(text))
+
+    async def _drive(self, loop: Loop, messages: Messages, continuing: bool) -> Stop:
+        request, shared = self._request, self._request.invocation_state
+        if self._emit is not None:
+            await self._emit({**shared, "init_event_loop": True})
+        if not continuing:
+            if messages and not any("toolResult" in block for block in messages[0]["content"]):
+                await self._close_batch(_INTERRUPTED)
+            self.begin_afresh()
+            for message in messages:
+                await self._parts.transcript.add(message, self, request.context)
+            self.mark_begun()
+        if request.output_model is not None and request.output_model is not request.default_output_model:
+            self.state.notes[_OUTPUT] = request.output_model.__name__
+            self.state.keepsakes[_OUTPUT] = (request.output_model, request.output_prompt)
+        shared["agent"] = self.host
+        shared.setdefault("request_state", {})
+        return await drive(loop, continuing=continuing)
+
+    async def _conclude(self, stop: Stop) -> tuple[AgentResult, Any]:
+        agent, state, request = self.host, self.state, self._request
+        answers = state.resuming
+        if stop.reason == "interrupt":
+            self.mark_paused()
+            if self._spans is not None:
+                state.notes[_TRACE] = self._spans.traceparent
+        elif not stop.unfinished:
+            state.deactivate()
+        fields = (stop.interrupts, stop.output, stop.checkpoint, request.context)
+        request_state = request.invocation_state.get("request_state", {})
+        result = AgentResult(stop.reason, stop.message, agent.event_loop_metrics, request_state, *fields)
+        try:
+            again = await self._wind_up(result)
+        except BaseException:
+            state.resuming = answers  # The caller has seen no end, and may send them again.
+            raise
+        return result, None if stop.reason.startswith("limit_") else again
+
+    async def _wind_up(self, result: AgentResult | None) -> Any:
+        agent, request = self.host, self._request
+        if self.revoked:
+            return None
+        tidy = agent.conversation_manager.apply_management
+        tidy(agent, **side_call_kwargs(tidy, request.context))
+        if not self.state.is_live and self._model_keeps_history():
+            agent.messages.clear()
+        if not self.listens(AfterInvocationEvent):
+            return None
+        event = AfterInvocationEvent(agent, request.invocation_state, result, invocation_context=request.context)
+        await self.fire(event)
+        return event.resume
+
+    def _model_keeps_history(self) -> bool:
+        # Such a model notes where the conversation is, and asking any other costs time.
+        return bool(self.host._model_state) and getattr(self.host.model, "stateful", False) is True
+
+    def _announce(self, result: AgentResult) -> AgentResult:
+        self._handler(result=result)
+        return result
+
+    async def _close_batch(self, text: str, outcome: str = "cancelled") -> None:
+        """Give each call that was left open an error result, and keep the results that there are."""
+        transcript, pending = self._parts.transcript, self.state.pending_tool_execution
+        message: Message | None = transcript.last if pending is None else pending.assistant_message
+        if message is None or not calls_in(message):
+            return
+        batch = Batch(CallSite(self, None, {}), message)
+        for call in batch.unfinished:
+            call.refuse(text, outcome)
+        await transcript.add(batch.results(), self, self._request.context)
+        self.state.end_step()
+
+    # What the pause mechanism asks of a runnable.
+
+    @property
+    def identity(self) -> list[str]:
+        return [self.host.agent_id, self.name]
+
+    def tool_names(self) -> list[str]:
+        return sorted(self.host.tool_registry.registry)
+
+    async def catch_up(self) -> None:
+        transcript = self._parts.transcript
+        if transcript.unannounced is not None and transcript.unannounced is transcript.last:
+            await transcript.announce(transcript.unannounced, self, self._request.context)
+        if is_through(self.state, transcript.messages):
+            self.state.resuming = self.state.resuming or self.state.answers()
+            self.state.end_step()
+
+    async def close_step(self, message: str | None) -> None:
+        await self._close_batch(message or _ABANDONED, "abandoned")
+
+    def capture(self) -> dict[str, Any]:
+        return self._parts.capture(self.host)
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        self._parts.restore(self.host, snapshot)
+
+    def dump_result(self, result: AgentResult) -> dict[str, Any]:
+        output = result.structured_output
+        recorded = {
+            "stop_reason": result.stop_reason,
+            "message": result.message,
+            "output": output and json_form(output),
+        }
+        try:
+            return {**recorded, "state": json_form(result.state)}
+        except TypeError:
+            return {**recorded, "state": {}}
+
+    async def replay(self, recorded: dict[str, Any], live: AgentResult | None) -> AgentResult:
+        request, result = self._request, live
+        if result is None:
+            model, output = request.output_model or request.default_output_model, recorded["output"]
+            output = None if model is None or output is None else model.model_validate(output, by_name=True)
+            fields = (recorded["stop_reason"], json_form(recorded["message"]), self.host.event_loop_metrics)
+            result = AgentResult(*fields, json_form(recorded["state"]), None, output, None, request.context)
+        for text in texts_of(result.message) if self._streaming else ():
+            await Out({"data": text, "delta": {"text": text}})
+        return result
+
+    def questions_in(self, result: AgentResult) -> list[Interrupt]:
+        return list(result.interrupts or ())
+
+    def replay_error(self, message: str) -> Exception:
+        return ReplayError(message)
+
+
+def _emitter(handler: Any, streaming: bool) -> Emit | None:
+    """Events go to the callback handler first, and then to the stream."""
+    if handler is null_callback_handler:
+        return Out if streaming else None
+
+    def to_both(event: dict[str, Any]) -> Awaitable[None]:
+        handler(**event)
+        return Out(event)
+
+    async def to_handler(event: dict[str, Any]) -> None:
+        handler(**event)
+
+    return to_both if streaming else to_handler

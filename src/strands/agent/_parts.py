@@ -1,0 +1,64 @@
+"""The inside of an agent, which its invocations and direct calls work on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import copy_tree
+from ..types._snapshot import ALL_SNAPSHOT_FIELDS
+from .state import AgentState
+
+if TYPE_CHECKING:
+    from ..event_loop._transcript import Transcript
+    from ..middleware._registry import MiddlewareRegistry
+    from ._gate import Gate
+    from .agent import Agent
+
+
+@dataclass
+class Parts:
+    """Holds no reference to its agent, so that dropping the agent frees it at once.
+
+    Attributes:
+        snapshot_parts: How to dump and load the state of each subsystem that has some, by its key in a snapshot.
+    """
+
+    transcript: Transcript
+    gate: Gate
+    middleware: MiddlewareRegistry
+    snapshot_parts: dict[str, tuple[Callable[[], Any], Callable[[Any], None]]] = field(default_factory=dict)
+
+    def capture(self, agent: Agent, fields: Collection[str] = ALL_SNAPSHOT_FIELDS) -> dict[str, Any]:
+        """Give the data of a snapshot. It shares the messages themselves with the agent."""
+        # The pause first: see interrupt/_format.py.
+        data = agent._interrupt_state.stored() if "interrupt_state" in fields else {}
+        readers: dict[str, Callable[[], Any]] = {
+            "messages": self.transcript.messages.copy,
+            "state": agent.state.get,
+            "conversation_manager_state": lambda: copy_tree(agent.conversation_manager.get_state()),
+            "system_prompt": lambda: copy_tree(agent.system_prompt_content),
+            "model_state": lambda: copy_tree(agent._model_state),
+        }
+        data.update((name, read()) for name, read in readers.items() if name in fields)
+        if "messages" in fields:
+            data.update((name, part) for name, (dump, _) in self.snapshot_parts.items() if (part := dump()) is not None)
+        return data
+
+    def restore(self, agent: Agent, data: dict[str, Any]) -> None:
+        """Load the fields that the data has. Those that can refuse come first, so that a refusal changes little."""
+        state = AgentState(data["state"]) if "state" in data else agent.state
+        if "conversation_manager_state" in data:
+            agent.conversation_manager.restore_from_session(copy_tree(data["conversation_manager_state"]))
+        if "interrupt_state" in data:
+            agent._interrupt_state.load(data)
+        agent.state = state
+        if "messages" in data:
+            agent.messages = copy_tree(data["messages"])
+        if "system_prompt" in data:
+            agent.system_prompt = copy_tree(data["system_prompt"])
+        if "model_state" in data:
+            agent._model_state = copy_tree(data["model_state"])
+        for name in self.snapshot_parts.keys() & data.keys():
+            self.snapshot_parts[name][1](data[name])

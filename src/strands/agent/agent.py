@@ -1,0 +1,567 @@
+"""The agent: a model, tools and a history, with hooks around every step."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import os
+import threading
+import warnings
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from typing_extensions import Self
+
+from .._base.bridge import run_sync
+from .._base.codec import copy_tree
+from .._base.flow import Events
+from .._identifier import Identifier, validate
+from ..event_loop._transcript import Transcript
+from ..handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
+from ..hooks.events import AgentInitializedEvent
+from ..hooks.registry import HookCallback, HookOrder, HookProvider, HookRegistry
+from ..interrupt._ledger import Ledger
+from ..interrupt._run import Run
+from ..interrupt._state import InterruptState
+from ..interrupt._upstream import adopt_questions
+from ..middleware._registry import MiddlewareRegistry
+from ..plugins.registry import _PluginRegistry
+from ..telemetry.metrics import EventLoopMetrics
+from ..tools._direct import ToolCaller, call_alone, exchange_for
+from ..tools.executors.concurrent import ConcurrentToolExecutor
+from ..tools.registry import ToolRegistry
+from ..types._agent_result import AgentResult
+from ..types._invocation_context import InvocationContext
+from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot, SnapshotField, SnapshotPreset, resolve_snapshot_fields
+from ..types.agent import AgentInput, ConcurrentInvocationMode, Limits
+from ..types.content import Messages, SystemContentBlock, split_system_prompt
+from ..types.exceptions import SnapshotException
+from . import _assembly as assembly
+from ._gate import Gate
+from ._invocation import Invocation, Request
+from ._parts import Parts
+from .base import AgentBase
+from .state import AgentState
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from .._history.manager import ConversationManager
+    from ..interrupt import Interrupt
+    from ..interventions import InterventionHandler
+    from ..models.model import Model
+    from ..plugins import Plugin
+    from ..retry import ModelRetryStrategy
+    from ..sandbox.base import Sandbox
+    from ..session.session_manager import SessionManager
+    from ..storage.storage import Storage
+    from ..tools.executors._executor import ToolExecutor
+    from ..types.tools import AgentTool, ToolResult, ToolUse
+
+T = TypeVar("T", bound="BaseModel")
+
+
+class Agent(AgentBase):
+    """Alternates between a model and its tools until the model has an answer, or someone has a question.
+
+    Args:
+        model: A `Model`, a Bedrock model id, or None for Bedrock's default.
+        tools: Tools, tool providers, agents, modules, paths, or lists of these.
+        callback_handler: Gets each stream event as keyword arguments. It prints by default; None is silent.
+        record_direct_tool_call: Whether `agent.tool.name(...)` is written into the history.
+        load_tools_from_directory: Load the files in `./tools`, and load them again when they change.
+        aux_model: The model for side jobs, such as summaries.
+        agent_id: Its key in a session. Together with `name`, it also tells a resumed sub-agent from its siblings.
+        retry_strategy: When to call the model again. None turns retries off.
+        checkpointing: Stop after each model reply that asks for tools, and after each batch of them.
+    """
+
+    ToolCaller = ToolCaller
+
+    def __init__(
+        self,
+        model: Model | str | None = None,
+        messages: Messages | None = None,
+        tools: list[Any] | None = None,
+        system_prompt: str | list[SystemContentBlock] | None = None,
+        structured_output_model: type[BaseModel] | None = None,
+        callback_handler: Callable[..., Any] | None = assembly.DEFAULT,
+        conversation_manager: ConversationManager | None = None,
+        record_direct_tool_call: bool = True,
+        load_tools_from_directory: bool = False,
+        trace_attributes: Mapping[str, Any] | None = None,
+        *,
+        baggage_attributes: Mapping[str, str] | None = None,
+        sort_tools: bool = False,
+        aux_model: Model | str | None = None,
+        agent_id: str | None = None,
+        name: str | None = None,
+        description: str | None = None,
+        state: AgentState | dict[str, Any] | None = None,
+        context_manager: Any = None,
+        plugins: list[Plugin] | None = None,
+        hooks: list[HookProvider | HookCallback[Any]] | None = None,
+        interventions: list[InterventionHandler] | None = None,
+        session_manager: SessionManager[Any] | None = None,
+        memory_manager: Any = None,
+        structured_output_prompt: str | None = None,
+        tool_executor: ToolExecutor | None = None,
+        retry_strategy: ModelRetryStrategy | None = assembly.DEFAULT,
+        concurrent_invocation_mode: ConcurrentInvocationMode = ConcurrentInvocationMode.THROW,
+        checkpointing: bool = False,
+        sandbox: Sandbox | None = None,
+        storage: Storage | None = None,
+        background_tasks: Any = None,
+    ) -> None:
+        if background_tasks:
+            raise NotImplementedError("background_tasks is not built in Strands Cascade. Leave the argument out.")
+        self.agent_id = validate(agent_id or "default", Identifier.AGENT)
+        self.name = name or "Strands Agents"
+        self.description = description
+        self.model = assembly.model_from(model)
+        self.system_prompt = system_prompt
+        self.state = assembly.state_from(state)
+        self.record_direct_tool_call = record_direct_tool_call
+        self.load_tools_from_directory = load_tools_from_directory
+        self.trace_attributes = assembly.span_attributes(trace_attributes)
+        self.baggage_attributes = dict(baggage_attributes or {})
+        self.trace_span: Any = None
+        self.event_loop_metrics = EventLoopMetrics()
+        self.tool_executor = tool_executor or ConcurrentToolExecutor()
+        self.tool_caller = ToolCaller(self, Agent._call_directly)
+        if isinstance(callback_handler, assembly.Default):
+            callback_handler = PrintingCallbackHandler()
+        self.callback_handler: Callable[..., Any] = callback_handler or null_callback_handler
+        self.conversation_manager, self._context_manager = assembly.history_keepers(
+            self.model, conversation_manager, context_manager, session_manager
+        )
+
+        # Packages that clone an agent find each argument under its own name, or one of these forms of it.
+        self._aux_model = assembly.aux_model_from(aux_model)
+        self._default_structured_output_model = structured_output_model
+        self._structured_output_prompt = structured_output_prompt
+        self._retry_strategy = assembly.retry_strategy_from(retry_strategy)
+        self._sandbox = assembly.checked_sandbox(sandbox)
+        self._session_manager = session_manager
+        self._checkpointing, self._sort_tools, self._storage = checkpointing, sort_tools, storage
+        self._background_tasks = self._tracer = self._session_id = None
+
+        self._interrupt_state = InterruptState()
+        self._model_state: dict[str, Any] = {}
+        gate = Gate(ConcurrentInvocationMode(concurrent_invocation_mode))
+        self._parts = Parts(Transcript([] if messages is None else messages), gate, MiddlewareRegistry())
+        self._add_tools(tools or [])
+        self._add_extensions(hooks or [], interventions or [], plugins or [], memory_manager)
+        self.hooks.invoke_callbacks(AgentInitializedEvent(self))
+
+    def _add_tools(self, tools: list[Any]) -> None:
+        self.tool_registry = registry = ToolRegistry(sort_tool_specs=self._sort_tools)
+        registry.process_tools(tools)
+        registry.initialize_tools(self.load_tools_from_directory)
+        for offered in self._sandbox.get_tools() if self._sandbox is not None else ():
+            if offered.tool_name not in registry.registry:
+                registry.register_tool(offered)
+        if self.load_tools_from_directory:
+            from ..tools.watcher import ToolWatcher
+
+            self.tool_watcher = ToolWatcher(registry)
+
+    def _add_extensions(self, hooks: list[Any], interventions: list[Any], plugins: list[Any], memory: Any) -> None:
+        self.hooks = HookRegistry()
+        self._plugin_registry = _PluginRegistry(self)
+        self._intervention_registry: Any = None
+        self.memory_manager: Any = None
+        for provider in filter(None, (self._session_manager, self.conversation_manager, self._retry_strategy)):
+            self.hooks.add_hook(provider)
+        assembly.add_hooks(self.hooks, hooks)
+        if interventions:
+            from ..interventions.registry import InterventionRegistry
+
+            self._intervention_registry = InterventionRegistry(interventions, self.hooks)
+        if memory is not None:
+            from ..memory import resolve_memory_manager
+
+            self.memory_manager = resolve_memory_manager(memory)
+        for plugin in (self._context_manager, *plugins, self.memory_manager):
+            if plugin is not None:
+                self._plugin_registry.add_and_init(plugin)
+
+    # Calling
+
+    def __call__(
+        self,
+        prompt: AgentInput = None,
+        *,
+        invocation_state: dict[str, Any] | None = None,
+        structured_output_model: type[BaseModel] | None = None,
+        structured_output_prompt: str | None = None,
+        idempotency_token: Any = None,
+        limits: Limits | None = None,
+        cancel_signal: threading.Event | None = None,
+        invocation_context: InvocationContext | None = None,
+        **kwargs: Any,
+    ) -> AgentResult:
+        """Work on a prompt until there is an answer or a question.
+
+        Args:
+            prompt: Text, content blocks, messages, the answers to a pause, or None to go on from the history.
+            invocation_state: Shared with hooks and tools for this call. The model never sees it.
+            structured_output_model: A pydantic model for `result.structured_output`.
+            idempotency_token: A call with the same token as the one that is running waits for that one's result.
+            cancel_signal: Setting it is the same as `cancel()`.
+            invocation_context: Count towards the usage and limits of another call.
+        """
+        options = _given(locals())
+
+        async def call() -> AgentResult:
+            try:
+                return await self.invoke_async(prompt, **options)
+            finally:
+                if self.memory_manager is not None:  # Its background work would die with this event loop.
+                    await self.memory_manager.flush()
+
+        return run_sync(call)
+
+    async def invoke_async(
+        self,
+        prompt: AgentInput = None,
+        *,
+        invocation_state: dict[str, Any] | None = None,
+        structured_output_model: type[BaseModel] | None = None,
+        structured_output_prompt: str | None = None,
+        idempotency_token: Any = None,
+        limits: Limits | None = None,
+        cancel_signal: threading.Event | None = None,
+        invocation_context: InvocationContext | None = None,
+        **kwargs: Any,
+    ) -> AgentResult:
+        """The async form of calling the agent."""
+        options = _given(locals())
+        if getattr(self.stream_async, "__func__", None) is _OWN_STREAM:
+            return await self._invocation(options, streaming=False).call(prompt)
+        event: Any = None
+        async for event in self.stream_async(prompt, **options):  # noqa: B007 - whoever replaced it sees every call
+            pass
+        return event["result"]  # type: ignore[no-any-return]
+
+    async def stream_async(
+        self,
+        prompt: AgentInput = None,
+        *,
+        invocation_state: dict[str, Any] | None = None,
+        structured_output_model: type[BaseModel] | None = None,
+        structured_output_prompt: str | None = None,
+        idempotency_token: Any = None,
+        limits: Limits | None = None,
+        cancel_signal: threading.Event | None = None,
+        invocation_context: InvocationContext | None = None,
+        **kwargs: Any,
+    ) -> AsyncIterator[Any]:
+        """Yield the events of a call as dicts, and last `{"result": ...}`. Closing the stream cancels the call."""
+        run = self._invocation(_given(locals()), streaming=True)
+        source = Events(lambda: run.call(prompt), run.set_idle if run.parent is not None else None)
+        async with aclosing(source.read(lambda result: {"result": result})) as events:
+            async for event in events:
+                yield event
+
+    def _invocation(self, options: dict[str, Any], *, streaming: bool) -> Invocation:
+        take = options.pop
+        shared = take("invocation_state", None)
+        request = Request(
+            {} if shared is None else shared,
+            InvocationContext.open(take("invocation_context", None), take("limits", None)),
+            take("structured_output_model", None),
+            take("structured_output_prompt", self._structured_output_prompt),
+            self._default_structured_output_model,
+            take("idempotency_token", None),
+            take("cancel_signal", None),
+            self._checkpointing,
+        )
+        handler = options.get("callback_handler") or self.callback_handler
+        if options:
+            warnings.warn("`**kwargs` parameter is deprecating: pass invocation_state={...} instead", stacklevel=3)
+            request.invocation_state = options if shared is None else {**options, "invocation_state": shared}
+        return Invocation(self, self._parts, request, handler, streaming=streaming)
+
+    def structured_output(self, output_model: type[T], prompt: AgentInput = None) -> T:
+        """Deprecated: pass `structured_output_model=` to an ordinary call."""
+        _deprecated("structured_output")
+        return run_sync(lambda: self.structured_output_async(output_model, prompt))
+
+    async def structured_output_async(self, output_model: type[T], prompt: AgentInput = None) -> T:
+        """Deprecated: pass `structured_output_model=` to `invoke_async`."""
+        from ._direct_output import ask_for_output
+
+        _deprecated("structured_output_async")
+        return await ask_for_output(self, output_model, prompt)
+
+    @property
+    def tool(self) -> ToolCaller:
+        """Call a tool with no model: `agent.tool.name(argument=...)`."""
+        return self.tool_caller
+
+    async def _call_directly(
+        self, tool_use: ToolUse, shared: dict[str, Any], record: bool | None, lead_in: str | None
+    ) -> ToolResult:
+        parts, record = self._parts, self.record_direct_tool_call if record is None else record
+        shared.update(model=self.model, messages=self.messages, system_prompt=self.system_prompt)
+        shared["tool_config"] = {"tools": [{"toolSpec": spec} for spec in self.tool_registry.get_all_tool_specs()]}
+        with parts.gate.direct_call(records=record) as signal:
+            result = await call_alone(self, tool_use, shared, signal=signal, middleware=parts.middleware)
+            if record:
+                run = Run(self, self.name, self._interrupt_state, self.hooks, signal)
+                for message in exchange_for(self, tool_use, result, lead_in):
+                    await parts.transcript.add(message, run, None)
+                self.conversation_manager.apply_management(self)
+        return result
+
+    def as_tool(
+        self,
+        *,
+        name: str | None = None,
+        description: str | None = None,
+        preserve_context: bool = False,
+        delegate: bool = False,
+    ) -> AgentTool:
+        """Offer this agent to another as a tool. Its questions reach that one's caller.
+
+        Args:
+            preserve_context: Keep the history between calls. By default each starts from how the agent is now.
+            delegate: Make its reply the calling agent's final answer.
+        """
+        from ._as_tool import AgentAsTool
+
+        if self._session_manager is not None and not preserve_context:
+            raise ValueError(
+                "An agent with a session manager cannot be reset for each call: use preserve_context=True."
+            )
+        reset = None if preserve_context else self.reset_point()
+        turns = self._parts.gate.turns
+        return AgentAsTool(self, name or self.name, description or self.description, turns, reset, delegate)
+
+    # Pausing and stopping
+
+    @property
+    def pending_interrupts(self) -> list[Interrupt]:
+        """The open questions, from any depth. Answer them by passing `[question.respond(...)]` as the prompt."""
+        state = self._interrupt_state
+        if not state.activated:
+            return []
+        adopt_questions(state, self.name)
+        return state.open_questions()
+
+    def abandon_interrupts(self, message: str | None = None) -> None:
+        """Give the pause up. Finished calls keep their results, and the model is told `message` of the others."""
+        run_sync(lambda: self.abandon_interrupts_async(message))
+
+    async def abandon_interrupts_async(self, message: str | None = None) -> None:
+        """The async form of `abandon_interrupts`."""
+        await self._invocation({}, streaming=False).abandon(message)
+
+    def cancel(
+        self,
+        *,
+        message: str | None = None,
+        after_current_tools: bool = False,
+        cancel_background_tasks: bool = False,
+        force: bool = False,
+    ) -> None:
+        """Stop the running call and its sub-agents, from any thread. With no call running, nothing happens.
+
+        Args:
+            message: The reply with which the call ends.
+            after_current_tools: Let the whole batch of tools finish first.
+            force: Also cancel async tools in the middle of their work.
+        """
+        self._parts.gate.cancel(message, after_tools=after_current_tools, force=force)
+
+    @property
+    def cancel_signal(self) -> threading.Event:
+        """Set while the running call is being cancelled."""
+        return self._parts.gate.signal
+
+    @property
+    def is_invoking(self) -> bool:
+        return self._parts.gate.invocations > 0
+
+    # Extending
+
+    def add_hook(
+        self,
+        callback: HookCallback[Any] | HookProvider,
+        event_type: type[Any] | list[type[Any]] | None = None,
+        *,
+        order: float = HookOrder.DEFAULT,
+        inherit: bool = False,
+    ) -> None:
+        """Register a callback or a provider. With `inherit`, it also covers the agents called within our tools."""
+        assembly.add_hook(self.hooks, callback, event_type, order, inherit)
+
+    def add_middleware(self, stage_or_phase: Any, handler: Any) -> None:
+        """Wrap model calls or tool calls. `strands.middleware` has the stages."""
+        self._parts.middleware.add_middleware(stage_or_phase, handler)
+
+    # State
+
+    def take_snapshot(
+        self,
+        *,
+        preset: SnapshotPreset | None = None,
+        include: list[SnapshotField] | None = None,
+        exclude: list[SnapshotField] | None = None,
+        app_data: dict[str, Any] | None = None,
+    ) -> Snapshot:
+        """Copy the chosen fields. The "session" preset has all but the system prompt."""
+        fields = resolve_snapshot_fields(preset=preset, include=include, exclude=exclude)
+        data = copy_tree(self._parts.capture(self, fields))
+        return Snapshot("agent", SNAPSHOT_SCHEMA_VERSION, data, copy.deepcopy(app_data) if app_data else {})
+
+    def load_snapshot(self, snapshot: Snapshot) -> None:
+        """Take on the fields that the snapshot has, and keep the others."""
+        snapshot.validate()
+        if snapshot.scope != "agent":
+            raise SnapshotException(f"Expected snapshot scope 'agent', got {snapshot.scope!r}")
+        self._parts.restore(self, snapshot.data)
+
+    def add_snapshot_part(self, name: str, dump: Callable[[], Any], load: Callable[[Any], None]) -> None:
+        """Have snapshots keep more JSON beside the messages. If `dump` gives None, the key is left out."""
+        self._parts.snapshot_parts[name] = (dump, load)
+
+    def reset_point(self) -> Callable[[], None]:
+        """Give a function that takes the history and the state back to how they are now, and drops any pause."""
+        data = copy_tree(self._parts.capture(self, ("messages", "state", "model_state")))
+
+        def reset() -> None:
+            self._parts.restore(self, data)
+            self._interrupt_state.deactivate()
+            if self._session_manager is None:  # Ids count anew: a caller's own ledger keeps them apart.
+                self._interrupt_state.ledger = Ledger()
+
+        return reset
+
+    @property
+    def messages(self) -> Messages:
+        """The history. It may be edited or replaced."""
+        self._parts.transcript.handed_out += 1
+        return self._parts.transcript.messages
+
+    @messages.setter
+    def messages(self, messages: Messages) -> None:
+        self._parts.transcript.handed_out += 1
+        self._parts.transcript.messages = messages
+
+    @property
+    def system_prompt(self) -> str | None:
+        """The text of the system prompt. It may be set to text or to blocks."""
+        return split_system_prompt(self._system_prompt_content)[0]
+
+    @system_prompt.setter
+    def system_prompt(self, value: str | list[SystemContentBlock] | None) -> None:
+        self._system_prompt_content = split_system_prompt(value)[1]
+
+    @property
+    def system_prompt_content(self) -> list[SystemContentBlock] | None:
+        return None if self._system_prompt_content is None else self._system_prompt_content.copy()
+
+    @property
+    def tool_names(self) -> list[str]:
+        return list(self.tool_registry.get_all_tools_config())
+
+    @property
+    def aux_model(self) -> Model:
+        return self.model if self._aux_model is None else self._aux_model
+
+    @aux_model.setter
+    def aux_model(self, aux_model: Model | str | None) -> None:
+        self._aux_model = assembly.aux_model_from(aux_model)
+
+    @property
+    def session_id(self) -> str:
+        """The session manager's id, or else a random one that stays with this object."""
+        if (stored := getattr(self._session_manager, "session_id", None)) is not None:
+            return stored  # type: ignore[no-any-return]
+        self._session_id = self._session_id or os.urandom(4).hex()
+        return self._session_id
+
+    @property
+    def sandbox(self) -> Sandbox:
+        """Where shell and file tools work. Unless one was given, that is this machine, with no isolation."""
+        if self._sandbox is None:
+            from ..sandbox.not_a_sandbox_local_environment import NotASandboxLocalEnvironment
+
+            self._sandbox = NotASandboxLocalEnvironment()
+        return self._sandbox
+
+    @property
+    def tracer(self) -> Any:
+        from ..telemetry.tracer import get_tracer
+
+        return self._tracer or get_tracer()
+
+    @tracer.setter
+    def tracer(self, tracer: Any) -> None:
+        self._tracer = tracer
+
+    @property
+    def storage(self) -> Storage | None:
+        return self._storage
+
+    @property
+    def context_manager(self) -> Any:
+        return self._context_manager
+
+    @property
+    def concurrent_invocation_mode(self) -> ConcurrentInvocationMode:
+        return self._parts.gate.mode
+
+    # Ending
+
+    def cleanup(self) -> None:
+        """Release the tool providers, such as MCP clients. Garbage collection does this too."""
+        self.tool_registry.cleanup()
+
+    def shutdown(self) -> None:
+        """Finish background work, such as saving memories."""
+        run_sync(self.shutdown_async)
+
+    async def shutdown_async(self) -> None:
+        """The async form of `shutdown`."""
+        if self.memory_manager is not None:
+            await self.memory_manager.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: Any) -> None:
+        self.shutdown()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: Any) -> None:
+        await self.shutdown_async()
+
+    def __del__(self) -> None:
+        with contextlib.suppress(Exception):  # The constructor may have failed, or Python may be exiting.
+            self.tool_registry.cleanup()
+
+
+_OWN_STREAM = Agent.stream_async
+
+
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Give the keyword arguments that a call was really passed, from its `locals()`."""
+    named = {name: value for name, value in arguments.items() if value is not None and name not in _NOT_OPTIONS}
+    return {**named, **arguments["kwargs"]}
+
+
+_NOT_OPTIONS = frozenset({"self", "prompt", "kwargs"})
+
+
+def _deprecated(method: str) -> None:
+    warnings.warn(
+        f"Agent.{method} method is deprecated: pass structured_output_model= to an ordinary call instead.",
+        DeprecationWarning,
+        stacklevel=3,
+    )

@@ -1,0 +1,5 @@
+"""The public path of `InvocationContext`."""
+
+from ..types._invocation_context import InvocationContext, InvocationContextUsage, ModelUsage
+
+__all__ = ["InvocationContext", "InvocationContextUsage", "ModelUsage"]

@@ -1,0 +1,105 @@
+"""The hook that asks before a tool runs."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+import math
+from collections.abc import Awaitable, Callable
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import copy_tree
+from ..hooks.events import BeforeToolCallEvent
+from ..hooks.registry import HookProvider, HookRegistry
+from ..interrupt._askable import bound_pass, deadline, hops_of
+from ..interrupt._question import BEFORE_TOOL, Origin
+from ..tools._call_approval import approval_for
+from ..tools._call_site import chosen_tool
+
+if TYPE_CHECKING:
+    from ..types.tools import ToolUse
+
+logger = logging.getLogger(__name__)
+
+QUESTION_NAME = "approval"
+
+
+class RequireApproval(HookProvider):
+    """Pauses before the matching tools run, and then runs exactly what was approved.
+
+    It asks after every other hook, so the question shows the final input. Several policies that match one call share
+    one question.
+
+    Args:
+        tools: Tool names, or patterns such as "delete_*".
+        when: Given the call (its "name" and "input"), tells whether to ask. If it raises, the call is asked about.
+        expires_in: Seconds after which an open question counts as rejected.
+        inherit: Also cover every agent that is called within this agent's tools, at any depth.
+    """
+
+    def __init__(
+        self,
+        *tools: str,
+        when: Callable[[ToolUse], bool | Awaitable[bool]] | None = None,
+        expires_in: float | None = None,
+        inherit: bool = True,
+    ) -> None:
+        if not tools or not all(isinstance(name, str) and name for name in tools):
+            raise ValueError(
+                f"RequireApproval takes tool names or patterns, as in ('refund', 'delete_*'); got {tools!r}"
+            )
+        if when is not None and not callable(when):
+            raise TypeError(f"when takes a function of the tool call, not {when!r}")
+        deadline(expires_in)  # Refuses a bad value now.
+        self.tools, self.when, self.expires_in, self.inherit = tools, when, expires_in, inherit
+
+    def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
+        callback = self._gate if self.when is None else self._gate_if_needed
+        registry.add_callback(BeforeToolCallEvent, callback, order=math.inf, inherit=self.inherit)
+
+    async def _gate_if_needed(self, event: BeforeToolCallEvent[Any]) -> None:
+        assert self.when is not None
+        if self._matching_tool(event) is None:
+            return
+        try:
+            needed = self.when(copy_tree(event.tool_use))
+            needed = await needed if inspect.isawaitable(needed) else needed
+        except Exception:
+            logger.warning(
+                "`when` failed for a call of %r, so it needs approval", event.tool_use["name"], exc_info=True
+            )
+            needed = True
+        if needed:
+            self._gate(event)
+
+    def _gate(self, event: BeforeToolCallEvent[Any]) -> None:
+        tool, asking, call = self._matching_tool(event), bound_pass(event), event.tool_use
+        if tool is None:
+            return
+        if asking is None:
+            event.cancel_tool = f"{tool.tool_name} needs approval, and there is no way to ask for it from here."
+            return
+        if asking.refusal() is not None or any(not question.origin.approval for question in asking.raised):
+            return  # The call will not run in this pass, and its input may still change.
+        earlier = approval_for(asking, tool.tool_name)
+        reason = {"tool": tool.tool_name, "input": call["input"]} if earlier is None else earlier.origin.reason
+        schema = tool.tool_spec.get("inputSchema", {})
+        origin = Origin(
+            BEFORE_TOOL,
+            tool_use={**call, "name": tool.tool_name},
+            reason=reason,
+            schema=copy_tree(schema.get("json", schema)),
+            approval=True,
+            expires_at=deadline(self.expires_in),
+            hops=hops_of(event),
+        )
+        asking.ask(QUESTION_NAME, origin, call["toolUseId"], by_name=False)
+
+    def _matching_tool(self, event: BeforeToolCallEvent[Any]) -> Any:
+        """Give the tool that would run, if either it or the one that the model named is covered."""
+        asking = bound_pass(event)
+        requested = (asking and asking.tool_use or event.tool_use)["name"]
+        tool = None if event.cancel_tool else chosen_tool(event, requested)
+        names = () if tool is None else (tool.tool_name, requested, event.tool_use["name"])
+        return tool if any(fnmatchcase(name, pattern) for name in names for pattern in self.tools) else None

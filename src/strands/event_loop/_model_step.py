@@ -1,0 +1,177 @@
+"""The model step: hooks, the request with its retries, and what the reply leads to."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._base.codec import copy_tree
+from ..hooks.events import AfterModelCallEvent, BeforeModelCallEvent
+from ..interrupt._pass import Pass
+from ..interrupt._question import BEFORE_MODEL
+from ..interrupt._scope import MODEL_SCOPE
+from ..middleware.stages import InvokeModelStage
+from ..models._assembly import MessageAssembler
+from ..telemetry.metrics import Trace, new_id
+from ..types.content import Message
+from ..types.event_loop import StopReason
+from ..types.events import ModelStopReason
+from ..types.exceptions import MaxTokensReachedException
+from ._model_call import ModelCall
+from ._projection import project_tokens
+from ._steps import Loop, RunTools, Step, Stop
+from ._transcript import calls_in
+
+MALFORMED = "malformed_tool_inputs"
+"""The key in a message's metadata that lists the calls whose arguments could not be read."""
+
+_TRIES_WITH_NO_TOOL_NAMED = 3
+
+
+async def call_model(loop: Loop) -> Step:
+    reply = await _reply_with_retries(loop)
+    if isinstance(reply, Stop):
+        return reply
+    reason, message = reply
+    if reason == "cancelled":
+        if loop.stop_request.message:
+            message["content"] = [{"text": loop.stop_request.message}]
+        if loop.run.resuming:
+            return Stop(reason, message, unfinished=True)
+    _end_step(loop, "continued")
+    if reason in ("content_filtered", "refusal"):
+        return await _withhold(loop, reason, message)
+    if reason == "max_tokens":
+        await loop.add({**message, "content": [*map(_without_call, message["content"])]})
+        raise MaxTokensReachedException(
+            "The model reached its maximum token limit. What it wrote is in the history: call the agent again to go "
+            "on, or raise max_tokens."
+        )
+    if reason == "end_turn" and loop.goal is not None and (call := loop.goal.as_call(message, f"tooluse_{new_id()}")):
+        reason, message = "tool_use", call
+    await loop.add(message)
+    return await after_reply(loop, reason, message)
+
+
+async def after_reply(loop: Loop, reason: StopReason, message: Message) -> Step:
+    if reason == "tool_use":
+        return RunTools(message)
+    if reason == "end_turn" and loop.goal is not None:
+        return await loop.goal.after_plain_reply(loop, message)
+    return Stop(reason, message)
+
+
+async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
+    attempt = unnamed = 0
+    while True:
+        attempt += 1
+        if attempt > 1 and loop.run.signal.is_set():
+            return _noted(MessageAssembler().cancelled(), [])
+        tokens, stop = await _before(loop)
+        if stop is not None:
+            return stop
+        reply = await _attempt(loop, tokens, attempt)
+        if reply is None:
+            continue
+        if reply[0] != "tool_use" or calls_in(reply[1]):
+            return reply
+        unnamed += 1
+        if unnamed == _TRIES_WITH_NO_TOOL_NAMED:
+            raise ValueError(f"The model stopped to use a tool but named no tool, {unnamed} times in a row.")
+
+
+async def _before(loop: Loop) -> tuple[int | None, Stop | None]:
+    run = loop.run
+    _list_tools(loop)
+    hooked = run.listens(BeforeModelCallEvent)
+    tokens = await project_tokens(loop) if hooked or loop.middleware.wraps(InvokeModelStage) else None
+    if not (hooked or run.state.activated):
+        return tokens, None
+    asking = Pass(run, run.state.scope(MODEL_SCOPE))
+    event = BeforeModelCallEvent(loop.agent, loop.invocation_state, tokens, invocation_context=loop.context)
+    await run.fire(event, asking)
+    cancel = asking.refusal()
+    if cancel is None and asking.must_wait(BEFORE_MODEL):
+        return tokens, Stop("interrupt", copy_tree(loop.last_message()), asking.pause())
+    asking.warn_of_unread(BEFORE_MODEL)
+    if cancel := cancel or event.cancel:
+        _end_step(loop, "cancelled")
+        text = cancel if isinstance(cancel, str) else "model call denied by hook"
+        return tokens, Stop("end_turn", await _denied(loop, text))
+    _list_tools(loop)  # A hook may have added one.
+    return tokens, None
+
+
+def _list_tools(loop: Loop) -> None:
+    loop.specs = loop.agent.tool_registry.get_all_tool_specs()
+    if loop.goal is not None:
+        loop.specs = [*(loop.specs or ()), loop.goal.tool.tool_spec]
+
+
+async def _denied(loop: Loop, text: str) -> Message:
+    message: Message = {"role": "assistant", "content": [{"text": text}]}
+    await _after(loop, ("end_turn", message), None, 1)
+    await loop.add(message)
+    return message
+
+
+async def _attempt(loop: Loop, tokens: int | None, attempt: int) -> tuple[StopReason, Message] | None:
+    """Give the reply, or None if a hook wants the call made again."""
+    assert loop.trace is not None
+    call, trace = ModelCall(loop, tokens), Trace("stream_messages", loop.trace.id)
+    try:
+        reply = _noted(await call.send(), call.malformed)
+    except Exception as error:
+        if await _after(loop, None, error, attempt):
+            return None
+        raise
+    if await _after(loop, reply, None, attempt) and reply[0] != "cancelled":
+        return None
+    trace.message = reply[1]
+    trace.end()
+    loop.trace.children.append(trace)
+    return reply
+
+
+async def _after(loop: Loop, reply: tuple[StopReason, Message] | None, error: Exception | None, attempt: int) -> bool:
+    if not loop.run.listens(AfterModelCallEvent):
+        return False
+    response = reply and AfterModelCallEvent.ModelStopResponse(reply[1], reply[0])
+    event = AfterModelCallEvent(
+        loop.agent, loop.invocation_state, response, error, False, attempt, invocation_context=loop.context
+    )
+    await loop.run.fire(event)
+    if event.retry and event.waited is not None and loop.emit is not None and not loop.run.signal.is_set():
+        await loop.emit({**loop.invocation_state, "event_loop_throttled_delay": event.waited})
+    return event.retry
+
+
+def _noted(stop: ModelStopReason, malformed: list[str]) -> tuple[StopReason, Message]:
+    reason, message, usage, metrics = stop["stop"]
+    notes: dict[str, Any] = {**message.get("metadata", {}), "usage": usage, "metrics": metrics}
+    if malformed:  # With the message, so that it holds across a pause or a restart.
+        notes[MALFORMED] = malformed
+    return reason, {**message, "metadata": notes}  # type: ignore[typeddict-item]
+
+
+def _end_step(loop: Loop, outcome: str) -> None:
+    state = loop.run.state
+    if state.interrupts:
+        Pass(loop.run, state.scope(MODEL_SCOPE)).report(outcome)
+    state.end_step()
+
+
+async def _withhold(loop: Loop, reason: StopReason, message: Message) -> Stop:
+    """The caller sees what was written, but the model never does: it would go on from there."""
+    note = f"[A safety filter stopped this reply ({reason}), and what it had written is left out.]"
+    stand_in = await loop.reply(note)
+    message["tracking_id"] = stand_in["tracking_id"]
+    if loop.emit is not None:
+        await loop.emit({"message": message})
+    return Stop(reason, message)
+
+
+def _without_call(block: Any) -> Any:
+    if "toolUse" not in block:
+        return block
+    name = block["toolUse"].get("name") or "<unknown>"
+    return {"text": f"The call of {name} was cut off: tool use was incomplete due to maximum token limits."}

@@ -1,0 +1,65 @@
+"""Getting a structured answer out of the loop."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..models._structured import json_object_in
+from ..tools.structured_output._structured_output_tool import StructuredOutputTool
+from ..types.exceptions import StructuredOutputException
+from ._steps import CALL_MODEL, Loop, Step, Stop
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from pydantic import BaseModel
+
+    from ..tools._call import ToolCall
+    from ..types.content import Message
+
+_ATTEMPTS = "structured_output_attempts"
+
+
+class OutputGoal:
+    """The model is offered one more tool, whose input is the answer. If it ends its turn without it, it is forced."""
+
+    def __init__(self, model: type[BaseModel], prompt: str | None) -> None:
+        self.model = model
+        self.tool = StructuredOutputTool(model)
+        self.forced = False
+        self._prompt = prompt or "Now give your answer in the required structure."
+
+    def as_call(self, message: Message, call_id: str) -> Message | None:
+        """Turn a forced reply that came as JSON text into the call that it stands for."""
+        answer = json_object_in(message) if self.forced else None
+        if answer is None:
+            return None
+        others = [block for block in message["content"] if "text" not in block]
+        call: Any = {"toolUse": {"toolUseId": call_id, "name": self.tool.tool_name, "input": answer}}
+        return {**message, "content": [*others, call]}
+
+    async def after_plain_reply(self, loop: Loop, message: Message) -> Step:
+        if self.forced:
+            if not loop.context.has_limit(_ATTEMPTS):
+                raise StructuredOutputException(
+                    f"The model did not produce structured output for {self.tool.tool_name}, even when forced. "
+                    f"To give it more tries, pass limits={{'{_ATTEMPTS}': 3}}."
+                )
+            loop.context.count("failed_outputs")
+        if (limit := loop.context.exhausted()) is not None:
+            return Stop(limit, message)
+        self.forced = True
+        await loop.add({"role": "user", "content": [{"text": self._prompt}]}, show=False)
+        return CALL_MODEL
+
+    def output_of(self, loop: Loop, calls: Sequence[ToolCall]) -> BaseModel | None:
+        """Give the answer in a finished batch. A batch that should have had one counts as a failed attempt."""
+        tries = [call for call in calls if call.tool_use["name"] == self.tool.tool_name]
+        for call in tries:
+            if call.result is not None and call.result.get("status") == "success":
+                output = self.tool.outputs.get(call.tool_use["toolUseId"])
+                # It is missing if the call was made before a pause.
+                return self.model(**call.tool_use["input"]) if output is None else output
+        if tries or self.forced:
+            loop.context.count("failed_outputs")
+        return None

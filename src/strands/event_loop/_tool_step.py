@@ -1,0 +1,182 @@
+"""The tool step: run a batch, and then pause, stop, or go back to the model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._base.codec import copy_tree, dumps
+from ..hooks.events import AfterToolsEvent, BeforeToolsEvent
+from ..interrupt._pass import Pass
+from ..interrupt._question import BEFORE_TOOLS, Halt
+from ..interrupt._scope import BATCH_SCOPE
+from ..tools._call_site import CANCELLED_BY_HOOK, CallSite
+from ..tools.tools import InvalidToolUseNameException, validate_tool_use_name
+from ..types.content import ContentBlock, Message
+from ._batch import Batch
+from ._model_step import MALFORMED
+from ._steps import CALL_MODEL, Loop, Step, Stop
+from ._transcript import calls_in
+
+
+async def run_tools(loop: Loop, message: Message) -> Step:
+    run, extra_tool = loop.run, loop.goal and loop.goal.tool
+    site = CallSite(run, loop.middleware, loop.invocation_state, loop.context, loop.emit, loop.trace, extra_tool)
+    batch = Batch(site, message)
+    _expose(loop)
+    try:
+        if await _before(loop, batch):
+            _refuse_unfit_calls(site, batch)
+            await _execute(loop, batch)
+    except Exception:
+        await _after(loop, copy_tree(batch.results()))
+        raise
+    if batch.unfinished:
+        return await _leave_open(loop, batch)
+    results = batch.results()
+    end_turn = await _close(loop, results)
+    return await _next_step(loop, site, batch, results, end_turn)
+
+
+def _expose(loop: Loop) -> None:
+    """Module tools get the invocation state as keyword arguments, and look for these."""
+    agent = loop.agent
+    specs = agent.tool_registry.get_all_tool_specs() if loop.specs is None else loop.specs
+    loop.invocation_state.update(
+        model=agent.model,
+        messages=loop.transcript.messages,
+        system_prompt=agent.system_prompt,
+        tool_config={"tools": [{"toolSpec": spec} for spec in specs], "toolChoice": {"auto": {}}},
+    )
+
+
+async def _before(loop: Loop, batch: Batch) -> bool:
+    """Tell whether the batch may go ahead."""
+    run = loop.run
+    if not (run.listens(BeforeToolsEvent) or BATCH_SCOPE in run.state.scopes):
+        return True
+    asking = Pass(run, run.state.scope(BATCH_SCOPE))
+    event = BeforeToolsEvent(
+        loop.agent, copy_tree(batch.message), loop.invocation_state, invocation_context=loop.context
+    )
+    await run.fire(event, asking)
+    cancel = asking.refusal()
+    if cancel is None and asking.must_wait(BEFORE_TOOLS):
+        return False
+    asking.warn_of_unread(BEFORE_TOOLS)
+    cancel = cancel or (CANCELLED_BY_HOOK if event.cancel is True else event.cancel or None)
+    asking.report("cancelled" if cancel else "continued")
+    edited = [] if cancel else calls_in(event.message)
+    for call in batch.calls:
+        request = next((each for each in edited if each["toolUseId"] == call.tool_use["toolUseId"]), None)
+        if request is not None:
+            edited.remove(request)
+            call.tool_use = request
+        elif call.result is None:
+            call.refuse(str(cancel or CANCELLED_BY_HOOK))
+    return True
+
+
+def _refuse_unfit_calls(site: CallSite, batch: Batch) -> None:
+    notes: Any = batch.message.get("metadata", {})
+    malformed = notes.get(MALFORMED, ())
+    crowded = len(batch.calls) > 1 and any(_delegates(site, call.tool_use["name"]) for call in batch.calls)
+    for call in batch.unfinished:
+        try:
+            validate_tool_use_name(call.tool_use)
+        except InvalidToolUseNameException as error:
+            call.refuse(f"Error: {error}")
+            continue
+        if call.tool_use["toolUseId"] in malformed and not call.tool_use["input"]:
+            call.refuse("Error: the arguments were not a valid JSON object, so the tool did not run. Send them again.")
+        elif crowded:
+            call.refuse("Not run: a delegation tool has to be the only call of its turn. Try again.")
+
+
+def _delegates(site: CallSite, name: str) -> bool:
+    return getattr(site.find_tool(name), "delegate", False) is True
+
+
+async def _execute(loop: Loop, batch: Batch) -> None:
+    waiting = len(batch.calls) + 1
+    # A call may wait for a sibling that shares its agent, and then gets another go.
+    while (unfinished := batch.unfinished) and len(unfinished) < waiting:
+        waiting = len(unfinished)
+        await loop.agent.tool_executor.run(batch.calls, streaming=loop.streaming)
+        errors = [call.error for call in unfinished if call.error is not None]
+        if real := [error for error in errors if not isinstance(error, Halt) or error.error is not None]:
+            raise real[0]
+        if errors or loop.run.signal.is_set() or any(call.questions for call in unfinished):
+            return
+    for call in batch.unfinished:
+        call.refuse("Error: the tool paused with no question to answer.")
+
+
+async def _leave_open(loop: Loop, batch: Batch) -> Stop:
+    run = loop.run
+    run.check_mandate()
+    batch.put_in_order()
+    # The caller gets the history's message and the stream's, so the pause keeps a copy of its own.
+    batch.pending.assistant_message = copy_tree(batch.message)
+    batch.pending.completed_tool_results = copy_tree(batch.pending.completed_tool_results)
+    await _after(loop, batch.results())
+    if run.resuming and run.signal.is_set() and not all(call.questions for call in batch.unfinished):
+        return Stop("cancelled", copy_tree(batch.message), unfinished=True)
+    return Stop("interrupt", copy_tree(batch.message), run.state.open_questions())
+
+
+async def _after(loop: Loop, results: Message) -> bool | str | list[ContentBlock]:
+    if not loop.run.listens(AfterToolsEvent):
+        return False
+    event = AfterToolsEvent(loop.agent, results, loop.invocation_state, invocation_context=loop.context)
+    await loop.run.fire(event)
+    return event.end_turn
+
+
+async def _close(loop: Loop, results: Message) -> bool | str | list[ContentBlock]:
+    """Put the results into the history even if a hook fails: the tools have run."""
+    end_turn: bool | str | list[ContentBlock] = False
+    failure: Exception | None = None
+    try:
+        end_turn = await _after(loop, results)
+    except Exception as error:
+        failure = error
+    try:
+        await loop.add(results, show=False)
+    except Exception as error:
+        if failure is not None:
+            error.__notes__ = [*getattr(error, "__notes__", ()), f"AfterToolsEvent hook also failed: {failure!r}"]  # type: ignore[attr-defined, unused-ignore]
+        raise
+    loop.run.state.end_step()
+    if failure is not None:
+        raise failure
+    return end_turn
+
+
+async def _next_step(
+    loop: Loop, site: CallSite, batch: Batch, results: Message, end_turn: bool | str | list[ContentBlock]
+) -> Step:
+    output = loop.goal and loop.goal.output_of(loop, batch.calls)
+    if loop.emit is not None:
+        if output is not None:
+            await loop.emit({"structured_output": output})
+        await loop.emit({"message": results})
+    request = loop.stop_request
+    if loop.run.signal.is_set() and loop.run.resuming and output is None:
+        return Stop("cancelled", batch.message, unfinished=True)
+    if output is None and (request.after_tools or loop.run.signal.is_set()):
+        return Stop("cancelled", await loop.reply(request.message) if request.message else batch.message)
+    if not end_turn and loop.goal is None and _delegates(site, batch.calls[0].tool_use["name"]):
+        end_turn = _delegated_reply(results)
+    if end_turn:
+        text = "Turn ended early by hook after tool execution"
+        return Stop("end_turn", await loop.reply(text if end_turn is True else end_turn), output=output)
+    if output is not None or loop.invocation_state["request_state"].get("stop_event_loop"):
+        return Stop("tool_use", batch.message, output=output)
+    return CALL_MODEL
+
+
+def _delegated_reply(results: Message) -> list[ContentBlock]:
+    result = results["content"][0]["toolResult"]
+    items = result["content"] if result.get("status") == "success" else []
+    blocks: list[Any] = [{"text": dumps(item["json"])} if "json" in item else {**item} for item in items]
+    return [block for block in blocks if block.get("text", "?").strip()]

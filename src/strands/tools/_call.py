@@ -1,0 +1,354 @@
+"""One tool call, from the hooks before it to the hooks after it. It works with or without the loop."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import copy_tree, dumps, json_form
+from .._base.flow import Events, Out
+from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
+from ..interrupt._pass import Pass
+from ..interrupt._question import (
+    AFTER_TOOL,
+    BEFORE_TOOL,
+    CHILD,
+    HANDMADE,
+    MIDDLEWARE,
+    TOOL,
+    Halt,
+    Interrupt,
+    InterruptException,
+    questions_in,
+)
+from ..interrupt._unknown import RETRY, SKIP, ask_what_happened
+from ..middleware.stages import ExecuteToolContext, ExecuteToolStage
+from ..telemetry._run_spans import start_tool
+from ..telemetry.metrics import Trace
+from ..types._events import ToolCancelEvent, ToolInterruptEvent, ToolResultEvent
+from ._call_approval import Approved
+from ._call_body import Body, Ending
+from ._call_site import CANCELLED, CANCELLED_BY_HOOK, CallSite, chosen_tool, error_result
+
+if TYPE_CHECKING:
+    from .._base.flow import Emit
+    from ..interrupt._scope import Scope
+    from ..types.tools import AgentTool, ToolResult, ToolUse
+
+logger = logging.getLogger(__name__)
+
+_OUTCOME_LOST = "An earlier try of this call had started, and its outcome is unknown."
+
+
+class ToolCall:
+    """A call that the model asked for. After `run` it has a `result`, or `questions`, or an `error`.
+
+    With none of the three it waits for a sibling, or was cancelled in a resume.
+
+    Attributes:
+        tool_use: The request. Hooks and tools only ever get copies.
+    """
+
+    result: ToolResult | None = None
+    error: BaseException | None = None
+    questions: list[Interrupt] | tuple[()] = ()
+    _approved: Approved | None = None
+    _failure: BaseException | None = None
+
+    def __init__(
+        self, site: CallSite, tool_use: ToolUse, key: str, idempotency_key: str, keep: Callable[[ToolCall], None]
+    ) -> None:
+        """`key` names the call's scope, and `keep` takes the call once it has its result."""
+        self.tool_use = tool_use
+        self.key = key
+        self._site = site
+        self._run = site.run
+        self._idempotency_key = idempotency_key
+        self._keep = keep
+
+    async def run(self) -> None:
+        run = self._run
+        try:
+            if not run.signal.is_set():
+                await self._run_in(run.state.scope(self.key))
+            elif not run.resuming:
+                self.refuse(CANCELLED)
+        except (Exception, Halt) as error:
+            if not run.resuming:
+                raise
+            self.error = error  # Raising now would cancel the siblings, and lose their outcomes.
+
+    def refuse(self, text: str, outcome: str = "cancelled") -> None:
+        """Give the call an error result without running anything. A result that the tool has already given stands."""
+        from ..interrupt._abandon import work_done_inside
+
+        scope = self._run.state.scopes.get(self.key)
+        if scope is not None and scope.outcome is not None:
+            text += " The tool had already run, and its result is withheld."
+        elif scope is not None and scope.in_flight and not scope.awaits_child:
+            text += f" {_OUTCOME_LOST}"
+        result = error_result(self.tool_use["toolUseId"], text)
+        if scope is not None and (done := work_done_inside(scope)):
+            result["content"].append({"text": "\n".join(["These calls had already been made:", *done])})
+        self._finish(result, outcome)
+
+    async def _run_in(self, scope: Scope) -> None:
+        run = self._run
+        asking = Pass(run, scope, self.tool_use)
+        if not (scope.waiting_on and self._still_waits(scope)):
+            scope.waiting_on = ()
+            run.check_mandate()
+            while (again := await self._traced_attempt(asking)) is True:
+                asking = Pass(run, scope, self.tool_use)
+            if again is False:
+                if run.resuming:
+                    await run.commit()
+                return
+        self.questions = asking.pause()
+        if self.questions and self._site.emit is not None:
+            await self._site.show(ToolInterruptEvent(copy_tree(self.tool_use), self.questions))
+
+    def _still_waits(self, scope: Scope) -> bool:
+        known = self._run.state.interrupts
+        return all(name in known and known[name].response is None for name in scope.waiting_on)
+
+    async def _traced_attempt(self, asking: Pass) -> bool | None:
+        tool = self._site.find_tool(self.tool_use["name"])
+        span = start_tool(self._run.host, self.tool_use, tool)
+        if span is None:
+            return await self._attempt(asking, tool)
+        try:
+            again = await self._attempt(asking, tool)
+        except BaseException as error:
+            span.end(None, error.error if isinstance(error, Halt) else error)
+            raise
+        cancelled = asking.scope.outcome is not None and asking.scope.outcome.get("cancel_message") is not None
+        span.end(self.result, self._failure, cancelled=cancelled, paused=again is None)
+        return again
+
+    async def _attempt(self, asking: Pass, tool: AgentTool | None) -> bool | None:
+        """Tell whether a hook wants another attempt. None means that the call has paused."""
+        scope = asking.scope
+        if scope.in_flight and not scope.awaits_child and not self._settle_lost_outcome(asking):
+            return None
+        if scope.outcome is None or not scope.outcome["final"]:
+            tool, tool_use, cancel = await self._before(asking, tool)
+            if cancel is not None:
+                await self._cancel(scope, tool_use, cancel)
+            elif asking.must_wait(BEFORE_TOOL) or not await self._execute(asking, tool, tool_use):
+                return None
+        return await self._after(asking, tool)
+
+    def _settle_lost_outcome(self, asking: Pass) -> bool:
+        scope, call_id = asking.scope, self.tool_use["toolUseId"]
+        asking.idempotency_key = self._idempotency_key
+        try:
+            answer = ask_what_happened(asking, scope.attempt)
+        except InterruptException:
+            return False
+        if answer == SKIP:
+            self._note_outcome(scope, self.tool_use, error_result(call_id, f"{_OUTCOME_LOST} It was not tried again."))
+            asking.report("unknown")
+        elif answer != RETRY:
+            self._note_outcome(scope, self.tool_use, _as_result(call_id, answer))
+        scope.attempt += 1
+        scope.in_flight = False
+        return True
+
+    async def _before(self, asking: Pass, tool: AgentTool | None) -> tuple[AgentTool | None, ToolUse, str | None]:
+        """Give the tool and the call as hooks and approvers have left them, and any reason not to run it."""
+        site, run, tool_use = self._site, self._run, copy_tree(self.tool_use)
+        cancel: bool | str = False
+        if run.listens(BeforeToolCallEvent):
+            event = BeforeToolCallEvent(
+                run.host, tool, tool_use, site.invocation_state, invocation_context=site.context
+            )
+            await run.fire(event, asking)
+            tool, tool_use, cancel = chosen_tool(event, self.tool_use["name"]), event.tool_use, event.cancel_tool
+        if asking.scope.questions:
+            if (refusal := asking.refusal(BEFORE_TOOL, MIDDLEWARE, TOOL, HANDMADE)) is not None:
+                return tool, tool_use, refusal
+            if asking.raised:
+                return tool, tool_use, None
+            asking.warn_of_unread(BEFORE_TOOL)
+            if (approved := Approved.find(asking, tool, tool_use)) is not None:
+                self._approved, tool_use = approved, approved.tool_use()
+        if cancel:
+            return tool, tool_use, cancel if isinstance(cancel, str) else CANCELLED_BY_HOOK
+        return tool, tool_use, CANCELLED if run.signal.is_set() and not run.resuming else None
+
+    async def _cancel(self, scope: Scope, tool_use: ToolUse, message: str) -> None:
+        self._note_outcome(scope, tool_use, error_result(tool_use["toolUseId"], message), cancel_message=message)
+        if self._site.emit is not None:
+            await self._site.show(ToolCancelEvent(tool_use, message))
+
+    async def _execute(self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse) -> bool:
+        """Run the middleware and the tool. Tell whether that gave a result."""
+        site, began = self._site, time.monotonic()
+        if site.middleware is not None and site.middleware.wraps(ExecuteToolStage):
+            ending = await self._through_middleware(asking, tool, tool_use)
+        else:
+            ending = await self._run_tool(asking, tool, tool_use, site.invocation_state, site.emit and site.show)
+        if isinstance(ending, ToolInterruptEvent) or asking.raised:
+            return False
+        asking.warn_of_unread(MIDDLEWARE)
+        result = ending.tool_result if self._approved is None else self._approved.annotate(ending.tool_result)
+        self._note_outcome(asking.scope, tool_use, result, ending.exception, duration=time.monotonic() - began)
+        return True
+
+    async def _through_middleware(self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse) -> Ending:
+        site, run = self._site, self._run
+        assert site.middleware is not None
+        escaped: list[BaseException] = []
+        endings: list[Ending] = []
+
+        async def run_tool(given: ExecuteToolContext) -> Ending:
+            if endings:  # A handler tries again.
+                _start_over(asking.scope)
+            try:
+                endings.append(await self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, Out))  # type: ignore[arg-type]
+            except (Exception, Halt) as error:
+                escaped.append(error)
+                raise
+            return endings[-1]
+
+        fields: Any = (run.host, tool, {**tool_use}, site.invocation_state, run.signal)
+        context = ExecuteToolContext(*fields, invocation_context=site.context, _pass=asking)
+        chain = site.middleware.invoke(
+            ExecuteToolStage, context, lambda given: Events(lambda: run_tool(given)).read(lambda ending: ending)
+        )
+        ending: Ending | None = None
+        try:
+            async with aclosing(chain):
+                async for event in chain:
+                    if isinstance(event, (ToolResultEvent, ToolInterruptEvent)):
+                        ending = event
+                    elif site.emit is not None:
+                        await site.show(event)
+            if ending is None:
+                raise RuntimeError("The ExecuteToolStage middleware did not yield a ToolResultEvent. Pass it on.")
+        except BaseException as error:
+            if (questions := questions_in(error)) is not None:
+                ending = ToolInterruptEvent(tool_use, questions)
+            elif isinstance(error, Exception):
+                ending = ToolResultEvent(error_result(tool_use["toolUseId"], f"Error: {error}"), error)
+            else:
+                raise
+        if escaped:
+            raise escaped[0]
+        if endings and isinstance(endings[-1], ToolInterruptEvent):
+            return endings[-1]  # Even if a handler has swallowed it.
+        if isinstance(ending, ToolInterruptEvent):
+            asking.take_in(ending.interrupts)
+        return ending
+
+    async def _run_tool(
+        self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse, state: dict[str, Any], emit: Emit | None
+    ) -> Ending:
+        scope, call_id = asking.scope, tool_use["toolUseId"]
+        if scope.questions and asking.must_wait(MIDDLEWARE):
+            return ToolInterruptEvent(tool_use, asking.raised)
+        if scope.outcome is not None:  # Middleware paused after the tool had run.
+            return ToolResultEvent(copy_tree(scope.outcome["result"]), scope.outcome.get("exception"))
+        if tool is None:
+            text = f"Unknown tool: {tool_use['name']}"
+            return ToolResultEvent(error_result(call_id, text), Exception(text))
+        if self._approved is not None and (objection := self._approved.objection_to(tool, tool_use)):
+            return ToolResultEvent(error_result(call_id, objection), PermissionError(objection))
+        if scope.questions:
+            asking.report("started")
+        ending = await Body(self._site, scope, tool, tool_use, self._idempotency_key).execute(state, emit)
+        if isinstance(ending, ToolResultEvent) and emit is Out:
+            self._note_outcome(scope, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
+        return ending
+
+    def _note_outcome(
+        self, scope: Scope, tool_use: ToolUse, result: ToolResult, error: Exception | None = None, **more: Any
+    ) -> None:
+        """From here on the tool does not run again, whatever happens to the hooks."""
+        scope.outcome = {"final": True, "tool_use": tool_use, "result": result, "exception": error, **more}
+        scope.in_flight = False
+        self._failure = error
+        if scope.questions:
+            self._report_unused(scope)
+            self._run.state.forget(scope, (q for q in self._run.state.questions_of(scope) if q.response is None))
+        scope.journal = []
+
+    def _report_unused(self, scope: Scope) -> None:
+        for question in self._run.state.questions_of(scope):
+            record = self._run.state.ledger.latest(question.id)
+            if question.origin.kind == CHILD and record is not None and record["outcome"] in (None, "started"):
+                self._run.report(question.id, "unused" if record["outcome"] is None else "unknown")
+
+    async def _after(self, asking: Pass, tool: AgentTool | None) -> bool | None:
+        site, run, scope = self._site, self._run, asking.scope
+        outcome = scope.outcome
+        assert outcome is not None
+        result, cancel_message = outcome["result"], outcome.get("cancel_message")
+        if run.listens(AfterToolCallEvent):
+            await run.commit()
+            fields = (run.host, tool, copy_tree(outcome["tool_use"]), site.invocation_state, copy_tree(result))
+            details = (outcome.get("exception"), cancel_message, outcome.get("duration"))
+            event = AfterToolCallEvent(*fields, *details, invocation_context=site.context)
+            await run.fire(event, asking)
+            result = event.result
+            if event.retry and self._may_retry(asking):
+                run.state.forget(scope, asking.own_questions(AFTER_TOOL))
+                _start_over(scope)
+                return True
+        if scope.questions:
+            if (refusal := asking.refusal(AFTER_TOOL)) is not None:
+                result = error_result(result["toolUseId"], f"The tool ran, but its result was rejected: {refusal}")
+            elif any(question.response is None for question in asking.own_questions()):
+                return None
+            asking.warn_of_unread(AFTER_TOOL)
+        succeeded = result.get("status") == "success"
+        if site.trace is not None:
+            self._count(site.trace, outcome, result, succeeded)
+        ran_well = outcome["result"].get("status") == "success"
+        self._finish(result, "cancelled" if cancel_message is not None else "succeeded" if ran_well else "failed")
+        return False
+
+    def _may_retry(self, asking: Pass) -> bool:
+        waits = any(question.response is None for question in asking.own_questions())
+        return not (waits or self._run.signal.is_set() or asking.refusal() is not None)
+
+    def _count(self, cycle: Trace, outcome: dict[str, Any], result: ToolResult, succeeded: bool) -> None:
+        seconds, tool_use = outcome.get("duration") or 0.0, outcome["tool_use"]
+        trace = Trace(f"Tool: {tool_use['name']}", cycle.id, time.time() - seconds)
+        message: Any = {"role": "user", "content": [{"toolResult": result}]}
+        self._run.host.event_loop_metrics.add_tool_usage(tool_use, seconds, trace, succeeded, message)
+        cycle.children.append(trace)
+
+    def _finish(self, result: ToolResult, outcome: str) -> None:
+        state, call_id = self._run.state, self.tool_use["toolUseId"]
+        self.result = result if result.get("toolUseId") == call_id else {**result, "toolUseId": call_id}
+        self.questions = ()
+        self._keep(self)
+        scope = state.scopes.pop(self.key, None)
+        if scope is not None and scope.questions:
+            self._report_unused(scope)
+            for question in Pass(self._run, scope).own_questions():
+                record = state.ledger.latest(question.id)
+                if record is not None and record["outcome"] in (None, "started"):
+                    self._run.report(question.id, outcome)
+            state.forget(scope, (question for question in state.questions_of(scope) if question.response is None))
+
+
+def _start_over(scope: Scope) -> None:
+    """Let the tool run again, with its answers and its `once` values but with no children."""
+    scope.outcome, scope.journal, scope.cascaded = None, [], False
+
+
+def _as_result(call_id: str, answer: Any) -> ToolResult:
+    if (
+        isinstance(answer, dict)
+        and answer.get("status") in ("success", "error")
+        and isinstance(answer.get("content"), list)
+    ):
+        return {"toolUseId": call_id, "status": answer["status"], "content": answer["content"]}
+    text = answer if isinstance(answer, str) else dumps(json_form(answer))
+    return {"toolUseId": call_id, "status": "success", "content": [{"text": text}]}

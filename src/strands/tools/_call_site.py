@@ -1,0 +1,66 @@
+"""What a tool call needs from whoever makes it, and the small pieces that its steps share."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .._base.flow import Emit
+    from ..hooks.events import BeforeToolCallEvent
+    from ..interrupt._run import Run
+    from ..middleware._registry import MiddlewareRegistry
+    from ..telemetry.metrics import Trace
+    from ..types._invocation_context import InvocationContext
+    from ..types.tools import AgentTool, ToolResult
+
+CANCELLED = "Tool execution cancelled"
+CANCELLED_BY_HOOK = "Tool cancelled by hook"
+
+
+@dataclass
+class CallSite:
+    """The surroundings of a batch of calls, or of a direct one.
+
+    Attributes:
+        emit: Takes stream events. None if nobody wants them.
+        trace: The cycle under which calls are counted in the agent's metrics.
+        extra_tool: A tool for this invocation alone.
+    """
+
+    run: Run
+    middleware: MiddlewareRegistry | None
+    invocation_state: dict[str, Any]
+    context: InvocationContext | None = None
+    emit: Emit | None = None
+    trace: Trace | None = None
+    extra_tool: AgentTool | None = None
+
+    def show(self, event: dict[str, Any]) -> Awaitable[None]:
+        """Emit a typed event as the plain dict that callers get."""
+        assert self.emit is not None
+        return self.emit({**event})
+
+    def find_tool(self, name: str) -> AgentTool | None:
+        if self.extra_tool is not None and name == self.extra_tool.tool_name:
+            return self.extra_tool
+        return find_tool(self.run.host, name)
+
+
+def find_tool(agent: Any, name: str) -> AgentTool | None:
+    registry = agent.tool_registry
+    tool: AgentTool | None = registry.dynamic_tools.get(name)
+    return registry.registry.get(name) if tool is None else tool
+
+
+def chosen_tool(event: BeforeToolCallEvent[Any], requested_name: str) -> AgentTool | None:
+    """Give the tool that hooks have settled on: the one that they selected, or else the one that they named."""
+    tool, name = event.selected_tool, event.tool_use["name"]
+    if name != requested_name and (tool is None or tool.tool_name == requested_name):
+        return find_tool(event.agent, name)
+    return tool
+
+
+def error_result(call_id: str, text: str) -> ToolResult:
+    return {"toolUseId": call_id, "status": "error", "content": [{"text": text}]}

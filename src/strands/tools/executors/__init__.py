@@ -1,0 +1,7 @@
+"""When the calls of one batch run. An executor only schedules."""
+
+from . import concurrent, sequential
+from .concurrent import ConcurrentToolExecutor
+from .sequential import SequentialToolExecutor
+
+__all__ = ["ConcurrentToolExecutor", "SequentialToolExecutor", "concurrent", "sequential"]
