@@ -149,7 +149,7 @@ class Rule:
         if (shrunk := await self._method.shrink(state, block, tokens)) is None:
             return None
         text, kept = shrunk
-        reference = state.archive and await state.archive.ensure_archived(block, message, position)
+        reference = await state.archive.ensure_archived(block, message, position) if state.archive else None
         note = placeholder(self._method.name, text, reference, tokens)
         return (
             {**block, "toolResult": {**block["toolResult"], "content": [note, *kept]}}

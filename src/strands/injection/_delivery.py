@@ -83,7 +83,8 @@ def with_trailing_text(call: InvokeModelContext, text: str) -> InvokeModelContex
         if message["role"] == "user":
             # Some providers run adjacent texts together.
             gap = "\n\n" if any("toolResult" not in block for block in message["content"]) else ""
-            messages[-back] = {**message, "content": [*message["content"], {"text": gap + text}]}
+            messages[-back] = message.copy()
+            messages[-back]["content"] = [*message["content"], {"text": gap + text}]
             return replace(call, messages=messages, dynamic_trailing_blocks=call.dynamic_trailing_blocks + (back == 1))
     return call
 
