@@ -148,8 +148,11 @@ class Connection:
     def _begin_teardown(self, reason: str) -> None:
         self._requests.abort(ConnectionLost, f"{reason}; a call in flight may have taken effect")
         self._ending.set()
+
+    async def _bound_teardown(self, scope: anyio.CancelScope) -> None:
+        await self._ending.wait()
         # A transport that is still connecting has nothing to close gracefully.
-        self._scope.deadline = anyio.current_time() + (_TEARDOWN_SECONDS if hasattr(self, "session") else 0)
+        scope.deadline = anyio.current_time() + (_TEARDOWN_SECONDS if hasattr(self, "session") else 0)
 
     def _live(self) -> None:
         try:
@@ -158,13 +161,14 @@ class Connection:
             self._settled.set()
 
     async def _serve(self) -> None:
-        self._scope = anyio.CancelScope()
         with self._lock:
             if self.ended is not None:
                 return
             self._loop = asyncio.get_running_loop()
+        scope = anyio.CancelScope()
+        bound = asyncio.ensure_future(self._bound_teardown(scope))
         try:
-            with self._scope:
+            with scope:
                 async with self._settings.transport() as (reader, writer, *_):
                     await self._hold_session(reader, writer)
         except Exception as error:
@@ -173,7 +177,7 @@ class Connection:
             logger.debug("the MCP transport failed", exc_info=True)
         finally:
             self._end(f"the connection to the MCP server failed: {describe(self._failure or ConnectionError())}")
-            await self._ending.wait()
+            await bound
             # Left to the closing loop, these would reach their callers as cancellations.
             await asyncio.gather(*map(asyncio.wrap_future, self._outcomes.copy()), return_exceptions=True)
 

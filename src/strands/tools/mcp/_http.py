@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncContextDecorator, asynccontextmanager
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -27,7 +27,7 @@ def choose_transport(
             raise ValueError("pass either 'transport_callable' or 'url', not both")
         if any(option is not None for option in (headers, auth, auth_provider)):
             raise ValueError("'headers', 'auth' and 'auth_provider' require 'url'; a transport brings its own")
-        if not callable(given):
+        if not callable(given) or isinstance(given, AsyncContextDecorator):
             raise ValueError("'transport_callable' must be a function, as in MCPClient(lambda: stdio_client(...))")
         return given
     if not url:

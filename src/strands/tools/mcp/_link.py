@@ -61,10 +61,17 @@ class Link:
             raise RuntimeError("an MCP callback cannot wait for its own client: await the *_async method instead")
         return run_sync(start)
 
+    def ask(self, work: Work[T]) -> T:
+        """Run work that changes nothing on the server, for a sync caller."""
+        try:
+            return self.wait_for(lambda: self.request(work, repeatable=True))
+        except ConnectionLost as error:
+            if self.running:
+                raise
+            raise MCPClientInitializationError(f"the client session is not running: {error}") from error
+
     async def request(self, work: Work[T], signal: threading.Event | None = None, *, repeatable: bool = False) -> T:
-        """Run work on the session. With `auto_reconnect`, work that may have been acted on is sent again only if
-        it is `repeatable`.
-        """
+        """Run work on the session. After a reconnect, only `repeatable` work is sent a second time."""
         connection = self.started()
         if not self._auto_reconnect:
             return await connection.request(work, signal)

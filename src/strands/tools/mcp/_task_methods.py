@@ -40,11 +40,15 @@ class TaskMethods:
         """Call a tool without waiting for the task that the server may make of it."""
         on_progress = progress_callback or self._progress_callback
         call = ToolCall(name, arguments, read_timeout_seconds, with_trace_context(meta), on_progress)
-        return await self._with_tasks(lambda tasks: tasks.submit(call))
+        reply: MCPCallToolResult | MCPCreateTaskResult = await self._with_tasks(lambda tasks: tasks.submit(call))
+        return reply
 
     async def get_task_async(self, task_id: str, read_timeout_seconds: timedelta | None = None) -> MCPGetTaskResult:
         """Ask where a task stands."""
-        return await self._with_tasks(lambda tasks: tasks.get(_checked(task_id), read_timeout_seconds))
+        reply: MCPGetTaskResult = await self._with_tasks(
+            lambda tasks: tasks.get(_checked(task_id), read_timeout_seconds)
+        )
+        return reply
 
     async def update_task_async(
         self, task_id: str, input_responses: MCPInputResponses, read_timeout_seconds: timedelta | None = None
@@ -52,15 +56,19 @@ class TaskMethods:
         """Answer a task's `input_requests`, under the same keys."""
         if not isinstance(input_responses, dict):
             raise TypeError("input_responses must be a dictionary")
-        return await self._with_tasks(
+        reply: MCPUpdateTaskResult = await self._with_tasks(
             lambda tasks: tasks.update(_checked(task_id), input_responses, read_timeout_seconds)
         )
+        return reply
 
     async def cancel_task_async(
         self, task_id: str, read_timeout_seconds: timedelta | None = None
     ) -> MCPCancelTaskResult:
         """Ask the server to stop a task."""
-        return await self._with_tasks(lambda tasks: tasks.cancel(_checked(task_id), read_timeout_seconds))
+        reply: MCPCancelTaskResult = await self._with_tasks(
+            lambda tasks: tasks.cancel(_checked(task_id), read_timeout_seconds)
+        )
+        return reply
 
     def submit_tool_sync(
         self,

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from mcp import types
 
@@ -19,7 +19,7 @@ from ..tool_provider import ToolProvider
 from . import _results
 from ._compat import field
 from ._config import load_clients
-from ._connection import Settings, Work
+from ._connection import Settings
 from ._filters import check_filters, passes
 from ._http import choose_transport
 from ._link import Link
@@ -43,8 +43,6 @@ if TYPE_CHECKING:
     from ...types.tools import AgentTool, ToolResultContent
 
 logger = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 class MCPClient(TaskMethods, ToolProvider):
@@ -143,7 +141,7 @@ class MCPClient(TaskMethods, ToolProvider):
     def on_tools_changed(self, callback: ToolsChanged | None) -> None:
         self._on_tools_changed = callback
         if callback is not None and self._link.running:
-            self._ask(lambda session: self._link.started().watch_tools(session))
+            self._link.ask(lambda session: self._link.started().watch_tools(session))
 
     # Connecting
 
@@ -205,10 +203,10 @@ class MCPClient(TaskMethods, ToolProvider):
         return cast(types.ListResourceTemplatesResult, self._page("resource_templates", pagination_token))
 
     def get_prompt_sync(self, prompt_id: str, args: dict[str, Any]) -> types.GetPromptResult:
-        return self._ask(lambda session: session.get_prompt(prompt_id, args))
+        return self._link.ask(lambda session: session.get_prompt(prompt_id, args))
 
     def read_resource_sync(self, uri: AnyUrl | str) -> types.ReadResourceResult:
-        return self._ask(lambda session: session.read_resource(uri))
+        return self._link.ask(lambda session: session.read_resource(uri))
 
     # Calling tools
 
@@ -281,11 +279,8 @@ class MCPClient(TaskMethods, ToolProvider):
             logger.debug("the MCP tool %r gave no result", call.name, exc_info=True)
             return self._handle_tool_execution_error(tool_use_id, error)
 
-    def _ask(self, work: Work[T]) -> T:
-        return self._link.wait_for(lambda: self._link.request(work, repeatable=True))
-
     def _page(self, kind: str, cursor: str | None) -> Any:
-        return self._ask(lambda session: session.list_page(kind, cursor))
+        return self._link.ask(lambda session: session.list_page(kind, cursor))
 
     def _connection_settings(self) -> Settings:
         options: dict[str, Any] = {"elicitation_callback": self._elicitation_callback}
