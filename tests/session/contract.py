@@ -1,0 +1,90 @@
+"""What holds of every built-in manager. A subclass's tests get `open_session`, a factory of managers on one store."""
+
+import threading
+
+import pytest
+
+from strands.agent.conversation_manager import SlidingWindowConversationManager
+from strands.types.exceptions import SessionException
+from tests.session.clerk import assert_valid, clerk, said, texts, yes
+
+
+class Watched:
+    """Blobs that note each write, and the thread that made it."""
+
+    def __init__(self, blobs):
+        self.blobs = blobs
+        self.writes = []
+
+    def write(self, key, data, **options):
+        self.writes.append((key, threading.current_thread()))
+        return self.blobs.write(key, data, **options)
+
+    def __getattr__(self, name):
+        return getattr(self.blobs, name)
+
+
+class SessionContract:
+    def test_history_and_state_come_back(self, open_session):
+        first = clerk(open_session(), state={"tier": "gold"}, messages=[said("user", "a"), said("assistant", "b")])
+        first([{"image": {"format": "png", "source": {"bytes": b"\x89\x00\xff"}}}, {"text": "é \ud83d"}])
+        first.state.set("tier", "silver")
+        first("again")
+        second = clerk(open_session(), state={"ignored": True}, messages=[said("user", "ignored")])
+        assert second.messages == first.messages
+        assert second.state.get() == {"tier": "silver"}
+
+    def test_agents_and_sessions_are_kept_apart(self, open_session):
+        shared = open_session()
+        clerk(shared, agent_id="a")("one")
+        clerk(shared, agent_id="ab")("two")
+        assert texts(clerk(open_session(), agent_id="a")) == ["one", "re: one"]
+        assert clerk(open_session("s2"), agent_id="a").messages == []
+
+    def test_a_pause_is_resumed_by_another_manager_and_then_is_gone(self, open_session):
+        effects = []
+        [question] = clerk(open_session(), effects)("refund O1").interrupts
+        assert clerk(open_session(), effects)(yes(question.id)).stop_reason == "end_turn"
+        after = clerk(open_session(), effects)
+        assert effects == ["email", "O1:10"]
+        assert (after.pending_interrupts, len(after.messages)) == ([], 4)
+        assert_valid(after.messages)
+
+    def test_trimmed_messages_stay_trimmed(self, open_session):
+        def windowed():
+            return clerk(open_session(), conversation_manager=SlidingWindowConversationManager(window_size=4))
+
+        for number in range(6):
+            windowed()(str(number))
+        assert texts(windowed()) == ["4", "re: 4", "5", "re: 5"]
+
+    async def test_writes_go_through_the_blobs_in_place_and_off_the_event_loop(self, open_session):
+        session = open_session()
+        agent = clerk(session)
+        session.blobs = watched = Watched(session.blobs)
+        await agent.invoke_async("refund O1")
+        keys, threads = zip(*watched.writes, strict=True)
+        assert session.state_key("default") in keys
+        assert threading.current_thread() not in threads
+
+        session.blobs = watched.blobs
+        await agent.invoke_async(yes(agent.pending_interrupts[0].id))
+        assert len(watched.writes) == len(keys)
+
+    @pytest.mark.parametrize("damage", [b"", b'{"agent_id": "def', b"[]", b"{}", b"\xff\xfe\xfd"])
+    def test_a_damaged_record_is_named_and_left_as_it_is(self, open_session, damage):
+        session = open_session()
+        clerk(session)("hi")
+        key = session.state_key("default")
+        session.blobs.write(key, damage)
+        with pytest.raises(SessionException) as caught:
+            clerk(open_session())
+        assert session.blobs.locate(key) in str(caught.value)
+        assert session.blobs.read(key) == damage
+
+    @pytest.mark.parametrize("name", ["../out", "a/b", "/tmp/out", "a/"])
+    def test_an_id_with_a_separator_is_refused(self, open_session, name):
+        with pytest.raises(ValueError, match="path separators"):
+            open_session(name)
+        with pytest.raises(ValueError, match="path separators"):
+            clerk(open_session(), agent_id=name)
