@@ -1,5 +1,6 @@
 """The built-in callback handlers."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -15,12 +16,12 @@ class PrintingCallbackHandler:
 
     def __call__(self, **kwargs: Any) -> None:
         if thought := kwargs.get("reasoningText"):
-            print(thought, end="")
+            _show(thought, end="")
 
         text = kwargs.get("data")
         finished = text and kwargs.get("complete")
         if text:
-            print(text, end="\n" if finished else "")
+            _show(text, end="\n" if finished else "")
         if "contentBlockStart" in kwargs.get("event", ()):
             self._announce(kwargs["event"]["contentBlockStart"].get("start", {}))
         if finished:
@@ -32,7 +33,16 @@ class PrintingCallbackHandler:
         if call := block.get("toolUse"):
             self.tool_count += 1
             if self._verbose_tool_use:
-                print(f"\nTool #{self.tool_count}: {call['name']}")
+                _show(f"\nTool #{self.tool_count}: {call['name']}")
+
+
+def _show(text: str, **options: Any) -> None:
+    """Print, with escapes for what the output cannot encode: an emoji in a Windows pipe must not end the run."""
+    try:
+        print(text, **options)
+    except UnicodeEncodeError:
+        encoding = getattr(sys.stdout, "encoding", None) or "ascii"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), **options)
 
 
 class CompositeCallbackHandler:
