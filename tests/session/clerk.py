@@ -63,7 +63,7 @@ def yes(*ids):
 
 
 def said(role, text):
-    return {"role": role, "content": [{"text": text}]}
+    return {"role": role, "content": [{"text": text}], "tracking_id": f"{role} {text}"}
 
 
 def texts(agent):

@@ -66,6 +66,8 @@ def expect_message(value: Any) -> None:
     message = expect_object(value, "a message")
     if not isinstance(message.get("role"), str) or not isinstance(message.get("content"), list):
         raise TypeError("a message should have a role and a list of content")
+    if not isinstance(message.get("tracking_id") or "", str):
+        raise TypeError("a tracking_id should be a string")
     for block in message["content"]:
         for kind in expect_object(block, "a content block").keys() & {"toolUse", "toolResult"}:
             if not isinstance(expect_object(block[kind], kind).get("toolUseId"), str):
