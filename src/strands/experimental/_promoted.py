@@ -1,10 +1,9 @@
 """Whole modules that have left `experimental`."""
 
-import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 
@@ -13,7 +12,7 @@ def promoted_to(module: str, home: str) -> Callable[[str], Any]:
 
     def resolve(name: str) -> Any:
         if not name.startswith("_"):
-            if "__path__" in vars(sys.modules[module]) and find_spec(f"{module}.{name}"):
+            with suppress(ModuleNotFoundError):  # A submodule here is an alias too, and comes first.
                 return import_module(f"{module}.{name}")
             if hasattr(target := import_module(home), name):
                 warnings.warn(f"{name} has been moved to production: use {home}", DeprecationWarning, stacklevel=2)

@@ -67,10 +67,10 @@ class Conversation:
         if isinstance(content, AudioDelta) and not self._restarting:  # Speech does not wait for a session's writes.
             return await self._agent.model.send(content)
         async with self._pen.held():
-            await self._agent.model.send(content)
-            if isinstance(content, BidiMessage):
+            if isinstance(content, BidiMessage):  # First, so that a hook that raises keeps it from the model.
                 blocks: list[Any] = [block.to_dict() for block in content.content]
                 await self._history.add(Message(role="user", content=blocks))
+            await self._agent.model.send(content)
 
     def end_if_cancelled(self) -> None:
         """After `cancel`, end the stream as soon as no tool runs."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...tools._call_site import error_result
 from ...tools._direct import call_alone
-from ...types._events import ToolInterruptEvent, ToolResultEvent
+from ...types._events import ToolCancelEvent, ToolResultEvent, ToolStreamEvent
 
 if TYPE_CHECKING:
     from ...types.tools import ToolResult, ToolUse
@@ -22,10 +22,10 @@ async def run_call(agent: BidiAgent, use: ToolUse, invocation_state: dict[str, A
     asked: list[str] = []
 
     async def emit(event: Any) -> None:
-        if isinstance(event, ToolInterruptEvent):
-            asked.extend(question.name for question in event.interrupts)
+        if pause := event.get("tool_interrupt_event"):
+            asked.extend(question.name for question in pause["interrupts"])
         else:
-            outbox.put(event)
+            outbox.put(_typed(event))
             await outbox.room()
 
     invocation_state.update(tool_state(agent))
@@ -39,6 +39,15 @@ async def run_call(agent: BidiAgent, use: ToolUse, invocation_state: dict[str, A
         result = error_result(use["toolUseId"], text)
     outbox.put(ToolResultEvent(result))
     return result
+
+
+def _typed(event: dict[str, Any]) -> dict[str, Any]:
+    """Outputs tell events apart by class."""
+    if stream := event.get("tool_stream_event"):
+        return ToolStreamEvent(stream["tool_use"], stream["data"])
+    if cancel := event.get("tool_cancel_event"):
+        return ToolCancelEvent(cancel["tool_use"], cancel["message"])
+    return event
 
 
 def tool_state(agent: BidiAgent) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class _Key(Generic[T]):
         self._name = name
 
     def __get__(self, event: Any, owner: type | None = None) -> T:
-        return self if event is None else event[self._name]  # type: ignore[no-any-return,return-value]
+        return self if event is None else event[self._name]  # type: ignore[return-value]
 
 
 def _speaker(role: str) -> Role:

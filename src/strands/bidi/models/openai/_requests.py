@@ -30,7 +30,7 @@ def session_settings(
         session["instructions"] = system_prompt
     if functions := [_function(spec) for spec in tools]:
         session["tools"] = functions
-    session = _merged(session, params)
+    session.update(_merged(session, params))
     if any(session["audio"][way]["format"] != pcm for way in ("input", "output")):
         raise ValueError(f"Audio has to be audio/pcm at {SAMPLE_RATE} Hz; leave the formats out of params")
     return session
@@ -81,7 +81,9 @@ def history_items(messages: Messages) -> Iterator[Json]:
             finished.append(ids)
         told.append(message)
     for message in reversed(told):
-        yield from items_of(message["role"], message["content"])
+        # An image that cannot be sent must not bar every later connection.
+        blocks = (block for block in message["content"] if "image" not in block or "bytes" in block["image"]["source"])
+        yield from items_of(message["role"], blocks)
 
 
 def call_output(call_id: str, content: Iterable[Mapping[str, Any]]) -> Json:

@@ -62,7 +62,8 @@ class OpenAIRealtimeModel(BidiModel, AudioCapable):
         self._link: _Link | None = None
         timing = ConnectionConfig(restart_after_s=timeout_s - _RESTART_MARGIN_S)
         self._config = ModelConfig(model_id="", params={})
-        self.update_config(**{**model_config, "connection": timing | (model_config.get("connection") or {})})
+        model_config["connection"] = timing | (model_config.get("connection") or {})
+        self.update_config(**model_config)
 
     def get_config(self) -> ModelConfig:
         return self._config
