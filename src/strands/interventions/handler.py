@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from ..hooks.events import (
     AfterModelCallEvent,
@@ -14,7 +14,7 @@ from ..hooks.events import (
 from .actions import Confirm, Deny, Guide, Proceed, Transform
 
 _Action = TypeVar("_Action")
-_Decision = _Action | Awaitable[_Action]
+_Decision: TypeAlias = _Action | Awaitable[_Action]
 
 OnError = Literal["throw", "proceed", "deny"]
 
