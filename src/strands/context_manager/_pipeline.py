@@ -51,6 +51,8 @@ class Pipeline:
         for strategy in self._strategies:
             changed |= await _attempt(strategy, state)
         state.overflow = overflow and not changed  # What the strategies did may be enough.
+        if state.utilization >= 1 and tokens is not None and not changed:
+            await _measure(state, None)  # The projection builds on the last reply's usage, which may predate a cut.
         return await _attempt(LastResort(), state) or changed
 
 

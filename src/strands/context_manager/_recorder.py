@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import weakref
 from typing import TYPE_CHECKING, Any
 
 from .._base.bridge import run_sync
@@ -34,7 +35,8 @@ class Recorder:
         agent.add_hook(self._watch, BeforeModelCallEvent, order=HookOrder.SDK_LAST)
         agent.add_hook(self._follow_redaction, AfterModelCallEvent, order=HookOrder.SDK_FIRST)
         agent.add_hook(self._follow_redaction, AfterInvocationEvent, order=HookOrder.SDK_FIRST)
-        agent.add_snapshot_part("archive", lambda: self._dump(agent.messages), self._load)
+        owner = weakref.proxy(agent)  # It holds these callbacks, and should go as soon as it is dropped.
+        agent.add_snapshot_part("archive", lambda: self._dump(owner.messages), self._load)
 
     async def _on_message(self, event: MessageAddedEvent) -> None:
         messages = event.agent.messages

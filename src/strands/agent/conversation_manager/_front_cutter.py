@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from itertools import takewhile
+from itertools import compress, takewhile
+from operator import not_
 from typing import TYPE_CHECKING, Any
 
 from ..._base import codec
 from ..._history.manager import BuiltInManager, ProactiveCompressionConfig
-from ..._history.pins import apply_pin_first, partition_pinned
+from ..._history.pins import apply_pin_first, is_pinned
 
 if TYPE_CHECKING:
     from ...types.content import Message, Messages
@@ -53,9 +54,11 @@ class FrontCutter(BuiltInManager):
     def _is_summary(self, message: Message) -> bool:
         return False
 
-    def _cut(self, messages: Messages, end: int, summary: Message | None = None) -> int:
-        """Replace the unpinned messages before `end` with the summary, if any, and return how many went."""
-        pinned, dropped = partition_pinned(messages, 0, end)
+    def _cut(self, messages: Messages, end: int, summary: Message | None = None, spared: int | None = None) -> int:
+        """Replace what stands before `end`, but for pins and `spared`, with any summary. Return how many went."""
+        stays = [at == spared or is_pinned(messages, at) for at in range(end)]
+        pinned = list(compress(messages, stays))
+        dropped = list(compress(messages, map(not_, stays)))
         if not dropped:
             return 0
         old_head = sum(takewhile(bool, map(same_message, messages, self._head)))

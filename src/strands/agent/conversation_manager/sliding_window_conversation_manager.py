@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING, Any
 
-from ..._history.boundaries import awaits_results, find_tool_exchange, find_valid_trim_point
+from ..._history.boundaries import awaits_results, find_tool_exchange, find_valid_trim_point, holds
 from ..._history.manager import ProactiveCompressionConfig, side_call_kwargs
 from ..._history.pins import is_pinned
 from ...hooks.events import BeforeInvocationEvent, BeforeModelCallEvent
@@ -84,7 +84,7 @@ class SlidingWindowConversationManager(FrontCutter):
 
             if shorten_oldest_results(messages):
                 return
-        if self._cut(messages, self._cut_point(messages, must_shrink=e is not None)):
+        if self._slide(messages, must_shrink=e is not None):
             return
         if e is not None:
             raise ContextWindowOverflowException(
@@ -93,31 +93,41 @@ class SlidingWindowConversationManager(FrontCutter):
             ) from e
         logger.debug("The history of %d messages has no safe place to cut", len(messages))
 
-    def _cut_point(self, messages: Messages, must_shrink: bool) -> int:
-        """Choose how many leading messages to give up; 0 when no cut is safe."""
+    def _slide(self, messages: Messages, must_shrink: bool) -> int:
+        """Cut at the first safe place, and return how many messages went."""
         size = len(messages)
+        # A turn that will go on, now or after a pause, needs its request: to know its task, and to open the history.
+        going_on = size > 0 and (
+            awaits_results(messages)
+            or holds(messages[-1], "toolResult")
+            or (must_shrink and messages[-1]["role"] == "user")
+        )
+        request = _latest_request(messages) if going_on else None
         if self.window_size == 0:
-            return _open_turn_start(messages) if awaits_results(messages) else size
+            return self._cut(messages, (request or 0) if going_on else size)
         earliest = size - self.window_size if size > self.window_size else 2
         if must_shrink:
-            earliest = max(earliest, next((at + 1 for at in range(size) if not is_pinned(messages, at)), size))
+            droppable = (at for at in range(size) if at != request and not is_pinned(messages, at))
+            earliest = max(earliest, next(droppable, size) + 1)
         # A long run of tool calls has no user turn in it, and is cut between two exchanges.
         for find in (find_valid_trim_point, find_tool_exchange):
             if (point := find(messages, earliest)) < size:
-                return point
+                return self._cut(messages, point, spared=request)
         return 0
 
     def _count_model_call(self, event: BeforeModelCallEvent) -> None:
         if not self.per_turn:
             return
         self._model_call_count += 1
-        if self._model_call_count % self.per_turn == 0:
+        if self._model_call_count % self.per_turn:
+            return
+        if self.window_size == 0:  # The model cannot be sent nothing.
+            self._pin_opening(event.agent.messages)
+            self._cut(event.agent.messages, _latest_request(event.agent.messages) or 0)
+        else:
             self.apply_management(event.agent, **side_call_kwargs(self.apply_management, event.invocation_context))
 
 
-def _open_turn_start(messages: Messages) -> int:
-    start = len(messages) - 1
-    at = find_valid_trim_point(messages, 0)
-    while at < len(messages):
-        start, at = at, find_valid_trim_point(messages, at + 1)
-    return start
+def _latest_request(messages: Messages) -> int | None:
+    from_user = (at for at in reversed(range(len(messages))) if messages[at]["role"] == "user")
+    return next((at for at in from_user if not holds(messages[at], "toolResult")), None)

@@ -1,8 +1,12 @@
 """The old import path of `strands.context_manager`."""
 
+from ... import context_manager as _current
 from ...context_manager import *  # noqa: F403
-from ...context_manager import ArchiveConfig as StashConfig  # noqa: F401
+from ...context_manager import ArchiveConfig as StashConfig
 from ...context_manager._warn import warn_caller
+
+__all__ = ["StashConfig"]
+__all__ += _current.__all__
 
 warn_caller(
     "strands.experimental.context_manager is deprecated, and has been due for removal since v1.68.0. "
