@@ -182,10 +182,7 @@ class _Link:
 
     async def listen(self) -> list[BidiOutputEvent]:
         """Wait for one reply of the server, and do what it makes due."""
-        try:
-            reply = json.loads(await asyncio.wait_for(self.socket.recv(), self._deadline - time.monotonic()))
-        except asyncio.TimeoutError:
-            raise ConnectionTimeoutError("The OpenAI Realtime connection has reached its timeout_s") from None
+        reply = json.loads(await self._next_frame())
         self._floor.follow(reply)
         events = [*self._replies.translate(reply)]
         while self._replies.unreadable_calls:
@@ -195,6 +192,17 @@ class _Link:
             self._floor.wanted = False  # The results will ask for one.
         await self._request_response()
         return events
+
+    async def _next_frame(self) -> str | bytes:
+        # Not wait_for: before Python 3.12 it swallows a cancel that coincides with a frame, and `stop` would hang.
+        frame = asyncio.ensure_future(self.socket.recv())
+        try:
+            if (await asyncio.wait([frame], timeout=self._deadline - time.monotonic()))[0]:
+                return frame.result()
+        finally:
+            if not frame.cancel() and not frame.cancelled():
+                frame.exception()  # Marks as seen a failure that nobody waits for any more.
+        raise ConnectionTimeoutError("The OpenAI Realtime connection has reached its timeout_s")
 
     async def _request_response(self) -> None:
         if request := self._floor.request():
