@@ -103,6 +103,19 @@ def test_only_a_rejected_tool_is_marked_as_cancelled(spans, approved):
     ]
 
 
+def test_a_tool_that_the_agents_cancel_stops_is_marked(spans):
+    @tool
+    async def wait() -> str:
+        """Never return."""
+        agent.cancel(force=True)
+        await asyncio.Event().wait()
+
+    agent = build("clerk", [tool_call("wait")], wait)
+    assert agent("hi").stop_reason == "cancelled"
+    assert spans("execute_tool")[0].attributes["strands.tool.cancelled"] is True
+    assert failed(spans()) == ["execute_tool wait"]
+
+
 def test_a_model_error_fails_its_spans(spans):
     with pytest.raises(ValueError, match="no model"):
         build("clerk", [ValueError("no model")])("hi")

@@ -150,6 +150,7 @@ class ToolSpan:
             if (schema := spec.get("inputSchema", {}).get("json")) is not None:
                 span.set_attribute("gen_ai.tool.json_schema", serialize(schema))
         self._call = _Current(span)
+        self._signal = getattr(agent, "cancel_signal", None)
 
     def end(
         self,
@@ -161,7 +162,7 @@ class ToolSpan:
     ) -> None:
         """End the call. `cancelled` means that it was refused or stopped, and `paused` that it awaits an answer."""
         tracer = get_tracer()
-        if cancelled:
+        if cancelled or self._was_cut_short(result):
             self._call.span.set_attribute("strands.tool.cancelled", True)
         if paused:
             self._call.finish(None, lambda span: tracer.close(span, {PAUSED: True}))
@@ -169,6 +170,11 @@ class ToolSpan:
             self._call.finish(None, lambda span: tracer.end_tool_call_span(span, result, error))
         else:
             self._call.finish(error, lambda span: span.end())
+
+    def _was_cut_short(self, result: Mapping[str, Any] | None) -> bool:
+        if result is None or result.get("status") != "error":
+            return False
+        return bool(result.get("cancelled")) or (self._signal is not None and self._signal.is_set())
 
 
 def _is_pause(error: BaseException) -> bool:
