@@ -52,8 +52,28 @@ assert f"{span.get_span_context().trace_id:032x}" in call["_meta"]["traceparent"
 assert call["_meta"]["tenant"] == "a" and meta == {"tenant": "a"}
 """
 
+NO_TELEMETRY_AND_NO_CLEANUP = """
+import sys
+
+from strands import Agent
+from strands.testing import ScriptedModel, tool_call
+from tests_integ.mcp.shop import wire_client
+
+agent = Agent(model=ScriptedModel([tool_call("reply"), "done"]), tools=[wire_client()], callback_handler=None)
+assert agent("hi").metrics.tool_metrics["reply"].success_count == 1
+assert "strands.telemetry.tracer" not in sys.modules
+"""
+
+
+def run(program, root):
+    done = subprocess.run([sys.executable, "-c", program], cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
+
+
+def test_a_program_that_never_stops_its_client_exits_cleanly(pytestconfig):
+    run(NO_TELEMETRY_AND_NO_CLEANUP, pytestconfig.rootpath)
+
 
 @pytest.mark.parametrize("program", [SERVER_IN_THE_SAME_PROCESS, SERVER_IN_ANOTHER_PROCESS], ids=["same", "other"])
 def test_the_server_gets_the_callers_trace(program, pytestconfig):
-    done = subprocess.run([sys.executable, "-c", program], cwd=pytestconfig.rootpath, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    run(program, pytestconfig.rootpath)

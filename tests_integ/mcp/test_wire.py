@@ -6,9 +6,10 @@ import re
 from datetime import timedelta
 
 import pytest
+from mcp import ClientSession
 from mcp.types import ElicitResult
 
-from strands.tools.mcp import MCPClient, MCPCreateTaskResult
+from strands.tools.mcp import MCPAgentTool, MCPClient, MCPCreateTaskResult
 from strands.tools.mcp._compat import MCP_V2
 from strands.types.exceptions import MCPClientInitializationError, ToolProviderException
 from tests_integ.mcp.shop import WIRE_SERVER, eventually, seen, stdio, text_of, wire_client
@@ -202,3 +203,21 @@ def test_a_program_can_follow_a_task_by_itself(with_tasks):
 def test_task_operations_need_to_be_turned_on(client):
     with pytest.raises(RuntimeError, match="tasks_config"):
         client.submit_tool_sync("job")
+
+
+async def test_a_package_can_run_its_own_session_with_an_unstarted_client():
+    """As temporalio-strands-agents does, by private names."""
+    client = wire_client(prefix="p", tool_filters={"allowed": ["reply"]})
+    async with (
+        client._transport_callable() as (reader, writer, *_),
+        ClientSession(reader, writer, elicitation_callback=client._elicitation_callback) as session,
+    ):
+        await session.initialize()
+        tools = [
+            MCPAgentTool(tool, client, f"{client._prefix}_{tool.name}") for tool in (await session.list_tools()).tools
+        ]
+        reply = await session.call_tool("reply", {})
+    kept = [tool.tool_name for tool in tools if client._should_include_tool_with_filters(tool, client._tool_filters)]
+    assert kept == ["p_reply"]
+    assert text_of(client._handle_tool_result("t1", reply)) == "plain"
+    assert text_of(client._handle_tool_execution_error("t1", OSError("gone"))) == "Tool execution failed: gone"

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import mcp.types
 
@@ -15,7 +15,6 @@ from ._streams import last_request_id
 
 types: Any = mcp.types  # Which names it has depends on the version.
 
-T = TypeVar("T")
 ProgressFnT = Callable[[float, float | None, str | None], Awaitable[None]]
 
 COURTESY_SECONDS = 1.0
@@ -70,10 +69,12 @@ class Session:
         return await getattr(self.raw, f"list_{kind}")(params=params)
 
     async def get_prompt(self, name: str, arguments: dict[str, Any]) -> mcp.types.GetPromptResult:
-        return await self._with_inputs(partial(self.raw.get_prompt, name, arguments))
+        prompt: mcp.types.GetPromptResult = await self._with_inputs(partial(self.raw.get_prompt, name, arguments))
+        return prompt
 
     async def read_resource(self, uri: object) -> mcp.types.ReadResourceResult:
-        return await self._with_inputs(partial(self.raw.read_resource, str(uri)))
+        resource: mcp.types.ReadResourceResult = await self._with_inputs(partial(self.raw.read_resource, str(uri)))
+        return resource
 
     async def call_tool(self, call: ToolCall) -> Any:
         """Return the tool's result, or a task handle if the session has offered to take one."""
@@ -119,11 +120,11 @@ class Session:
         else:
             stack.callback(asyncio.ensure_future(relay()).cancel)
 
-    async def _with_inputs(self, send: Callable[..., Awaitable[T]]) -> T:
+    async def _with_inputs(self, send: Callable[..., Awaitable[Any]]) -> Any:
         """Send a request again with answers for as long as the server replies with questions."""
         if not MCP_V2:
             return await send()
-        reply: Any = await send(allow_input_required=True)
+        reply = await send(allow_input_required=True)
         for _ in range(_INPUT_ROUNDS):
             if not isinstance(reply, types.InputRequiredResult):
                 break
@@ -135,7 +136,7 @@ class Session:
             )
         if isinstance(reply, types.InputRequiredResult):
             raise RuntimeError(f"the MCP server still asks for input after {_INPUT_ROUNDS} rounds")
-        return cast(T, reply)
+        return reply
 
     async def _withdraw_request(self) -> None:
         # 2.x does this by itself.
