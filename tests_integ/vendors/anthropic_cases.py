@@ -356,6 +356,20 @@ CASES = {
     ),
     "cache with only injected text": cached(user("A"), assistant("B"), user(NOON)),
     "cache with a leading and a later point": cached(user(point("1h"), "A", point(), "B")),
+    "agent": Case(
+        [user("See", PNG)],
+        {"cache_config": CacheConfig()},
+        replies=[
+            answer(
+                THINKING,
+                text("So"),
+                *(call(city, "weather", {"city": city}) for city in ("Oslo", "Bern")),
+                stop="tool_use",
+            ),
+            PLAIN,
+        ],
+        method="agent",
+    ),
     "no answer": Case(replies=[HANG_UP]),
     "broken connection": Case(replies=[broken(PLAIN, after=1)]),
     "compact by default": Case(config=COMPACTING, replies=[COMPACTED], method="summarize"),

@@ -3,6 +3,8 @@
 It runs unchanged on strands-agents 1.70.0. The files in `agreed/` are written there, by
 
     python -m tests_integ.vendors.exchange anthropic gemini ollama
+
+Write them again when an SDK changes what it sends by itself, such as Anthropic's API version.
 """
 
 import asyncio
@@ -15,6 +17,7 @@ import sys
 import warnings
 from pathlib import Path
 
+from strands import Agent, tool
 from tests_integ.servers.http import Server
 from tests_integ.vendors.content import ODD_BLOCKS, ODD_RESULTS, assistant, result, use, user
 from tests_integ.vendors.replies import in_turn
@@ -36,6 +39,12 @@ class Case:
     method: str = "stream"
     times: int = 1
     own_words: bool = False  # A request holds a prompt that each side words its own way, so bodies are left out.
+
+
+@tool
+def weather(city: str) -> dict:
+    """Look up the weather."""
+    return {"status": "success", "content": [{"json": {"city": city, "sky": "grey"}}]}
 
 
 def odd_content_cases():
@@ -90,6 +99,11 @@ async def _call(model, case, messages, outcome):
     if case.method == "stream":
         async for event in model.stream(messages, **arguments):
             outcome.append(event)
+    elif case.method == "agent":
+        agent = Agent(model=model, tools=[weather], system_prompt="Be brief.", callback_handler=None)
+        done = await agent.invoke_async(messages[0]["content"], **arguments)
+        said = [message["content"] for message in agent.messages]
+        outcome += [done.stop_reason, said, done.metrics.accumulated_usage]
     elif case.method == "structured_output":
         events = [event async for event in model.structured_output(arguments.pop("shape"), messages, **arguments)]
         outcome.append(events[-1])

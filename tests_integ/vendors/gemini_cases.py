@@ -147,6 +147,19 @@ CASES = {
     "exhausted": Case(replies=[refusal(429, "RESOURCE_EXHAUSTED")]),
     "unavailable": Case(replies=[refusal(503, "UNAVAILABLE")]),
     **{f"bare {code}": Case(replies=[reply("No", code)]) for code in (400, 429, 503)},
+    "agent": Case(
+        [user("See", PNG)],
+        replies=[
+            answer(
+                {"text": "Hm", "thought": True},
+                {"text": "So"},
+                call("a", "weather", {"city": "Oslo"}, **SIGNED),
+                call(None, "weather", {"city": "Bern"}),
+            ),
+            PLAIN,
+        ],
+        method="agent",
+    ),
     "no answer": Case(replies=[HANG_UP] * 2, own_words=True),
     "broken connection": Case(replies=[broken(PLAIN, after=1)]),
     "internal": Case(replies=[refusal(500, "INTERNAL")]),

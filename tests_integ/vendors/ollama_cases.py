@@ -57,6 +57,11 @@ CASES = {
     "thinking": Case(replies=[answer(chunk(thinking="A"), chunk(thinking="B", content="C"))]),
     "thinking then a call": Case(replies=[answer(chunk(thinking="A"), chunk(tool_calls=CALLS[:1]))]),
     **{f"status {status}": Case(replies=[reply({"error": "No"}, status)]) for status in (404, 429, 500, 503)},
+    "agent": Case(
+        [user("See", PNG)],
+        replies=[answer(chunk(thinking="Hm"), chunk(content="So"), chunk(tool_calls=[CALLS[0]] * 2)), PLAIN],
+        method="agent",
+    ),
     "no answer": Case(replies=[HANG_UP]),
     "broken connection": Case(replies=[broken(PLAIN, after=1)]),
     "overflow": Case(replies=[reply({"error": "The input length exceeds the context length"}, 400)]),

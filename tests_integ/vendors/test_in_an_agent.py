@@ -1,0 +1,68 @@
+"""Each provider under a real agent, through its SDK."""
+
+import asyncio
+import dataclasses
+import subprocess
+import sys
+import threading
+from contextlib import aclosing
+
+import pytest
+
+from strands import Agent
+from tests_integ.providers.nested_approval import ANSWERS, MODEL_CALLS, check_nested_approval
+from tests_integ.servers.http import PATIENCE
+from tests_integ.vendors.content import user
+
+pytestmark = pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+
+
+@pytest.mark.parametrize("answer", ANSWERS)
+def test_nested_approval(vendor, server, answer):
+    server.respond = vendor.play
+    check_nested_approval(lambda: vendor.build(server.url), answer)
+    assert len(server.requests) == MODEL_CALLS
+    assert server.all_closed()
+
+
+def test_a_child_can_share_its_parents_model(vendor, server):
+    server.respond = vendor.play
+    model = vendor.build(server.url)
+    check_nested_approval(lambda: model, "APPROVE")
+    assert len(server.requests) == MODEL_CALLS
+    assert server.all_closed()
+
+
+def test_each_call_leaves_no_connection_for_the_next_loop(vendor, server):
+    server.respond = lambda request: vendor.PLAIN
+    agent = Agent(model=vendor.build(server.url), callback_handler=None)
+    for ask in [agent, lambda prompt: asyncio.run(agent.invoke_async(prompt))] * 2:
+        assert str(ask("Hi")).strip() == "Hello"
+        assert server.all_closed()
+    assert len(server.requests) == 4
+
+
+async def test_closing_a_stream_early_hangs_up(vendor, server):
+    released = threading.Event()
+
+    def endless():
+        yield from vendor.PLAIN.chunks[:-1]
+        released.wait(PATIENCE)
+
+    server.respond = lambda request: dataclasses.replace(vendor.PLAIN, chunks=endless())
+    model = vendor.build(server.url)
+    async with aclosing(model.stream([user("Hi")])) as events:
+        async for event in events:
+            if "contentBlockDelta" in event:
+                break
+    released.set()
+    assert await asyncio.to_thread(server.all_closed)
+
+
+@pytest.mark.parametrize(
+    ("extra", "sdk"), [("anthropic", "anthropic"), ("gemini", "google.genai"), ("ollama", "ollama")]
+)
+def test_a_missing_sdk_names_the_install_command(extra, sdk):
+    program = f"import sys; sys.modules[{sdk!r}] = None; import strands.models.{extra}"
+    failed = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert f"pip install 'strands-agents[{extra}]'" in failed.stderr.splitlines()[-1]
