@@ -104,10 +104,8 @@ class AnthropicModel(Model):
         self._configure(model_config)
 
     def get_config(self) -> Any:
-        resolved, limit = (
-            resolve_config_metadata(self.config, self.config.get("model_id", "")),
-            _max_tokens(self.config),
-        )
+        resolved = resolve_config_metadata(self.config, self.config.get("model_id", ""))
+        limit = _max_tokens(self.config)
         return {**resolved, "max_tokens": _FALLBACK_MAX_TOKENS if limit is None else limit}
 
     @property

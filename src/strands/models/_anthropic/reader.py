@@ -1,6 +1,7 @@
 """Reads one assistant message, which takes several requests when the server pauses in a long run of its own tools."""
 
 import itertools
+import json
 import logging
 import re
 from collections import defaultdict
@@ -18,7 +19,9 @@ logger = logging.getLogger("strands.models.anthropic")
 _MAX_CONTINUATIONS = 10
 # Any other block is a server tool's call or result. Passed on, the call would be run here too.
 _FOR_THE_AGENT = ("text", "thinking", "redacted_thinking", "tool_use")
-_UNPARSED_ARGUMENTS = re.compile(r"Unable to parse tool parameter JSON.*?\. JSON: (.*)", re.DOTALL)
+# Newer SDKs quote the arguments so far. Older ones give only the parser's complaint.
+_UNPARSED_ARGUMENTS = re.compile(r"Unable to parse tool .*?\. JSON: (.*)|[^\n]* at line \d+ column \d+$", re.DOTALL)
+_LOST_PIECE = "\0"  # Valid nowhere in JSON, so what is left of the arguments cannot pass for whole.
 
 
 class MessageReader:
@@ -95,6 +98,7 @@ class _Leg:
         self.stop_reason: str | None = None
         self.last_counts: Any = None
         self.open_call: int | None = None
+        self._opening_input: Any = None
         self._hidden: set[int] = set()
         self._arguments_passed: defaultdict[int | None, int] = defaultdict(int)
 
@@ -106,21 +110,29 @@ class _Leg:
             return []
         index = self._first_index + event.index
         if event.type == "content_block_stop":
-            self.open_call = None
-            return [{"type": event.type, "index": index}]
+            return [*self._end_call(), {"type": event.type, "index": index}]
         passed = {**event.model_dump(), "index": index}
         if event.type == "content_block_delta":
             self._arguments_passed[index] += len(passed["delta"].get("partial_json") or "")
             return [passed]
         self.next_index = max(self.next_index, index + 1)
         self.open_call = index if kind == "tool_use" else None
+        self._opening_input = passed["content_block"].get("input")
         if kind == "redacted_thinking":
             return [passed, {"type": "content_block_delta", "index": index, "delta": passed["content_block"]}]
         return [passed]
 
-    def missed_arguments(self, so_far: str) -> Json:
-        delta = {"type": "input_json_delta", "partial_json": so_far[self._arguments_passed[self.open_call] :]}
+    def missed_arguments(self, so_far: str | None) -> Json:
+        piece = _LOST_PIECE if so_far is None else so_far[self._arguments_passed[self.open_call] :]
+        delta = {"type": "input_json_delta", "partial_json": piece}
         return {"type": "content_block_delta", "index": self.open_call, "delta": delta}
+
+    def _end_call(self) -> list[Json]:
+        """A gateway may put all the arguments into the opening event. Without them the tool would run on defaults."""
+        is_unsent = self._opening_input and not self._arguments_passed[self.open_call]
+        events = [self.missed_arguments(json.dumps(self._opening_input))] if is_unsent else []
+        self.open_call = self._opening_input = None
+        return events
 
     def _hide(self, event: Any) -> None:
         self._hidden.add(event.index)
