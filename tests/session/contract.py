@@ -9,21 +9,6 @@ from strands.types.exceptions import SessionException
 from tests.session.clerk import assert_valid, clerk, said, texts, yes
 
 
-class Watched:
-    """Blobs that note each write, and the thread that made it."""
-
-    def __init__(self, blobs):
-        self.blobs = blobs
-        self.writes = []
-
-    def write(self, key, data, **options):
-        self.writes.append((key, threading.current_thread()))
-        return self.blobs.write(key, data, **options)
-
-    def __getattr__(self, name):
-        return getattr(self.blobs, name)
-
-
 class SessionContract:
     def test_history_and_state_come_back(self, open_session):
         first = clerk(open_session(), state={"tier": "gold"}, messages=[said("user", "a"), said("assistant", "b")])
@@ -58,29 +43,33 @@ class SessionContract:
             windowed()(str(number))
         assert texts(windowed()) == ["4", "re: 4", "5", "re: 5"]
 
-    async def test_writes_go_through_the_blobs_in_place_and_off_the_event_loop(self, open_session):
+    async def test_writes_happen_off_the_event_loop(self, open_session, monkeypatch):
         session = open_session()
         agent = clerk(session)
-        session.blobs = watched = Watched(session.blobs)
-        await agent.invoke_async("refund O1")
-        keys, threads = zip(*watched.writes, strict=True)
-        assert session.state_key("default") in keys
-        assert threading.current_thread() not in threads
+        blobs, threads = session._slot(agent).store, []
+        write = blobs.write
 
-        session.blobs = watched.blobs
+        def watched(*args, **kwargs):
+            threads.append(threading.current_thread())
+            return write(*args, **kwargs)
+
+        monkeypatch.setattr(blobs, "write", watched)
+        await agent.invoke_async("refund O1")
         await agent.invoke_async(yes(agent.pending_interrupts[0].id))
-        assert len(watched.writes) == len(keys)
+        assert threads
+        assert threading.current_thread() not in threads
 
     @pytest.mark.parametrize("damage", [b"", b'{"agent_id": "def', b"[]", b"{}", b"\xff\xfe\xfd"])
     def test_a_damaged_record_is_named_and_left_as_it_is(self, open_session, damage):
         session = open_session()
-        clerk(session)("hi")
-        key = session.state_key("default")
-        session.blobs.write(key, damage)
+        agent = clerk(session)
+        agent("hi")
+        blobs, key = session._slot(agent).store, session._slot(agent).key
+        blobs.write(key, damage)
         with pytest.raises(SessionException) as caught:
             clerk(open_session())
-        assert session.blobs.locate(key) in str(caught.value)
-        assert session.blobs.read(key) == damage
+        assert blobs.locate(key) in str(caught.value)
+        assert blobs.read(key) == damage
 
     @pytest.mark.parametrize("name", ["../out", "a/b", "/tmp/out", "a/"])
     def test_an_id_with_a_separator_is_refused(self, open_session, name):

@@ -38,8 +38,7 @@ def assert_every_kill_is_survived(kind, place, boto_session=None):
         progress.append(SPOKEN.index(texts(agent)[-1]))
         assert texts(agent) in (SPOKEN[: progress[-1] + 1], SPOKEN[2:])
 
-        if agent.pending_interrupts:
-            agent.abandon_interrupts()
+        agent.abandon_interrupts()
         agent("later")
         assert_valid(agent.messages)
         assert open_agent(kind, place, run, boto_session).messages == agent.messages

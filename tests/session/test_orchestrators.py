@@ -64,7 +64,7 @@ def test_one_manager_serves_one_event_loop_after_another(open_session):
 async def test_damaged_state_is_named_and_left_as_it_is(open_session, tmp_path, damage):
     session = open_session()
     await FanOut(session).run("a")
-    path = tmp_path / session.state_key("fan", multi_agent=True)
+    (path,) = [path for path in tmp_path.rglob("*.json") if "fan" in str(path.relative_to(tmp_path))]
     path.write_bytes(damage(path.read_bytes()))
     before = files(tmp_path)
     with pytest.raises(SessionException, match=path.name):

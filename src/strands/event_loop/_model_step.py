@@ -10,7 +10,7 @@ from ..interrupt._pass import Pass
 from ..interrupt._question import BEFORE_MODEL
 from ..interrupt._scope import MODEL_SCOPE
 from ..middleware.stages import InvokeModelStage
-from ..models._assembly import MessageAssembler
+from ..models._assembly import MessageAssembler, no_usage
 from ..telemetry.metrics import Trace, new_id
 from ..types.content import Message
 from ..types.event_loop import StopReason
@@ -65,7 +65,9 @@ async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
     while True:
         attempt += 1
         if attempt > 1 and loop.run.signal.is_set():
-            return _noted(MessageAssembler().cancelled(), [])
+            return _noted(
+                ModelStopReason("cancelled", MessageAssembler().cancelled().message, no_usage(), {"latencyMs": 0}), []
+            )
         tokens, stop = await _before(loop)
         if stop is not None:
             return stop

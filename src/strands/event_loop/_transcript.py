@@ -58,6 +58,8 @@ class Outgoing:
     """The history as models get it, for one invocation. A cycle converts only the messages that are new."""
 
     def __init__(self, transcript: Transcript) -> None:
+        for message in transcript.messages:  # Those that were added by hand have none yet.
+            _ensure_tracking_id(message)
         self._transcript = transcript
         self._handed_out = -1
         self._sources: Messages = []
@@ -74,7 +76,6 @@ class Outgoing:
             self._handed_out, self._depends_on_model = self._transcript.handed_out, False
             self._sources, self._converted, fresh = history.copy(), [], history
         for message in fresh:
-            _ensure_tracking_id(message)
             self._converted.append(outgoing_message(message))
             self._depends_on_model = self._depends_on_model or needs_adapting(message)
         return adapt_messages(self._converted.copy(), model) if self._depends_on_model else (self._converted.copy(), 0)

@@ -17,7 +17,8 @@ _BLOCK = "interruptResponse"
 # Programs match on the first part, which is upstream's.
 _WAYS_ON = (
     "must resume from interrupt with list of interruptResponse's. "
-    "Answer pending_interrupts, or call abandon_interrupts() to give the pause up."
+    "Answer pending_interrupts (if a resume was cut short, send its answers again, or []), "
+    "or call abandon_interrupts() to give the pause up."
 )
 
 

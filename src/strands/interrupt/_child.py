@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import abc
 import asyncio
+import logging
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._base.codec import copy_tree
@@ -17,6 +18,8 @@ from ._upstream import adopt_questions
 
 if TYPE_CHECKING:
     from collections.abc import Collection
+
+logger = logging.getLogger(__name__)
 
 R = TypeVar("R")
 
@@ -102,12 +105,15 @@ class Runnable(Run, abc.ABC, Generic[R]):
         journaled = isinstance(prompt, Continue)
         if journaled or from_above or state.resuming is not None or holds_answers(prompt):
             await self.hold_session()
+        elif self.session is not None and not state.activated:
+            await self.session.check_not_paused(self.host)
         if state.is_live:
             await self.catch_up()
             adopt_questions(state, self.name)
         goes_on = journaled or state.activated or holds_answers(prompt) or (state.is_live and prompt in (None, []))
         if goes_on:
-            answers = prompt.answers if journaled else read_answers(prompt if state.activated else prompt or [])
+            carries_on = prompt is None and state.resuming is not None
+            answers = prompt.answers if journaled else read_answers([] if carries_on else prompt)
             if not (journaled or state.is_live):
                 raise ValueError("Received interrupt responses but agent is not in interrupt state. Nothing ran.")
             await self.hold_session()
@@ -117,12 +123,16 @@ class Runnable(Run, abc.ABC, Generic[R]):
 
     def begin_afresh(self) -> None:
         """Note that a new prompt has been taken on."""
+        self._claim_revision()
         self.state.deactivate()
         self.state.resuming = {} if self.resuming else None
 
     def mark_paused(self) -> None:
         self.state.activated, self.state.resuming = True, None
         self.host._interrupt_state = self.state
+        if self.session is not None:
+            self.state.revision.take_over()
+            self.state.revision.unwritten = True
 
     async def give_up(self, message: str | None) -> None:
         """Close the host's pause at every depth."""
@@ -142,6 +152,7 @@ class Runnable(Run, abc.ABC, Generic[R]):
         await self.catch_up()
         adopt_questions(self.state, self.name)
         self.state.stamp += 1
+        self._claim_revision()
         await abandon(self.state, message)
         await self.close_step(message)
         self.state.deactivate()
@@ -180,9 +191,15 @@ class Runnable(Run, abc.ABC, Generic[R]):
         self._leave_entry("running")
         self.signal.set()
 
+    def _claim_revision(self) -> None:
+        """What is stored from here on differs from what other workers have loaded."""
+        if self.keeper is not None:
+            self.state.revision.take_over()
+
     def _apply(self, answers: dict[str, Any], *, keeps_time: bool) -> None:
         state = self.state
         news = check_answers(state, answers, stored=self.is_stored)
+        self._claim_revision()
         apply_answers(state, news, keeps_time=keeps_time)
         kept = {name: state.interrupts[name].response for name in answers if name in state.interrupts}
         state.resuming = {**(state.resuming or {}), **kept}
@@ -201,15 +218,22 @@ class Runnable(Run, abc.ABC, Generic[R]):
     async def _work_and_let_go(self, prompt: Any) -> R:
         self.state.stamp += 1
         try:
-            return await self.work(prompt)
+            result = await self.work(prompt)
         except BaseException:
             if not self.state.is_live:
                 self._keep_progress_for_caller()
                 self.state.deactivate()
+            await self._let_go_after_failure()
             raise
-        finally:
-            if self.keeper is not None:
-                await self.let_go()
+        if self.keeper is not None:
+            await self.let_go()
+        return result
+
+    async def _let_go_after_failure(self) -> None:
+        try:
+            await self.let_go()
+        except Exception as error:  # The first failure says more, and the store is behind at worst.
+            logger.warning("Could not store the state of %r after its failure: %s", self.name, error)
 
     def _keep_progress_for_caller(self) -> None:
         if self.entry is not None and self.session is None:

@@ -12,12 +12,12 @@ from typing import Any
 from .._base.codec import copy_tree
 from ._ledger import Ledger
 from ._question import Interrupt, Origin
+from ._revision import KEY, Revision, revision_in
 from ._scope import Entry, Scope
 from ._state import InterruptState, PendingToolExecution
 from ._upstream import older_batch
 
 VERSION = 1
-KEY = "cascade"
 
 _ORIGIN_FIELDS = ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "hops")
 _SCOPE_FLAGS = ("cascaded", "in_flight", "attempt")
@@ -46,6 +46,7 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
         }
     context[KEY] = {
         "version": VERSION,
+        "revision": live["revision"].name,
         "questions": {name: _dump_origin(each.origin) for name, each in questions.items() if each.origin.kind},
         "scopes": scopes,
         "finished": live["finished"][: len(results)],
@@ -65,12 +66,16 @@ def dump_ledger(ledger: Ledger) -> dict[str, Any]:
 def load_state(stored: Mapping[str, Any], ledger: Ledger) -> InterruptState:
     try:
         state = _load_pause(stored["interrupt_state"], ledger)
-        if (kept := stored.get(KEY)) is not None:
-            _check_version(kept)
-            ledger.absorb(kept["issued"], kept["log"], kept["abandoned"])
+        load_ledger(stored, ledger)
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"the stored pause is damaged ({type(error).__name__}: {error})") from error
     return state
+
+
+def load_ledger(stored: Mapping[str, Any], ledger: Ledger) -> None:
+    if (kept := stored.get(KEY)) is not None:
+        _check_version(kept)
+        ledger.absorb(kept["issued"], kept["log"], kept["abandoned"])
 
 
 def _check_version(ours: Mapping[str, Any]) -> None:
@@ -80,6 +85,7 @@ def _check_version(ours: Mapping[str, Any]) -> None:
 
 def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
     state = InterruptState(ledger)
+    state.revision = Revision(revision_in(data))
     state.activated = bool(data["activated"])
     state.context = copy_tree({key: value for key, value in data["context"].items() if key != KEY})
     for name, fields in data["interrupts"].items():

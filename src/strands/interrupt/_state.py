@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._ledger import Ledger
 from ._question import Interrupt
+from ._revision import Revision
 from ._scope import Scope
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ class InterruptState:
         self.notes: dict[str, Any] = {}
         self.keepsakes: dict[str, Any] = {}
         self.ledger = ledger or Ledger()
+        self.revision = Revision()
         self.stamp = 0
 
     @property
@@ -62,6 +64,7 @@ class InterruptState:
         """Forget the pause, and any resume of it."""
         self.end_step()
         self.resuming, self.notes, self.keepsakes = None, {}, {}
+        self.revision.loaded = False
 
     def end_step(self) -> None:
         """Drop a step that is through, and its answers with it."""
@@ -120,6 +123,11 @@ class InterruptState:
 
         fresh = load_state(stored, self.ledger)
         vars(self).update(vars(fresh), stamp=self.stamp + 1)
+
+    def load_ledger(self, stored: Mapping[str, Any]) -> None:
+        from ._format import load_ledger
+
+        load_ledger(stored, self.ledger)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> InterruptState:

@@ -1,6 +1,7 @@
 """What the File and S3 managers share: they are their own repository, and their hooks leave the event loop."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._base.bridge import run_to_completion
@@ -18,6 +19,7 @@ from ..storage._blobs import Blobs
 from ..types.exceptions import SessionException
 from ._bidi_events import when_bidi_stops
 from ._blob_repository import BlobRepository, agent_key, messages_folder, multi_agent_key
+from ._keeper import Slot
 from ._save_order import SaveOrder
 from ._stored import decode, encode
 from .repository_session_manager import RepositorySessionManager
@@ -51,10 +53,6 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
     async def run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
         return await run_to_completion(method, *args)
 
-    def state_key(self, owner_id: str, *, multi_agent: bool = False) -> str:
-        """Give the key in `blobs` of the record that holds an agent's state and pause."""
-        return (multi_agent_key if multi_agent else agent_key)(self.session_id, owner_id)
-
     def _enter(self, agent: "LocalAgent") -> None:
         name = agent.agent_id
         if self.message_ids(self.session_id, name):  # Starting afresh would write over them.
@@ -81,16 +79,20 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
         async with self._save_order.of(event.agent.agent_id):
             await self.run_blocking(self.sync_agent, event.agent)
 
-    async def _on_multi_agent_progress(self, event: Any) -> None:
-        async with self._save_order.of(event.source.id):
-            still = _Still(event.source, self._locate_multi_agent(event.source.id))
-            await self.run_blocking(self.sync_multi_agent, still)
+    async def _save_multi_agent(self, source: "MultiAgentBase") -> None:
+        async with self._save_order.of(source.id):
+            await self.run_blocking(self.sync_multi_agent, _Still(source, self._locate_multi_agent(source.id)))
+
+    def _slot(self, owner: Any) -> Slot:
+        is_agent = hasattr(owner, "agent_id")
+        key = agent_key(self.session_id, owner.agent_id) if is_agent else multi_agent_key(self.session_id, owner.id)
+        return replace(super()._slot(owner), store=self.blobs, key=key)
 
     def _locate_agent(self, agent_id: str) -> str:
-        return self.blobs.locate(self.state_key(agent_id))
+        return self.blobs.locate(agent_key(self.session_id, agent_id))
 
     def _locate_multi_agent(self, multi_agent_id: str) -> str:
-        return self.blobs.locate(self.state_key(multi_agent_id, multi_agent=True))
+        return self.blobs.locate(multi_agent_key(self.session_id, multi_agent_id))
 
 
 class _Still:

@@ -24,7 +24,7 @@ class SnapshotStore:
     """Keys are the storage's own, and so also those of `blobs`."""
 
     def __init__(self, storage: Storage, session_id: str) -> None:
-        self._given = self._storage = storage
+        self._storage = storage
         self._session_id = session_id
         self._folder = f"{session_id}/" if is_namespaced(storage) else f"session/{session_id}/"
 
@@ -32,11 +32,10 @@ class SnapshotStore:
     def blobs(self) -> Blobs | None:
         return self._storage.direct_blobs() if isinstance(self._storage, BlobStorage) else None
 
-    def route_through(self, blobs: Blobs) -> None:
-        """Put `blobs` under the storage, for this session alone. A subclass's overrides still apply."""
-        if not isinstance(self._given, BlobStorage) or self.blobs is None:
-            raise TypeError(f"This {type(self._given).__name__} has no blobs to replace.")
-        self._storage = self._given if blobs is self._given.blobs else self._given.over(blobs)
+    @property
+    def claims(self) -> object:
+        """What has `acquire_claim` for these keys, if anything does."""
+        return self._storage if hasattr(self._storage, "acquire_claim") else self.blobs
 
     def latest_key(self, owner_id: str, scope: str = "agent") -> str:
         return self._snapshots_folder(owner_id, scope) + "snapshot_latest.json"

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from typing_extensions import deprecated
@@ -11,6 +12,7 @@ from typing_extensions import deprecated
 from ..types.content import Message
 from ..types.exceptions import SessionException
 from ..types.session import Session, SessionAgent, SessionMessage, SessionType, has_turns
+from ._keeper import Slot
 from ._live_records import LiveRecords
 from ._repair import pair_tool_calls
 from ._stored import encode, understanding
@@ -90,13 +92,14 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
         """Write the agent's record, unless it is as this manager last read or wrote it."""
-        record = SessionAgent.from_agent(agent)
-        content = self._content_of(record)
-        if content != self._last_synced_internal_state.get(record.agent_id):
-            # A write that raises may still have landed, so nothing counts as stored until this one returns.
-            self._last_synced_internal_state.pop(record.agent_id, None)
-            self.session_repository.update_agent(self.session_id, record)
-            self._last_synced_internal_state[record.agent_id] = content
+        with self._storing(agent):
+            record = SessionAgent.from_agent(agent)
+            content = self._content_of(record)
+            if content != self._last_synced_internal_state.get(record.agent_id):
+                # A write that raises may still have landed, so nothing counts as stored until this one returns.
+                self._last_synced_internal_state.pop(record.agent_id, None)
+                self.session_repository.update_agent(self.session_id, record)
+                self._last_synced_internal_state[record.agent_id] = content
 
     def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
         """Restore a Graph or Swarm, or enter it as new."""
@@ -110,7 +113,19 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
         """Store the progress of a Graph or Swarm."""
-        self.session_repository.update_multi_agent(self.session_id, source)
+        with self._storing(source):
+            self.session_repository.update_multi_agent(self.session_id, source)
+
+    def _slot(self, owner: Any) -> Slot:
+        repository = self.session_repository
+
+        def read() -> dict[str, Any]:
+            if not hasattr(owner, "agent_id"):
+                return (repository.read_multi_agent(self.session_id, owner.id) or {}).get("_internal_state") or {}
+            record = repository.read_agent(self.session_id, owner.agent_id)
+            return {} if record is None else record._internal_state
+
+        return replace(super()._slot(owner), store=repository, read=read)
 
     def _read_or_create(self, read: Callable[[], T | None], create: Callable[[], object]) -> T | None:
         """Give the stored record, or None if this call created it."""

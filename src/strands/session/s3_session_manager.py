@@ -7,7 +7,7 @@ from botocore.config import Config as BotocoreConfig
 from typing_extensions import deprecated
 
 from ..storage._aws import aws_client
-from ..storage._s3_blobs import S3Blobs
+from ..storage._s3_blobs import LEASE_SECONDS, S3Blobs
 from ._blob_session_manager import BlobSessionManager
 
 
@@ -26,6 +26,8 @@ class S3SessionManager(BlobSessionManager):
         boto_client_config: BotocoreConfig | None = None,
         region_name: str | None = None,
         endpoint_url: str | None = None,
+        *,
+        lease_seconds: float = LEASE_SECONDS,
         **kwargs: Any,
     ) -> None:
         self.bucket = bucket
@@ -33,4 +35,5 @@ class S3SessionManager(BlobSessionManager):
         session = boto_session or boto3.Session(region_name=region_name)
         self.client = aws_client(session, "s3", boto_client_config, endpoint_url=endpoint_url)
         folder = f"{prefix.strip('/')}/".lstrip("/")
-        super().__init__(session_id, S3Blobs(lambda: self.client, bucket, folder, {"ContentType": "application/json"}))
+        options = {"ContentType": "application/json"}
+        super().__init__(session_id, S3Blobs(lambda: self.client, bucket, folder, options, lease_seconds))

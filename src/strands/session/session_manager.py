@@ -1,7 +1,9 @@
 """What an agent asks of its session."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic
 
 from typing_extensions import TypeVar
@@ -15,7 +17,9 @@ from ..hooks.events import (
     MultiAgentInitializedEvent,
 )
 from ..hooks.registry import HookProvider, HookRegistry
+from ..interrupt._state import InterruptState
 from ._bidi_events import when_bidi_stops
+from ._keeper import Keeper, Slot, check_fresh, noting_write
 
 if TYPE_CHECKING:
     from ..agent.agent import Agent
@@ -30,7 +34,8 @@ T = TypeVar("T")
 class SessionManager(HookProvider, ABC, Generic[AgentT]):
     """Restores an agent when it is built, and stores it as it changes.
 
-    A subclass's methods are called on the agent's own thread, so they may use a connection that is tied to it.
+    A subclass's methods are called on the agent's thread. During a resume, `sync_agent` is also called from the threads
+    of sub-agents, one call at a time.
     """
 
     session_id: str
@@ -41,13 +46,13 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         def sync(event: Any) -> None:
             self.sync_agent(event.agent)
 
-        callbacks: dict[Any, Callable[[Any], None]] = {
+        callbacks: dict[Any, Callable[[Any], Any]] = {
             AgentInitializedEvent: lambda event: self.initialize(event.agent),
             MessageAddedEvent: lambda event: self._store_message(event.message, event.agent),
             AfterInvocationEvent: sync,
             MultiAgentInitializedEvent: lambda event: self.initialize_multi_agent(event.source),
-            AfterNodeCallEvent: lambda event: self.sync_multi_agent(event.source),
-            AfterMultiAgentInvocationEvent: lambda event: self.sync_multi_agent(event.source),
+            AfterNodeCallEvent: self._on_multi_agent_progress,
+            AfterMultiAgentInvocationEvent: self._on_multi_agent_progress,
         }
         for event_type, callback in callbacks.items():
             registry.add_callback(event_type, callback)
@@ -81,8 +86,78 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         """Store the progress of a Graph or Swarm."""
         raise NotImplementedError(_agents_only(self, "sync_multi_agent"))
 
+    async def restore_multi_agent(self, source: "MultiAgentBase") -> None:
+        """Called before a Graph or Swarm is used, for a manager that does not restore it when it is built."""
+
+    async def open_keeper(self, owner: Any) -> Keeper:
+        """Hold the session for a resume. The loop calls this.
+
+        Raises:
+            ResumeConflictError: Another worker holds it, or has moved it on.
+        """
+        keeper = self._keeper_for(owner)
+        try:
+            await self.run_blocking(keeper.take)
+        except BaseException:
+            keeper.release()  # A cancelled caller may have got it all the same.
+            raise
+        return keeper
+
+    async def check_not_paused(self, owner: Any) -> None:
+        """Refuse a new prompt if another worker has paused the session since it was loaded. The loop calls this."""
+        slot = self._slot(owner)
+        if hasattr(slot.store, "acquire_claim"):  # Other stores may be slow, or behind.
+            await self.run_blocking(check_fresh, slot, owner._interrupt_state)
+
+    def _slot(self, owner: Any) -> Slot:
+        is_agent = hasattr(owner, "agent_id")
+        name, session = owner.agent_id if is_agent else owner.id, getattr(self, "session_id", "")
+        write = partial(self.sync_agent if is_agent else self.sync_multi_agent, owner)
+        key = f"{session}/{'agent' if is_agent else 'multi_agent'}/{name}"
+        return Slot(f"{name!r} in session {session!r}", self, key, lambda: None, write)
+
+    @property
+    def _keepers(self) -> dict[int, Keeper]:
+        return vars(self).setdefault("_held_keepers", {})  # type: ignore[no-any-return]
+
+    def _keeper_for(self, owner: Any) -> Keeper:
+        return Keeper(self._slot(owner), owner, self.run_blocking, self._keepers)
+
+    def _needs_claim(self, owner: Any) -> bool:
+        """A pause that is written from stale state could be answered a second time."""
+        state = getattr(owner, "_interrupt_state", None)
+        if not isinstance(state, InterruptState) or id(owner) in self._keepers:
+            return False
+        return state.is_live and not state.revision.unwritten
+
+    @contextmanager
+    def _storing(self, owner: Any) -> Iterator[None]:
+        """Wrap the capture and the write of an owner's state."""
+        keeper = self._keeper_for(owner) if self._needs_claim(owner) else None
+        if keeper is not None:
+            keeper.take()
+        try:
+            with noting_write(owner):
+                yield
+        finally:
+            if keeper is not None:
+                keeper.release()
+
+    async def _on_multi_agent_progress(self, event: Any) -> None:
+        keeper = self._keepers.get(id(event.source))
+        # Other nodes are writing their records, and an older capture must not land on a newer one.
+        await (self._save_multi_agent(event.source) if keeper is None else keeper.commit())
+
+    async def _save_multi_agent(self, source: "MultiAgentBase") -> None:
+        self.sync_multi_agent(source)
+
     def _store_message(self, message: "Message", agent: AgentT) -> None:
-        self.append_message(message, agent)
+        appended = vars(self).setdefault("_last_appended", {})
+        resuming = getattr(getattr(agent, "_interrupt_state", None), "resuming", None) is not None
+        if not (resuming and appended.get(id(agent)) is message):  # A continued resume announces it again.
+            self.append_message(message, agent)
+        if resuming:
+            appended[id(agent)] = message
         self.sync_agent(agent)
 
 

@@ -1,7 +1,9 @@
 """A session kept as whole snapshots in any `Storage`."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, get_args, runtime_checkable
 
 from .._base.bridge import run_sync, run_to_completion
@@ -17,12 +19,12 @@ from ..hooks.events import (
     MultiAgentInitializedEvent,
 )
 from ..hooks.registry import HookRegistry
-from ..storage._blobs import Blobs
 from ..storage.local_file_storage import LocalFileStorage
 from ..storage.storage import Storage
 from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
 from ..types.session import has_turns
 from ._bidi_events import when_bidi_stops
+from ._keeper import Slot, noting_write
 from ._save_order import SaveOrder
 from ._snapshot_store import SnapshotStore, checked_id, checked_snapshot_id
 from ._stored import expect_message, expect_object, understanding
@@ -81,19 +83,6 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         self._restored_multi_agents: set[str] = set()
         self._context_managers: list[Any] = []
         self._store = None if storage is None else SnapshotStore(storage, session_id)
-
-    @property
-    def blobs(self) -> Blobs | None:
-        """What lies under a built-in folder or bucket, else None. Set it, and every read and write goes there."""
-        return None if self._store is None else self._store.blobs
-
-    @blobs.setter
-    def blobs(self, blobs: Blobs) -> None:
-        self._snapshots.route_through(blobs)
-
-    def state_key(self, owner_id: str, *, multi_agent: bool = False) -> str:
-        """Give the key, in the storage and in `blobs`, of the record that holds an agent's state and pause."""
-        return self._snapshots.latest_key(owner_id, "multiAgent" if multi_agent else "agent")
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
         """Connect to the events of an agent, Graph or Swarm."""
@@ -156,7 +145,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
     async def restore_snapshot(self, agent: "LocalAgent", *, snapshot_id: str | None = None) -> bool:
         """Load a kept snapshot, or the latest one, and tell whether it exists. Nothing is written."""
         if snapshot_id is None:
-            key = self.state_key(agent.agent_id)
+            key = self._snapshots.latest_key(agent.agent_id)
         else:
             key = self._snapshots.kept_key(agent.agent_id, snapshot_id)
         snapshot = await self._snapshots.read(key, "agent")
@@ -203,10 +192,13 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             await self._save(agent, keep=keep)
 
     async def _on_multi_agent_start(self, event: BeforeMultiAgentInvocationEvent) -> None:
-        source = event.source
+        await self.restore_multi_agent(event.source)
+
+    async def restore_multi_agent(self, source: "MultiAgentBase") -> None:
+        """Load the snapshot of a Graph or Swarm, the first time that this is called for it."""
         if source.id in self._restored_multi_agents:
             return
-        key = self.state_key(source.id, multi_agent=True)
+        key = self._snapshots.latest_key(source.id, "multiAgent")
         if (snapshot := await self._snapshots.read(key, "multiAgent")) is not None:
             with understanding(self._snapshots.locate(key)):
                 source.deserialize_state(expect_object(snapshot.data["state"], "state"))
@@ -214,15 +206,15 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
 
     async def _on_multi_agent_progress(self, event: Any) -> None:
         if event.source.id in self._restored_multi_agents:  # A snapshot that could not be read is left as it is.
-            await self._save_multi_agent(event.source)
+            await super()._on_multi_agent_progress(event)
 
     def _strategy(self, agent: "LocalAgent") -> str:
         return self._save_latest_on if has_turns(agent) else self._save_bidi_on
 
     async def _save(self, agent: "LocalAgent", *, latest: bool = True, keep: bool = False) -> str | None:
         name = agent.agent_id
-        key = self.state_key(name)
-        async with self._save_order.of(key):
+        key = self._snapshots.latest_key(name)
+        async with self._saving(agent, key) if latest else nullcontext():
             snapshot_id = new_uuid7() if keep else None
             keys = [] if snapshot_id is None else [self._snapshots.kept_key(name, snapshot_id)]
             if latest:
@@ -236,10 +228,32 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         return snapshot_id
 
     async def _save_multi_agent(self, source: "MultiAgentBase") -> None:
-        key = self.state_key(source.id, multi_agent=True)
-        async with self._save_order.of(key):
+        key = self._snapshots.latest_key(source.id, "multiAgent")
+        async with self._saving(source, key):
             content = {"orchestrator_id": source.id, "state": source.serialize_state()}
             await self._snapshots.write(Snapshot("multiAgent", SNAPSHOT_SCHEMA_VERSION, content, {}), key)
+
+    @asynccontextmanager
+    async def _saving(self, owner: Any, key: str) -> AsyncIterator[None]:
+        async with self._save_order.of(key):
+            keeper = await self.open_keeper(owner) if self._needs_claim(owner) else None
+            try:
+                with noting_write(owner):
+                    yield
+            finally:
+                if keeper is not None:
+                    await self.run_blocking(keeper.release)
+
+    def _slot(self, owner: Any) -> Slot:
+        scope, name = ("agent", owner.agent_id) if hasattr(owner, "agent_id") else ("multiAgent", owner.id)
+        key = self._snapshots.latest_key(name, scope)
+
+        def read() -> dict[str, Any]:
+            snapshot = run_sync(lambda: self._snapshots.read(key, scope))
+            data = {} if snapshot is None else snapshot.data
+            return data if scope == "agent" else data.get("state", {}).get("_internal_state") or {}
+
+        return replace(super()._slot(owner), store=self._snapshots.claims, key=key, read=read)
 
     @property
     def _snapshots(self) -> SnapshotStore:
@@ -255,4 +269,4 @@ def _one_of(choices: Any, name: str, value: T) -> T:
 
 
 def _is_paused(agent: Any) -> bool:
-    return has_turns(agent) and bool(agent._interrupt_state.activated)
+    return has_turns(agent) and bool(agent._interrupt_state.is_live)

@@ -3,6 +3,11 @@
 import builtins
 from typing import Protocol
 
+from .claims import Claim
+
+HIDDEN_PREFIX = ".__strands_"
+"""Names that start so are the store's own, and are never listed."""
+
 
 class Blobs(Protocol):
     """Bytes under `/`-separated keys. Safe to share between threads. A failure is a `StorageError`."""
@@ -21,6 +26,9 @@ class Blobs(Protocol):
 
     def list(self, prefix: str = "") -> builtins.list[str]:
         """Give, in order, the keys that start with the prefix."""
+
+    def acquire_claim(self, key: str) -> Claim | None:
+        """See `Claimable`."""
 
     def locate(self, key: str) -> str:
         """Give the key's path or URL, for messages."""

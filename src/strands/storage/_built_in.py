@@ -101,12 +101,6 @@ class BlobStorage(BuiltInStorage):
         """Give blocking access to this storage's keys, if its operations do go to `blobs`."""
         return self.blobs
 
-    def over(self, blobs: Blobs) -> Self:
-        """Give this storage with other blobs under it."""
-        twin = copy.copy(self)
-        twin.blobs = blobs
-        return twin
-
     def _backend(self) -> Backend:
         return _OffLoop(self.blobs)
 

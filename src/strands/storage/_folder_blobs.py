@@ -12,11 +12,10 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from ..types.exceptions import StorageError
+from ._blobs import HIDDEN_PREFIX
+from .claims import Claim
 
 T = TypeVar("T")
-
-HIDDEN_PREFIX = ".__strands_"
-"""Files whose names start so are the store's own, and are never listed."""
 
 _WINDOWS = os.name == "nt"
 # What Windows would take for a drive, a separator or a device, or would silently shorten.
@@ -70,6 +69,14 @@ class FolderBlobs:
         folder, slash, start = prefix.rpartition("/")
         with self._failing_to("list", prefix):
             return sorted(folder + slash + key for key in _walk(self.path(folder), start))
+
+    def acquire_claim(self, key: str) -> Claim | None:
+        from ._file_claim import FileClaim
+
+        with self._failing_to("claim", key):
+            folder, name = os.path.split(self._file(key))
+            _make_folders(folder)
+            return FileClaim.take(os.path.join(folder, f"{HIDDEN_PREFIX}claim_{name}"))
 
     def locate(self, key: str) -> str:
         return os.path.join(self.root, *key.split("/"))

@@ -6,21 +6,29 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from ..types.exceptions import StorageError
+from ..types.exceptions import ResumeConflictError, StorageError
+from ._blobs import HIDDEN_PREFIX
+from ._s3_claim import S3Claim, error_code
 
+LEASE_SECONDS = 30.0
 _DELETE_BATCH = 1000  # The most that DeleteObjects takes.
-
-
-def error_code(error: BaseException) -> str | None:
-    """Give the code of S3's refusal, or None for any other error."""
-    response = getattr(error, "response", None)
-    return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
 
 
 class S3Blobs:
     """Each key is an object under `prefix`, which is empty or ends in `/`. `put_options` go with every write."""
 
-    def __init__(self, get_client: Callable[[], Any], bucket: str, prefix: str, put_options: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        get_client: Callable[[], Any],
+        bucket: str,
+        prefix: str,
+        put_options: Mapping[str, Any],
+        lease_seconds: float,
+    ) -> None:
+        if not lease_seconds > 0:
+            raise ValueError(f"lease_seconds has to be above 0; got {lease_seconds!r}")
+        self.lease_seconds = lease_seconds
+        self.claims: dict[str, S3Claim] = {}
         self.get_client = get_client
         self.bucket = bucket
         self.prefix = prefix
@@ -28,24 +36,41 @@ class S3Blobs:
 
     def under(self, prefix: str) -> "S3Blobs":
         """Give the blobs under a further prefix, on the same client."""
-        return S3Blobs(self.get_client, self.bucket, self.prefix + prefix, self.put_options)
+        return S3Blobs(self.get_client, self.bucket, self.prefix + prefix, self.put_options, self.lease_seconds)
 
     def read(self, key: str) -> bytes | None:
         with self.failing_to("read", key):
-            try:
-                data: bytes = self.get_client().get_object(**self.address(key))["Body"].read()
-            except Exception as error:
-                if error_code(error) in ("NoSuchKey", "404"):
-                    return None
-                raise
-            return data
+            found = self.fetch(key)
+            return None if found is None else bytes(found["Body"])
+
+    def fetch(self, key: str) -> dict[str, Any] | None:
+        """Give the reply to one GetObject with its body read, or None if there is no such key."""
+        try:
+            reply = self.get_client().get_object(**self.address(key))
+        except Exception as error:
+            if error_code(error) in ("NoSuchKey", "404"):
+                return None
+            raise
+        return {**reply, "Body": reply["Body"].read()}
 
     def write(self, key: str, data: bytes, *, overwrite: bool = True) -> bool:
         with self.failing_to("write", key):
             if not overwrite:
                 return self._put_if_absent(key, data)
-            self.put(key, data)
+            claim = next((each for each in self.claims.copy().values() if key.startswith(each.folder)), None)
+            if claim is None:
+                self.put(key, data)
+            else:
+                claim.write(key, data)
             return True
+
+    def acquire_claim(self, key: str) -> S3Claim | None:
+        with self.failing_to("claim", key):
+            # A holder in this process is alive, whatever its lease says, and writes go through it.
+            if key in self.claims or not (claim := S3Claim(self, key)).take():
+                return None
+            self.claims[key] = claim
+            return claim
 
     def delete(self, key: str) -> None:
         with self.failing_to("delete", key):
@@ -62,7 +87,8 @@ class S3Blobs:
     def list(self, prefix: str = "") -> builtins.list[str]:
         with self.failing_to("list", prefix):
             # A name that ends in a slash is a folder drawn by the console, and no key.
-            return sorted(name[len(self.prefix) :] for name in self._names(prefix) if not name.endswith("/"))
+            keys = (name[len(self.prefix) :] for name in self._names(prefix) if not name.endswith("/"))
+            return sorted(key for key in keys if not key.rpartition("/")[2].startswith(HIDDEN_PREFIX))
 
     def locate(self, key: str) -> str:
         return f"s3://{self.bucket}/{self.prefix}{key}"
@@ -81,7 +107,7 @@ class S3Blobs:
         """Turn what boto3 raises, which has no common base, into a `StorageError`."""
         try:
             yield
-        except StorageError:
+        except (StorageError, ResumeConflictError):
             raise
         except Exception as error:
             raise StorageError(f"Failed to {verb} {self.locate(key)}: {error}") from error

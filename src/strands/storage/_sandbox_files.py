@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from ..types.exceptions import StorageError
-from ._folder_blobs import HIDDEN_PREFIX
+from ._blobs import HIDDEN_PREFIX
 
 if TYPE_CHECKING:
     from ..sandbox.base import Sandbox

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from typing_extensions import Self
 
 from ._built_in import Backend, BuiltInStorage
+from .claims import Claim
 from .storage import _EPHEMERAL, folder_prefix
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ class InMemoryStorage(BuiltInStorage):
 
     def __init__(self, *, search_strategy: "SearchStrategy[InMemoryStorage] | None" = None) -> None:
         super().__init__(search_strategy)
-        self._table = _Table({}, "")
+        self._table = _Table({}, "", {})
 
     def namespace(self, prefix: str) -> Self:
         """Give a storage of the keys under `prefix`."""
@@ -31,8 +32,26 @@ class InMemoryStorage(BuiltInStorage):
         for key in self._table.keys(""):
             self._table.values.pop(self._table.scope + key, None)
 
+    def acquire_claim(self, key: str) -> Claim | None:
+        """See `strands.storage.Claimable`."""
+        claim = _Hold(self._table.holds, self._table.scope + key)
+        return claim if claim.holds.setdefault(claim.key, claim) is claim else None
+
     def _backend(self) -> Backend:
         return self._table
+
+
+@dataclass(eq=False)
+class _Hold:
+    holds: dict[str, "_Hold"]
+    key: str
+
+    def is_held(self) -> bool:
+        return self.holds.get(self.key) is self
+
+    def release(self) -> None:
+        if self.is_held():
+            del self.holds[self.key]
 
 
 @dataclass
@@ -41,6 +60,7 @@ class _Table:
 
     values: dict[str, bytes]
     scope: str
+    holds: dict[str, _Hold]
 
     async def write(self, key: str, data: bytes) -> None:
         self.values[self.scope + key] = data

@@ -8,7 +8,7 @@ from typing_extensions import Self
 from ..types.exceptions import StorageError
 from ._aws import Connection
 from ._built_in import BlobStorage
-from ._s3_blobs import S3Blobs
+from ._s3_blobs import LEASE_SECONDS, S3Blobs
 from .storage import folder_prefix
 
 if TYPE_CHECKING:
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 class S3Storage(BlobStorage):
     """Keeps each key as an object under `prefix`. boto3 is loaded by the first operation.
 
-    `put_object_kwargs` go with every write: encryption, tags, a storage class.
+    `put_object_kwargs` go with every write: encryption, tags, a storage class. `lease_seconds` is how long the
+    claim of a worker that died in a resume keeps others out.
     """
 
     blobs: S3Blobs
@@ -33,12 +34,15 @@ class S3Storage(BlobStorage):
         boto_client_config: Any = None,
         search_strategy: "SearchStrategy[S3Storage] | None" = None,
         put_object_kwargs: dict[str, Any] | None = None,
+        lease_seconds: float = LEASE_SECONDS,
     ) -> None:
         if region_name is not None and boto_session is not None:
             raise StorageError("Cannot specify both a region and a session. Give the region to boto3.Session.")
         self._connection = Connection("s3", boto_session, region_name, boto_client_config)
         options = _checked_put_options(put_object_kwargs or {})
-        super().__init__(S3Blobs(self._connection.client, bucket, folder_prefix(prefix), options), search_strategy)
+        super().__init__(
+            S3Blobs(self._connection.client, bucket, folder_prefix(prefix), options, lease_seconds), search_strategy
+        )
         self._label = f"S3 bucket {bucket!r}"
 
     @property

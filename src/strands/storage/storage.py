@@ -80,6 +80,8 @@ class _NamespacedStorage:
         self._storage = storage
         self._prefix = folder_prefix(prefix)
         self._ephemeral = getattr(storage, "_ephemeral", None)
+        if (acquire := getattr(storage, "acquire_claim", None)) is not None:
+            self.acquire_claim = lambda key: acquire(self._outer(key))
 
     async def write(self, key: str, data: bytes) -> None:
         await self._storage.write(self._outer(key), data)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..._base.bridge import run_to_completion
-from .._folder_blobs import HIDDEN_PREFIX, FolderBlobs
+from .._blobs import HIDDEN_PREFIX
+from .._folder_blobs import FolderBlobs
 from ..local_file_storage import LocalFileStorage
 from ..storage import StorageSearchResult
 from .keyword import STOP_WORDS, tokenize

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ..._base.bridge import run_in_thread, run_to_completion
 from ...storage._aws import aws_client
-from ...storage._s3_blobs import error_code
+from ...storage._s3_claim import error_code
 from ...storage.local_file_storage import LocalFileStorage
 from ...types.exceptions import StorageError
 

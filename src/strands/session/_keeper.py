@@ -1,0 +1,133 @@
+"""Holding a session for the length of a resume: the claim, the check for stale state, and the records."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..interrupt._revision import KEY, revision_in
+from ..interrupt._state import InterruptState
+from ..types.exceptions import ResumeConflictError
+from ._stored import using_store
+
+if TYPE_CHECKING:
+    from ..storage.claims import Claim
+
+_REBUILD = "Nothing ran. Build the agent anew to see where the session stands."
+
+
+@dataclass
+class Slot:
+    """The place of one agent, Graph or Swarm in a session. `read` and `write` block.
+
+    Attributes:
+        store: What may have `acquire_claim`.
+        read: Gives what the owner's `stored()` last left there, or None if the store cannot be asked.
+    """
+
+    label: str
+    store: Any
+    key: str
+    read: Callable[[], Mapping[str, Any] | None]
+    write: Callable[[], None]
+
+
+class Keeper:
+    def __init__(self, slot: Slot, owner: Any, run: Callable[..., Awaitable[Any]], held: dict[int, Keeper]) -> None:
+        """`run` calls a blocking function from async code, and `held` lists this keeper while it holds."""
+        self._slot, self._owner, self._run, self._held = slot, owner, run, held
+        self._claim: Claim | None = None
+        # A thread lock, never kept across an await: a sync sub-agent may block the loop of whoever holds it.
+        self._writing = threading.RLock()
+        self._tickets = itertools.count(1)
+        self._covered = 0
+        self._found_as: str | None = None
+
+    @property
+    def _state(self) -> InterruptState:
+        return self._owner._interrupt_state  # type: ignore[no-any-return]
+
+    def take(self) -> None:
+        """Claim the slot, and then make sure that it holds what this process takes it to hold."""
+        acquire = getattr(self._slot.store, "acquire_claim", None)
+        if acquire is not None:
+            with using_store():
+                self._claim = acquire(self._slot.key)
+            if self._claim is None:
+                raise ResumeConflictError(f"Another worker is resuming {self._slot.label}. {_REBUILD}")
+        try:
+            check_fresh(self._slot, self._state)
+        except BaseException:
+            self.release()
+            raise
+        self._found_as = self._state.revision.name
+        self._held[id(self._owner)] = self
+
+    def release(self) -> None:
+        if self._held.get(id(self._owner)) is self:
+            del self._held[id(self._owner)]
+        if self._claim is not None:
+            self._claim.release()
+
+    async def commit(self) -> None:
+        await self._run(self._commit, next(self._tickets))
+
+    async def close(self) -> None:
+        await self._run(self._close)
+
+    def _commit(self, ticket: int) -> None:
+        with self._writing:
+            if ticket < self._covered:  # A write that began after the request has stored it too.
+                return
+            began = next(self._tickets)
+            with using_store():
+                if self._held.get(id(self._owner)) is not self or not (self._claim is None or self._claim.is_held()):
+                    raise ResumeConflictError(f"This worker has lost its claim on {self._slot.label}, and has stopped.")
+            self._state.revision.advance()
+            self._slot.write()
+            self._covered = began
+
+    def _close(self) -> None:
+        """Store an end that the hooks did not, because one of them failed or because there were none."""
+        try:
+            state = self._state
+            if state.revision.name != self._found_as and not self._is_stored(state):
+                self._commit(next(self._tickets))
+        finally:
+            with self._writing:
+                self.release()
+
+    def _is_stored(self, state: InterruptState) -> bool:
+        return state.resuming is None and state.revision.written == (state.revision.name, state.activated, False)
+
+
+def check_fresh(slot: Slot, state: InterruptState) -> None:
+    stored = slot.read()
+    if stored is None:
+        return
+    revision, ledger = revision_in(stored.get("interrupt_state") or {}), stored.get(KEY) or {}
+    if revision is not None:
+        fresh = state.revision.confirm(revision)
+    else:  # The pause is over, unless the store has never seen it.
+        known = state.revision.loaded or any(name in ledger.get("issued", ()) for name in state.interrupts)
+        fresh = not state.is_live or (state.resuming is None and not known)
+    if not fresh:
+        raise ResumeConflictError(f"Another worker has moved {slot.label} on since it was loaded. {_REBUILD}")
+    if not state.is_live:  # Ids that others have issued meanwhile must not be issued again.
+        state.load_ledger(stored)
+
+
+@contextmanager
+def noting_write(owner: Any) -> Iterator[None]:
+    """Wrap a write of the owner's state, so that the end of a resume does not repeat it."""
+    state = getattr(owner, "_interrupt_state", None)
+    if not isinstance(state, InterruptState):
+        yield
+        return
+    captured = (state.revision.name, state.activated, state.resuming is not None)
+    yield
+    state.revision.written, state.revision.unwritten = captured, False
