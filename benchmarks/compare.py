@@ -1,0 +1,64 @@
+"""Takes the samples of one row, with the sides in turn."""
+
+from __future__ import annotations
+
+import json
+import resource
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from .environments import Side, SideFailed
+from .rows import ROWS
+
+Sample = dict[str, float]
+
+
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def new_process(side: Side) -> Sample:
+    cpu, wall = children_cpu(), time.perf_counter()
+    output = side.run("first_answer", side.module)
+    cpu, wall = children_cpu() - cpu, time.perf_counter() - wall
+    return {"cpu_ms": cpu * 1000, "wall_ms": wall * 1000, "memory_mb": float(output.split()[-1])}
+
+
+@contextmanager
+def sampler(side: Side, row: str) -> Iterator[Callable[[], Sample]]:
+    """Warm a side up, and give a function that takes one sample."""
+    if ROWS[row].entry == "process":
+        new_process(side)
+        yield lambda: new_process(side)
+        return
+
+    def reply() -> Sample:
+        line = worker.stdout.readline()
+        if not line:
+            raise SideFailed(side)
+        return json.loads(line)
+
+    def take() -> Sample:
+        print(file=worker.stdin, flush=True)
+        return reply()
+
+    with side.start("worker", side.module, row) as worker:
+        reply()
+        yield take
+
+
+def measure(row: str, sides: list[Side], rounds: int) -> dict[str, dict[str, list[float]]]:
+    """Return the samples by side and then by quantity."""
+    if ROWS[row].layout == "records":
+        sides = [side for side in sides if side.module == "strands"]
+    samples: dict[str, dict[str, list[float]]] = {side.name: {} for side in sides}
+    with ExitStack() as stack:
+        turns = [(side.name, stack.enter_context(sampler(side, row))) for side in sides]
+        for _ in range(rounds):
+            for name, take in turns:
+                for quantity, value in take().items():
+                    samples[name].setdefault(quantity, []).append(float(f"{value:.4g}"))
+            turns = turns[1:] + turns[:1]  # No side always goes first.
+    return samples
