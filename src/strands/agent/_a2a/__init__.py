@@ -1,0 +1,1 @@
+"""The client side of A2A, and the wire forms that it shares with the server."""
