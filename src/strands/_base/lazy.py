@@ -1,9 +1,10 @@
 """Package exports that load on first use."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
+from importlib.util import resolve_name
 from typing import Any
+
+from .replay import load
 
 
 def lazy_exports(package: str, exports: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
@@ -15,12 +16,12 @@ def lazy_exports(package: str, exports: Mapping[str, Sequence[str]]) -> Callable
 
     def resolve(name: str) -> Any:
         if name in homes:
-            value = getattr(import_module(homes[name], package), name)
-            setattr(sys.modules[package], name, value)
+            value = getattr(load(resolve_name(homes[name], package)), name)
+            setattr(load(package), name, value)
             return value
         if not name.startswith("__"):
             try:
-                return import_module(f"{package}.{name}")
+                return load(f"{package}.{name}")
             except ModuleNotFoundError as error:
                 if error.name != f"{package}.{name}":
                     raise

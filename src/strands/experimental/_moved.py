@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from typing import Any
+
+from .._base.replay import load
 
 
 def moved_names(module: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
@@ -14,6 +15,6 @@ def moved_names(module: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         package, _, new_name = homes[name].rpartition(".")
         warnings.warn(f"{name} has been moved: import {new_name} from {package}", DeprecationWarning, stacklevel=2)
-        return getattr(import_module(package), new_name)
+        return getattr(load(package), new_name)
 
     return resolve

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
+
+from .._base.replay import load
 
 
 def promoted_to(module: str, home: str) -> Callable[[str], Any]:
@@ -13,8 +14,8 @@ def promoted_to(module: str, home: str) -> Callable[[str], Any]:
     def resolve(name: str) -> Any:
         if not name.startswith("_"):
             with suppress(ModuleNotFoundError):  # A submodule here is an alias too, and comes first.
-                return import_module(f"{module}.{name}")
-            if hasattr(target := import_module(home), name):
+                return load(f"{module}.{name}")
+            if hasattr(target := load(home), name):
                 warnings.warn(f"{name} has been moved to production: use {home}", DeprecationWarning, stacklevel=2)
                 return getattr(target, name)
         raise AttributeError(f"module {module!r} has no attribute {name!r}")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
+from .._base.replay import load
 from .._history.summary import ask_model
 from ..telemetry._switch import tracing_on
 
@@ -25,14 +26,12 @@ def traced(
     if not tracing_on():
         yield report
         return
-    from opentelemetry.trace import use_span
-
     from ..telemetry.tracer import get_tracer
 
     tracer = get_tracer()
     span = getattr(tracer, f"start_memory_{operation}_span")(*args, **kwargs)
     try:
-        with use_span(span, record_exception=False, set_status_on_exception=False):
+        with load("opentelemetry.trace").use_span(span, record_exception=False, set_status_on_exception=False):
             yield report
     except Exception as error:
         if operation != "inject":  # The run goes on without a reminder, so that span never fails.
@@ -68,7 +67,5 @@ def current_link() -> object:
     """Identify the active span, for background work that will outlive it."""
     if not tracing_on():
         return None
-    from opentelemetry.trace import get_current_span
-
-    span = get_current_span()
+    span = load("opentelemetry.trace").get_current_span()
     return span.get_span_context() if span.is_recording() else None

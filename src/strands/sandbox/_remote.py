@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from contextlib import aclosing
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .._base.replay import load
 from .posix_shell import PosixShellSandbox
 from .stream_process import stream_process
 
@@ -50,6 +50,6 @@ class ClientSandbox(PosixShellSandbox):
     def get_tools(self) -> list[AgentTool]:
         """Return `sandbox_file_editor` and `sandbox_shell`, bound to this sandbox."""
         # Tools are a higher layer than sandboxes, so they are looked up by name, and only here.
-        vended = import_module("strands.vended_tools._bound")
+        vended = load("strands.vended_tools._bound")
         tools: list[AgentTool] = vended.sandbox_tools(self, self._place(), self.working_dir)
         return tools

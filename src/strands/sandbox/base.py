@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
+from .._base.replay import running_workflow
 from .types import ExecutionResult, FileInfo, StreamChunk
 
 if TYPE_CHECKING:
@@ -117,7 +118,9 @@ def run_options(
 ) -> dict[str, Any]:
     """Gather options to pass on. An absent signal is left out, for subclasses older than that option."""
     options: dict[str, Any] = {"timeout": timeout, "cwd": cwd, "env": env}
-    return options if cancel_signal is None else {**options, "cancel_signal": cancel_signal}
+    if cancel_signal is None or running_workflow() is not None:  # An event cannot be sent to a Temporal activity.
+        return options
+    return {**options, "cancel_signal": cancel_signal}
 
 
 async def _result_of(stream: AsyncGenerator[StreamChunk | ExecutionResult, None]) -> ExecutionResult:

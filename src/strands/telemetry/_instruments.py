@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING, ClassVar
 
+from .._base.replay import load
 from ._switch import disabled
 
 if TYPE_CHECKING:
@@ -25,8 +26,7 @@ class MetricsClient:
         """Return the shared client, which the first caller builds."""
         if cls._instance is not None:
             return cls._instance
-        from opentelemetry import metrics
-
+        metrics = load("opentelemetry.metrics")
         with cls._creating:
             if cls._instance is None:
                 client = super().__new__(cls)

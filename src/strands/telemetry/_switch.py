@@ -1,7 +1,8 @@
 """Whether anyone listens, found out without importing OpenTelemetry."""
 
 import os
-import sys
+
+from .._base.replay import loaded
 
 # OpenTelemetry can also load a provider from an entry point that one of these names.
 _TRACER_NAMED = "OTEL_PYTHON_TRACER_PROVIDER" in os.environ
@@ -10,14 +11,14 @@ _METER_NAMED = "OTEL_PYTHON_METER_PROVIDER" in os.environ
 
 def tracing_on() -> bool:
     """Tell whether a global tracer provider is installed."""
-    api = sys.modules.get("opentelemetry.trace")
+    api = loaded("opentelemetry.trace")
     # Should a release rename this variable, the answer is yes, which costs time and loses nothing.
     return _TRACER_NAMED or (api is not None and getattr(api, "_TRACER_PROVIDER", True) is not None)
 
 
 def metering_on() -> bool:
     """Tell whether a global meter provider is installed."""
-    api = sys.modules.get("opentelemetry.metrics._internal")
+    api = loaded("opentelemetry.metrics._internal")
     return _METER_NAMED or (api is not None and getattr(api, "_METER_PROVIDER", True) is not None)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.bridge import run_sync
 from .._base.cancel import CancelToken
+from .._base.replay import unique_hex
 from ..interrupt._pass import current_pass, restore_pass
 from ..interrupt._question import Halt
 from ..interrupt._run import Run
@@ -47,7 +48,7 @@ async def call_alone(
     """
     run = Run(agent, agent.name, InterruptState(), agent.hooks, signal or CancelToken())
     site = CallSite(run, middleware, invocation_state, context, emit)
-    call = ToolCall(site, tool_use, "0", f"{os.urandom(16).hex()}:0", lambda _: None)
+    call = ToolCall(site, tool_use, "0", f"{unique_hex()}:0", lambda _: None)
     unfollow = None if run.parent is None else run.signal.follow(run.parent.signal)
     hidden = current_pass.set(None)
     try:

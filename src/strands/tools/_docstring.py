@@ -2,6 +2,8 @@
 
 import re
 
+from .._base.replay import load
+
 _HEADING = re.compile(
     r"\s*(?:(?P<parameters>args|arguments|parameters|params?)"
     r"|returns?|yields?|raises?|except|exceptions|examples?|notes?|see ?also|references|ref):",
@@ -26,7 +28,5 @@ def tool_description(docstring: str) -> str:
 def parameter_descriptions(docstring: str) -> dict[str, str]:
     if not _SECTION.search(docstring):
         return {}
-
-    from docstring_parser import parse
-
-    return {entry.arg_name: entry.description or f"Parameter {entry.arg_name}" for entry in parse(docstring).params}
+    entries = load("docstring_parser").parse(docstring).params
+    return {entry.arg_name: entry.description or f"Parameter {entry.arg_name}" for entry in entries}

@@ -6,13 +6,17 @@ from typing import Any
 
 from .._base.bridge import run_in_thread
 from ..types._events import ToolResultEvent
-from ..types.tools import ToolGenerator, ToolUse
+from ..types.tools import AgentTool, ToolGenerator, ToolResult, ToolSpec, ToolUse
 from ._function_tool import FunctionTool
 from ._specs import normalize_schema, normalize_tool_spec
 
 __all__ = [
+    "AgentTool",
     "InvalidToolUseNameException",
     "PythonAgentTool",
+    "ToolResult",
+    "ToolSpec",
+    "ToolUse",
     "normalize_schema",
     "normalize_tool_spec",
     "validate_tool_use",

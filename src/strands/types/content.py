@@ -1,11 +1,11 @@
 """Messages and the blocks that they are made of. The shapes follow Bedrock's Converse API."""
 
-import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from typing_extensions import NotRequired, TypedDict
 
+from .._base.replay import unique_hex
 from .citations import CitationsContentBlock, SearchResultBlock
 from .event_loop import Metrics, Usage
 from .media import AudioContent, DocumentContent, ImageContent, VideoContent
@@ -186,7 +186,7 @@ def get_message_metadata(message: Message) -> MessageMetadata:
 
 def _generate_tracking_id() -> str:
     """Make a version 4 UUID without the `uuid` module, which is slow both to import and to call."""
-    digits = os.urandom(16).hex()
+    digits = unique_hex()
     variant = "89ab"[int(digits[16], 16) & 3]
     return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:]}"
 
