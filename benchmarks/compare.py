@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import resource
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from subprocess import Popen
 
 from .environments import Side, SideFailed
 from .rows import ROWS
@@ -26,27 +28,28 @@ def new_process(side: Side) -> Sample:
     return {"cpu_ms": cpu * 1000, "wall_ms": wall * 1000, "memory_mb": float(output.split()[-1])}
 
 
-@contextmanager
-def sampler(side: Side, row: str) -> Iterator[Callable[[], Sample]]:
-    """Warm a side up, and give a function that takes one sample."""
+def reply(side: Side, worker: Popen[str]) -> Sample:
+    line = worker.stdout.readline()
+    if not line:
+        raise SideFailed(side)
+    return json.loads(line)
+
+
+def next_sample(side: Side, worker: Popen[str]) -> Sample:
+    print(file=worker.stdin, flush=True)
+    return reply(side, worker)
+
+
+def warm_samplers(row: str, sides: list[Side], stack: ExitStack) -> list[tuple[str, Callable[[], Sample]]]:
+    """Return each side's name with a function that takes one sample. All are idle by then."""
     if ROWS[row].entry == "process":
-        new_process(side)
-        yield lambda: new_process(side)
-        return
-
-    def reply() -> Sample:
-        line = worker.stdout.readline()
-        if not line:
-            raise SideFailed(side)
-        return json.loads(line)
-
-    def take() -> Sample:
-        print(file=worker.stdin, flush=True)
-        return reply()
-
-    with side.start("worker", side.module, row) as worker:
-        reply()
-        yield take
+        for side in sides:
+            new_process(side)
+        return [(side.name, partial(new_process, side)) for side in sides]
+    workers = {side: stack.enter_context(side.start("worker", side.module, row)) for side in sides}
+    for side, worker in workers.items():
+        reply(side, worker)
+    return [(side.name, partial(next_sample, side, worker)) for side, worker in workers.items()]
 
 
 def measure(row: str, sides: list[Side], rounds: int) -> dict[str, dict[str, list[float]]]:
@@ -55,7 +58,7 @@ def measure(row: str, sides: list[Side], rounds: int) -> dict[str, dict[str, lis
         sides = [side for side in sides if side.module == "strands"]
     samples: dict[str, dict[str, list[float]]] = {side.name: {} for side in sides}
     with ExitStack() as stack:
-        turns = [(side.name, stack.enter_context(sampler(side, row))) for side in sides]
+        turns = warm_samplers(row, sides, stack)
         for _ in range(rounds):
             for name, take in turns:
                 for quantity, value in take().items():

@@ -85,9 +85,10 @@ def sample(work: Work, times: int, units: int = 1) -> dict[str, float]:
 
 def warm_up(work: Work) -> int:
     """Return how many runs fill a sample."""
-    work(1)  # Lazy imports would spoil the estimate.
+    if sample(work, 1)["cpu_ms"] > 1000:  # The first run also imports, so it only tells the slowest work apart.
+        return 1
     times = 1
-    while (spent := sample(work, times)["wall_ms"] * times / 1000) < SAMPLE_SECONDS / 4:
+    while (spent := sample(work, times)["cpu_ms"] * times / 1000) < SAMPLE_SECONDS / 4:
         times *= 4
     return max(1, round(times * SAMPLE_SECONDS / spent))
 

@@ -61,7 +61,9 @@ async def nest(team, folder):
     scripts = [team.leaf, *team.callers]
 
     async def pause():
-        histories = [[PROMPT, [part async for part in model(script)]] for script in scripts]
+        histories = []
+        for script in scripts:
+            histories.append([PROMPT, [part async for part in model(script)]])
         if not folder:
             return histories
         path = os.path.join(folder, os.urandom(8).hex())
