@@ -1,0 +1,108 @@
+"""One thing that waits for a person, and the way from it back to its agent."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from .._base.codec import dumps
+from ..interrupt._question import Interrupt
+from ..interrupt._state import InterruptState
+from ..types.exceptions import ResumeConflictError
+from ._places import AGENT, TEAM
+
+ID_LENGTH = 12
+
+
+def short_id(owner: tuple[str, str, str], interrupt_id: str, asked_at: float | None, reason: Any) -> str:
+    """Name a question across a store. A session that is deleted and begun again repeats interrupt ids, but no time."""
+    marks = [*owner, interrupt_id, reason if asked_at is None else asked_at]
+    return hashlib.sha256(dumps(marks, canonical=True).encode()).hexdigest()[:ID_LENGTH]
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A stored question that keeps a run from ending.
+
+    Attributes:
+        id: Unique in the store, and the same in the log. `interrupt.id` is unique only for its agent.
+        status: "open"; "expired", which counts as rejected once the run is continued; or "unfinished", which has its
+            answer, but the resume is still running or was cut short.
+        owner_kind: "agent", or "multi_agent" for a Graph or Swarm.
+        location: The path or URL of the file that holds it.
+    """
+
+    id: str
+    status: Literal["open", "expired", "unfinished"]
+    session_id: str
+    owner_kind: str
+    owner_id: str
+    location: str
+    interrupt: Interrupt
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give everything as plain JSON. Times are seconds since the epoch, and None where upstream stored none."""
+        question, origin = self.interrupt, self.interrupt.origin
+        fields = {name: value for name, value in vars(self).items() if name != "interrupt"}
+        fields.update(interrupt_id=question.id, name=question.name, path=question.path, tool_use=question.tool_use)
+        fields.update(reason=question.reason, is_approval=origin.approval, schema=origin.schema)
+        fields.update(asked_at=origin.asked_at, expires_at=origin.expires_at, response=question.response)
+        return json.loads(dumps(fields))  # type: ignore[no-any-return]
+
+    def open(self, factory: Callable[[str], Any], *, by: str | None = None) -> Any:
+        """Build the agent, Graph or Swarm with `factory(session_id)`, and check that it holds this very question.
+
+        Args:
+            factory: If a session has several agents, it may give a list of them.
+            by: The name that the log gives to answers which carry none.
+
+        Raises:
+            ResumeConflictError: Somebody has answered it since it was listed.
+            ValueError: The factory gave another agent, or one on another store.
+        """
+        owner = self._pick(factory(self.session_id))
+        pending = owner.pending_interrupts  # A Graph or Swarm may load its session only now.
+        state: InterruptState = owner._interrupt_state
+        answered = any(self._is(each["id"], each["asked_at"], each["reason"]) for each in state.ledger.log)
+        if self.status == "unfinished":
+            held = state.is_live and (answered or self.interrupt.id in state.answers())
+        else:
+            held = any(self._is(each.id, each.origin.asked_at, each.reason) for each in pending)
+        if not held and answered:
+            raise ResumeConflictError(f"Somebody else has dealt with {self.id} meanwhile. Nothing ran.")
+        if not held:
+            raise ValueError(
+                f"The factory's agent for session {self.session_id!r} does not hold {self.id}. Its session manager "
+                f"has to read {self.location}. Nothing ran."
+            )
+        state.ledger.signer = by
+        return owner
+
+    def _is(self, interrupt_id: str, asked_at: float | None, reason: Any) -> bool:
+        return self.id == short_id((self.session_id, self.owner_kind, self.owner_id), interrupt_id, asked_at, reason)
+
+    def _pick(self, built: Any) -> Any:
+        candidates = built if isinstance(built, (list, tuple)) else [built]
+        if not all(hasattr(each, "_interrupt_state") for each in candidates):
+            raise ValueError(f"The factory has to return an Agent, a Graph or a Swarm, and gave {built!r}")
+        found = {
+            ((AGENT, each.agent_id) if hasattr(each, "agent_id") else (TEAM, each.id)): each for each in candidates
+        }
+        if (owner := found.get((self.owner_kind, self.owner_id))) is None:
+            gave = ", ".join(f"{kind} {name!r}" for kind, name in found) or "nothing"
+            raise ValueError(f"{self.id} belongs to {self.owner_kind} {self.owner_id!r}, but the factory gave {gave}.")
+        return owner
+
+
+def missing_tools(owner: Any) -> list[str]:
+    """Name the paused calls that the agent has no tool for. A resume would fail them, and their questions with them."""
+    state: InterruptState = owner._interrupt_state
+    if state.pending_tool_execution is None:
+        return []
+    blocks = state.pending_tool_execution.assistant_message["content"]
+    names = [block["toolUse"]["name"] for block in blocks if "toolUse" in block]
+    asking = [name for key, name in enumerate(names) if (scope := state.scopes.get(str(key))) and scope.questions]
+    return sorted(set(asking) - set(owner.tool_names))

@@ -1,0 +1,119 @@
+"""What each command does."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import getpass
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from ..approvals import Damage, find_waiting, list_waiting, read_log
+from ..types.exceptions import ResumeConflictError
+from . import _views as views
+from ._arguments import STORE_VARIABLE, parse
+from ._operator import Exit, Operator, parse_answer, parse_input, report_failure
+from ._review import review
+from ._terminal import progress, say, say_json, warn
+
+T = TypeVar("T")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run `strands-approvals`, and give its exit code."""
+    args = parse(arguments)
+    try:
+        return int({"list": _list, "log": _log, "show": _show, "review": _review}.get(args.command, _act)(args))
+    except KeyboardInterrupt:
+        warn("", "Stopped. `list` shows what is left, also of a resume that this cut short.")
+        return int(Exit.STOPPED)
+    except BrokenPipeError:  # As under `| head`. Python would complain of it once more at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return int(Exit.ERROR)
+    except Exception as error:
+        return int(report_failure(error))
+
+
+def _list(args: argparse.Namespace) -> Exit:
+    found = _read(list_waiting, args)
+    items = [item.to_dict() for item in found.items]
+    return _print_all(args, items, found.damaged, views.summary, f"{len(items) or 'Nothing is'} waiting.")
+
+
+def _log(args: argparse.Namespace) -> Exit:
+    found = _read(read_log, args)
+    return _print_all(args, found.items, found.damaged, views.log_entry, f"{len(found.items) or 'Nothing'} on record.")
+
+
+def _show(args: argparse.Namespace) -> Exit:
+    view = views.whole
+    try:
+        item = _read(find_waiting, args, args.id).to_dict()
+    except ResumeConflictError:  # It is settled, which is as good a thing to show.
+        entries = [entry for entry in _read(read_log, args).items if entry["id"].startswith(args.id.lower())]
+        if not entries:
+            raise
+        item, view = entries[-1], views.log_entry
+    if args.json:
+        say_json(item)
+    else:
+        say(*view(item))
+    return Exit.DONE
+
+
+def _act(args: argparse.Namespace) -> Exit:
+    operator, item = _operator(args), _read(find_waiting, args, args.id)
+    match args.command:
+        case "approve":
+            return operator.approve(item, None if args.input is None else parse_input(args.input))
+        case "reject":
+            return operator.reject(item, args.message)
+        case "answer":
+            return operator.answer(item, parse_answer(args.value))
+        case "abandon":
+            return operator.abandon(item, args.message)
+    return operator.take_up(item)
+
+
+def _review(args: argparse.Namespace) -> Exit:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise ValueError("review needs a terminal. In a script, use `list --json` and then approve, reject or answer.")
+    found = _read(list_waiting, args)
+    damage = _name_damage(found.damaged)
+    code = review(_operator(args), found.items)
+    return damage or code
+
+
+def _operator(args: argparse.Namespace) -> Operator:
+    store = args.store if args.store.startswith("s3://") else os.path.abspath(args.store)
+    os.environ[STORE_VARIABLE] = store  # For the factory, which gets only the session's id.
+    return Operator(store, args.agent, args.by or _user_name())
+
+
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # A container may run under an id that has no name.
+        raise ValueError("This user has no name to put in the log. Give one with --by.") from None
+
+
+def _read(reader: Callable[..., T], args: argparse.Namespace, *more: str) -> T:
+    with progress() as note:
+        return reader(args.store, *more, session_id=args.session, progress=note)
+
+
+def _print_all(
+    args: argparse.Namespace, items: list[Any], damaged: list[Damage], view: Callable[[Any], Iterator[str]], total: str
+) -> Exit:
+    if args.json:
+        say_json({"items": items, "damaged": [dataclasses.asdict(damage) for damage in damaged]})
+    else:
+        say(*(line for item in items for line in (*view(item), "")), total)
+    return _name_damage(damaged)
+
+
+def _name_damage(damaged: list[Damage]) -> Exit:
+    warn(*(f"Session {each.session_id} is damaged: {each.location}: {each.problem}" for each in damaged))
+    return Exit.ERROR if damaged else Exit.DONE

@@ -1,0 +1,158 @@
+"""Acting on one waiting question, and telling what came of it."""
+
+from __future__ import annotations
+
+import enum
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..approvals import Waiting, list_waiting, read_log
+from ..approvals._waiting import missing_tools
+from ..types.exceptions import ResumeConflictError
+from . import _views as views
+from ._factory import load_factory
+from ._terminal import relayed_output, say, warn
+
+
+class Exit(enum.IntEnum):
+    """2 is left to argparse, for a wrong command line."""
+
+    DONE = 0
+    ERROR = 1
+    PAUSED = 3
+    CONFLICT = 4
+    STOPPED = 130
+
+
+def report_failure(error: Exception) -> Exit:
+    known = isinstance(error, ResumeConflictError) or type(error) in (ValueError, LookupError)
+    warn(f"strands-approvals: {'' if known else f'{type(error).__name__}: '}{error}")
+    return Exit.CONFLICT if isinstance(error, ResumeConflictError) else Exit.ERROR
+
+
+def parse_input(text: str) -> dict[str, Any]:
+    try:
+        edit = json.loads(text, parse_constant=_not_json)
+    except ValueError as error:
+        raise ValueError(f"The edited input is not JSON: {error}") from None
+    if not isinstance(edit, dict):  # To `approve`, null would mean the input as it is.
+        raise ValueError("The edited input has to be a JSON object with the tool's whole input.")
+    return edit
+
+
+def parse_answer(text: str) -> Any:
+    """Read JSON, or else plain text. What only starts like JSON is more likely a slip than an answer."""
+    try:
+        return json.loads(text, parse_constant=_not_json)
+    except ValueError as error:
+        if text.lstrip().startswith(("{", "[", '"')):
+            raise ValueError(
+                f"The answer is not JSON: {error}. To send it as text, write it as a JSON string."
+            ) from None
+        return text
+
+
+def _not_json(constant: str) -> Any:
+    raise ValueError(f"JSON has no {constant}")
+
+
+@dataclass
+class Operator:
+    store: str
+    factory: str
+    by: str
+
+    def approve(self, item: Waiting, edit: dict[str, Any] | None = None) -> Exit:
+        _require_open(item)
+        if not item.interrupt.origin.approval:
+            raise ValueError(
+                f"{item.id} was not asked by RequireApproval. Use `answer {item.id} VALUE` with what its asker expects."
+            )
+        return self._resume(item, [item.interrupt.approve(edit, self.by)])
+
+    def reject(self, item: Waiting, message: str | None = None) -> Exit:
+        if item.status == "expired":
+            return self.take_up(item)
+        _require_open(item)
+        return self._resume(item, [item.interrupt.reject(message, self.by)], may_expire=True)
+
+    def answer(self, item: Waiting, value: Any) -> Exit:
+        _require_open(item)
+        if item.interrupt.origin.approval:
+            raise ValueError(f"{item.id} asks for approval. Use `approve {item.id}` or `reject {item.id}`.")
+        return self._resume(item, [item.interrupt.respond(value)])
+
+    def take_up(self, item: Waiting) -> Exit:
+        if item.status == "open":
+            raise ValueError(f"{item.id} has no answer yet, so there is nothing to continue.")
+        return self._resume(item, [], may_expire=True)
+
+    def abandon(self, item: Waiting, message: str | None = None) -> Exit:
+        self._with_owner(item, lambda owner: owner.abandon_interrupts(message))
+        self._tell_answer(item)
+        say(f"The pause of session {item.session_id} is given up, with all its questions.")
+        return Exit.DONE
+
+    def _resume(self, item: Waiting, answers: list[Any], *, may_expire: bool = False) -> Exit:
+        def resume(owner: Any) -> Any:
+            if missing := missing_tools(owner):
+                raise ValueError(
+                    f"The factory's agent lacks the paused tool {', '.join(missing)}. Nothing ran. Give --agent the "
+                    "factory that started this session, or use `abandon` if the tool is gone for good."
+                )
+            return owner(answers)
+
+        try:
+            result = self._with_owner(item, resume)
+        except ResumeConflictError:
+            raise
+        except Exception as error:
+            report_failure(error)
+            if cut_short := [each for each in self._left(item) if each.status == "unfinished"]:
+                warn(f"The answer is stored, but the run did not end. `continue {cut_short[0].id}` takes it up.")
+            return Exit.ERROR
+        too_late = self._tell_answer(item) == "expire" and not may_expire
+        code = self._tell_state(item, result)
+        return Exit.ERROR if too_late else code
+
+    def _with_owner(self, item: Waiting, action: Callable[[Any], Any]) -> Any:
+        with relayed_output():
+            owner = item.open(load_factory(self.factory), by=self.by)
+            return action(owner)
+
+    def _tell_answer(self, item: Waiting) -> str | None:
+        """Show the answer as the store has it, which is not the one sent if the question expired meanwhile."""
+        entries = [entry for entry in read_log(self.store, session_id=item.session_id).items if entry["id"] == item.id]
+        if entries:
+            say(*views.log_entry(entries[-1]))
+            return str(entries[-1]["decision"])
+        if item.status == "open":
+            raise ValueError(f"The agent took the answer, but {self.store} has no record of it. Is that store a copy?")
+        return None
+
+    def _tell_state(self, item: Waiting, result: Any) -> Exit:
+        if left := self._left(item):
+            say("", f"Session {item.session_id} is paused again, on:")
+            for each in left:
+                say(*views.summary(each.to_dict()))
+            return Exit.PAUSED
+        ending = result.stop_reason if hasattr(result, "stop_reason") else result.status.value
+        say("", f"Session {item.session_id} has ended ({ending}).")
+        if hasattr(result, "stop_reason"):
+            say(*(f"| {line}" for line in str(result).strip().splitlines()))
+        return Exit.ERROR if ending == "failed" else Exit.DONE
+
+    def _left(self, item: Waiting) -> list[Waiting]:
+        found = list_waiting(self.store, session_id=item.session_id).items
+        return [each for each in found if each.location == item.location]
+
+
+def _require_open(item: Waiting) -> None:
+    if item.status == "expired":
+        raise ValueError(f"{item.id} has expired, and counts as rejected. `continue {item.id}` tells the agent.")
+    if item.status == "unfinished":
+        raise ResumeConflictError(
+            f"{item.id} has its answer already. If that resume was cut short, `continue {item.id}` takes it up."
+        )

@@ -1,0 +1,1 @@
+from tests.approvals.counter import counter, layout  # noqa: F401
