@@ -73,6 +73,15 @@ class Gate:
                 duplicate.set_result(outcome)
 
     @contextmanager
+    def entered(self, *, resumes: bool) -> Iterator[None]:
+        """Hold the gate for a call that has no idempotency token."""
+        self.enter(None, resumes=resumes)
+        try:
+            yield
+        finally:
+            self.leave(BaseException())
+
+    @contextmanager
     def direct_call(self, *, records: bool) -> Iterator[CancelToken]:
         """Give a direct tool call a signal of its own, so that cancelling it leaves later invocations alone."""
         signal = CancelToken()

@@ -90,12 +90,8 @@ class Invocation(Runnable[AgentResult]):
         return outcome  # type: ignore[no-any-return]
 
     async def abandon(self, message: str | None) -> None:
-        gate = self._parts.gate
-        gate.enter(None, resumes=True)
-        try:
+        with self._parts.gate.entered(resumes=True):
             await self.give_up(message)
-        finally:
-            gate.leave(Halt(None))
 
     async def work(self, prompt: Any) -> AgentResult:
         result = None

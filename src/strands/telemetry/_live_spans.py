@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from opentelemetry import baggage, context, trace
@@ -62,22 +62,13 @@ class RunSpans:
     @property
     def traceparent(self) -> str:
         """This run's span in W3C form, for a later resume to link to. Empty if it belongs to no trace."""
-        headers: dict[str, str] = {}
-        _W3C.inject(headers, trace.set_span_in_context(self._run.span))
-        return headers.get("traceparent", "")
+        return _traceparent(self._run.span)
 
     def end(self, result: AgentResult | None = None, error: BaseException | None = None) -> None:
         """End the run, and whatever is still open inside it."""
         self.end_cycle(None, None, error)
         if result is not None and result.stop_reason == "interrupt":
-            questions = result.interrupts or ()
-            self._run.span.set_attributes(
-                {
-                    PAUSED: True,
-                    "strands.interrupt.ids": [question.id for question in questions],
-                    "strands.interrupt.names": [question.name for question in questions],
-                }
-            )
+            _mark_paused(self._run.span, result.interrupts or ())
         self._run.finish(error, lambda span: self._tracer.end_agent_span(span, result))
         context.detach(self._baggage_token)
 
@@ -139,6 +130,22 @@ class RunSpans:
         )
 
 
+class TeamSpan:
+    """The span of one call of a Graph or Swarm."""
+
+    def __init__(self, team: Any, kind: str, resumed_from: str | None) -> None:
+        self._call = _Current(get_tracer().start_multiagent_span(team.state.task, kind, team.trace_attributes))
+        self.traceparent = _traceparent(self._call.span)
+        if resumed_from:
+            _link_to_pause(self._call.span, resumed_from)
+
+    def end(self, result: Any, error: BaseException | None = None) -> None:
+        if result is not None and result.interrupts:
+            _mark_paused(self._call.span, result.interrupts)
+        complaint = "The run failed" if result is not None and result.status.value == "failed" else None
+        self._call.finish(error, lambda span: get_tracer().close(span, {}, complaint=complaint))
+
+
 class ToolSpan:
     """The span of one tool call, current while its hooks and body run."""
 
@@ -175,6 +182,17 @@ class ToolSpan:
         if result is None or result.get("status") != "error":
             return False
         return bool(result.get("cancelled")) or (self._signal is not None and self._signal.is_set())
+
+
+def _traceparent(span: trace.Span) -> str:
+    headers: dict[str, str] = {}
+    _W3C.inject(headers, trace.set_span_in_context(span))
+    return headers.get("traceparent", "")
+
+
+def _mark_paused(span: trace.Span, questions: Sequence[Any]) -> None:
+    ids, names = [question.id for question in questions], [question.name for question in questions]
+    span.set_attributes({PAUSED: True, "strands.interrupt.ids": ids, "strands.interrupt.names": names})
 
 
 def _is_pause(error: BaseException) -> bool:

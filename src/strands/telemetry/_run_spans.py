@@ -1,4 +1,4 @@
-"""All that the loop knows of tracing. With no provider installed, both functions return None at once.
+"""All that the loop knows of tracing. With no provider installed, its functions return None at once.
 
 A start and its end must be called in the same `contextvars.Context`, properly nested.
 """
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ..types.content import Messages
     from ..types.tools import AgentTool, ToolUse
     from ._live_spans import RunSpans as RunSpans
+    from ._live_spans import TeamSpan as TeamSpan
     from ._live_spans import ToolSpan as ToolSpan
 
 
@@ -26,6 +27,15 @@ def start_run(agent: Any, messages: Messages | None, resumed_from: str | None = 
     from ._live_spans import RunSpans
 
     return RunSpans(agent, messages or [], resumed_from)
+
+
+def start_team(team: Any, kind: str, resumed_from: str | None) -> TeamSpan | None:
+    """Open the span of one call of a Graph or Swarm. The spans of its agents become its children."""
+    if not tracing_on():
+        return None
+    from ._live_spans import TeamSpan
+
+    return TeamSpan(team, kind, resumed_from)
 
 
 def start_tool(agent: Any, tool_use: ToolUse, tool: AgentTool | None) -> ToolSpan | None:

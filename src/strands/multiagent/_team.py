@@ -1,0 +1,209 @@
+"""All that a caller does with a Graph or a Swarm alike."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from .._base.bridge import run_sync
+from .._base.flow import Events
+from ..agent import _assembly as assembly
+from ..agent._gate import Gate
+from ..hooks.events import MultiAgentInitializedEvent
+from ..hooks.registry import HookCallback, HookOrder, HookProvider, HookRegistry
+from ..interrupt._ledger import Ledger
+from ..interrupt._state import InterruptState
+from ..plugins.multiagent_registry import _MultiAgentPluginRegistry
+from ..types._events import MultiAgentResultEvent
+from ..types._invocation_context import InvocationContext
+from ..types.agent import ConcurrentInvocationMode, Limits
+from ..types.multiagent import MultiAgentInput
+from ._node import reset_point_of
+from ._team_run import TeamRun
+from .base import MultiAgentBase, MultiAgentResult
+
+if TYPE_CHECKING:
+    from ..interrupt import Interrupt
+    from ..plugins import MultiAgentPlugin
+    from ..session.session_manager import SessionManager
+    from ..types.tools import AgentTool
+    from ._course import Course
+
+R = TypeVar("R", bound=MultiAgentResult)
+
+
+class Team(MultiAgentBase, Generic[R]):
+    """A Graph or a Swarm. It serves one call at a time."""
+
+    nodes: dict[str, Any]
+
+    def __init__(
+        self,
+        course: Course,
+        id: str,
+        session_manager: SessionManager[Any] | None,
+        hooks: list[HookProvider] | None,
+        plugins: list[MultiAgentPlugin] | None,
+        trace_attributes: Mapping[str, Any] | None,
+    ) -> None:
+        self.id = id
+        self.session_manager = session_manager
+        self.trace_attributes = assembly.span_attributes(trace_attributes)
+        self.hooks = HookRegistry()
+        self._course = course
+        self._gate = Gate(ConcurrentInvocationMode.THROW)
+        self._interrupt_state = InterruptState()
+        self._restore = getattr(session_manager, "restore_multi_agent", None)
+        self._plugin_registry = _MultiAgentPluginRegistry(self)
+        course.clear()
+        assembly.add_hooks(self.hooks, [*filter(None, [session_manager]), *(hooks or ())])
+        for plugin in plugins or ():
+            self._plugin_registry.add_and_init(plugin)
+        if self.hooks.listens(MultiAgentInitializedEvent):
+            run_sync(lambda: self.hooks.invoke_callbacks_async(MultiAgentInitializedEvent(self)))
+
+    # Calling
+
+    if TYPE_CHECKING:
+
+        def __call__(self, task: MultiAgentInput, invocation_state: Any = None, **kwargs: Any) -> R: ...
+
+    async def invoke_async(
+        self,
+        task: MultiAgentInput,
+        invocation_state: dict[str, Any] | None = None,
+        *,
+        invocation_context: InvocationContext | None = None,
+        limits: Limits | None = None,
+        **kwargs: Any,
+    ) -> R:
+        event: Any = None
+        if getattr(self.stream_async, "__func__", None) is _OWN_STREAM:
+            return await self._run(invocation_state, invocation_context, limits).call(task)  # type: ignore[return-value]
+        events = self.stream_async(task, invocation_state, invocation_context=invocation_context, limits=limits)
+        async for event in events:  # noqa: B007 - whoever replaced it sees every call
+            pass
+        return event["result"]  # type: ignore[no-any-return]
+
+    async def stream_async(
+        self,
+        task: MultiAgentInput,
+        invocation_state: dict[str, Any] | None = None,
+        *,
+        invocation_context: InvocationContext | None = None,
+        limits: Limits | None = None,
+        **kwargs: Any,
+    ) -> AsyncIterator[dict[str, Any]]:
+        """Yield the events of a call, the last of which has the "result". Closing the stream cancels the call."""
+        run = self._run(invocation_state, invocation_context, limits, streaming=True)
+        source = Events(lambda: run.call(task), run.set_idle if run.parent is not None else None)
+        async with aclosing(source.read(MultiAgentResultEvent)) as events:
+            async for event in events:
+                yield event
+
+    def _run(self, shared: Any = None, context: Any = None, limits: Any = None, *, streaming: bool = False) -> TeamRun:
+        context = InvocationContext.open(context, limits)
+        return TeamRun(self._course, self._gate, {} if shared is None else shared, context, streaming=streaming)
+
+    def as_tool(self, *, name: str, description: str | None = None, preserve_context: bool = False) -> AgentTool:
+        """Offer this to an agent as a tool. Its questions reach that agent's caller.
+
+        Args:
+            preserve_context: Let calls build on each other. By default each starts from how the nodes are now.
+        """
+        from ._as_tool import TeamAsTool
+
+        if self.session_manager is not None and not preserve_context:
+            raise ValueError(
+                f"{self.id!r} has a session, so it cannot be reset for each call: use preserve_context=True."
+            )
+        return TeamAsTool(self, name, description, self._gate.turns, None if preserve_context else self.reset_point())
+
+    # Pausing and stopping
+
+    @property
+    def pending_interrupts(self) -> list[Interrupt]:
+        """The open questions, from any depth. Answer them by passing `[question.respond(...)]` as the task."""
+        if self._restore is not None and not self.is_invoking:
+            run_sync(self.restore_async)
+        return self._interrupt_state.open_questions() if self._interrupt_state.activated else []
+
+    def abandon_interrupts(self, message: str | None = None) -> None:
+        """Give the pause up, and end its run as failed. The models of paused agents are told `message`."""
+        run_sync(lambda: self.abandon_interrupts_async(message))
+
+    async def abandon_interrupts_async(self, message: str | None = None) -> None:
+        """The async form of `abandon_interrupts`."""
+        await self._run().abandon(message)
+
+    def cancel(self, *, force: bool = False) -> None:
+        """Stop the running call and its agents, from any thread. `force` also ends async tools that are at work."""
+        self._gate.cancel(None, after_tools=False, force=force)
+
+    @property
+    def is_invoking(self) -> bool:
+        return self._gate.invocations > 0
+
+    # Extending
+
+    def add_hook(
+        self,
+        callback: HookCallback[Any] | HookProvider,
+        event_type: type | list[type] | None = None,
+        *,
+        order: float = HookOrder.DEFAULT,
+        inherit: bool = False,
+    ) -> None:
+        """Register a callback or a provider. With `inherit`, it also covers all that runs within the nodes."""
+        assembly.add_hook(self.hooks, callback, event_type, order, inherit)
+
+    # State
+
+    def serialize_state(self) -> dict[str, Any]:
+        return self._course.dump()
+
+    def deserialize_state(self, payload: dict[str, Any]) -> None:
+        """Take on a stored run. The next call goes on with it, unless it had ended."""
+        paused_here = [name for name, scope in self._interrupt_state.scopes.items() if scope.awaits_child]
+        self._course.load(payload)
+        for name in paused_here:  # Their pause is gone, and they would refuse a prompt.
+            _rewind_if_paused(self.nodes[name])
+
+    async def restore_async(self) -> None:
+        """Load the session now, if it is one that waits for the first call."""
+        if self._restore is not None:
+            await self._restore(self)
+            self._restore = None
+
+    def reset_point(self) -> Callable[[], None]:
+        """Give a function that takes every node back to how it is now, and drops any pause."""
+        executors = [node.executor for node in self.nodes.values()]
+        resets = [each.reset_point() if isinstance(each, Team) else reset_point_of(each) for each in executors]
+
+        def reset() -> None:
+            for reset_node in resets:
+                reset_node()
+            self._course.clear()
+            self._interrupt_state.deactivate()
+            if self.session_manager is None:
+                self._interrupt_state.ledger = Ledger()
+
+        return reset
+
+    @property
+    def tracer(self) -> Any:
+        from ..telemetry.tracer import get_tracer
+
+        return get_tracer()
+
+
+_OWN_STREAM = Team.stream_async
+
+
+def _rewind_if_paused(node: Any) -> None:
+    executor = node.executor
+    if isinstance(executor, Team):
+        executor.deserialize_state({"status": "pending"})
+    elif (pause := getattr(executor, "_interrupt_state", None)) is not None and pause.is_live:
+        node.reset_executor_state()

@@ -1,0 +1,94 @@
+"""Agents that hand a task to each other."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ._handoff import TOOL_NAME, handoff_tool
+from ._node import check_executor, check_limits
+from ._swarm_course import GUARDS, SwarmCourse
+from ._swarm_types import SharedContext as SharedContext
+from ._swarm_types import SwarmNode as SwarmNode
+from ._swarm_types import SwarmResult as SwarmResult
+from ._swarm_types import SwarmState as SwarmState
+from ._team import Team
+from .base import Status as Status
+
+if TYPE_CHECKING:
+    from ..agent.agent import Agent
+    from ..hooks.registry import HookProvider
+    from ..plugins import MultiAgentPlugin
+    from ..session.session_manager import SessionManager
+
+
+class Swarm(Team[SwarmResult]):
+    """Gives each agent a `handoff_to_agent` tool, and ends with the first turn that does not use it.
+
+    Args:
+        nodes: Agents with different names. Each starts every turn from how it is now.
+        entry_point: The agent that has the first turn. By default, the first in the list.
+        max_handoffs: The run fails rather than start a turn after this many. `max_iterations` does the same.
+        execution_timeout: It also fails rather than start one after this many seconds of work.
+        node_timeout: Seconds after which a turn is cancelled, and the run fails.
+        repetitive_handoff_detection_window: It fails if this many turns in a row went to fewer different agents than
+            `repetitive_handoff_min_unique_agents`. 0 turns the check off.
+    """
+
+    state: SwarmState
+    shared_context: SharedContext
+    nodes: dict[str, SwarmNode]
+
+    def __init__(
+        self,
+        nodes: list[Agent],
+        *,
+        entry_point: Agent | None = None,
+        max_handoffs: int = 20,
+        max_iterations: int = 20,
+        execution_timeout: float = 900.0,
+        node_timeout: float = 300.0,
+        repetitive_handoff_detection_window: int = 0,
+        repetitive_handoff_min_unique_agents: int = 0,
+        session_manager: SessionManager[Any] | None = None,
+        hooks: list[HookProvider] | None = None,
+        id: str = "default_swarm",
+        trace_attributes: Mapping[str, Any] | None = None,
+        plugins: list[MultiAgentPlugin] | None = None,
+    ) -> None:
+        self.entry_point = entry_point
+        self.max_handoffs = max_handoffs
+        self.max_iterations = max_iterations
+        self.execution_timeout = execution_timeout
+        self.node_timeout = node_timeout
+        self.repetitive_handoff_detection_window = repetitive_handoff_detection_window
+        self.repetitive_handoff_min_unique_agents = repetitive_handoff_min_unique_agents
+        check_limits(node_timeout=node_timeout, **{name: getattr(self, name) for name in GUARDS})
+        _check_members(nodes, entry_point)
+        self.nodes = {agent.name: SwarmNode(agent.name, agent, self) for agent in nodes}
+        course = SwarmCourse(self)
+        handoff = handoff_tool(course)
+        for agent in nodes:
+            agent.tool_registry.process_tools([handoff])
+        super().__init__(course, id, session_manager, hooks, plugins, trace_attributes)
+
+
+def _check_members(agents: list[Agent], entry_point: Agent | None) -> None:
+    if not agents:
+        raise ValueError("A Swarm needs at least one agent.")
+    seen: set[int] = set()
+    names: list[str] = []
+    for agent in agents:
+        if not hasattr(agent, "tool_registry"):
+            raise TypeError(f"A Swarm's members are Agents, since each gets a tool to hand over with; got {agent!r}")
+        check_executor(agent, seen)
+        if agent.name in names:
+            raise ValueError(f"Node ID {agent.name!r} is not unique. Handoffs go by name, so give each its own name=.")
+        if TOOL_NAME in agent.tool_registry.registry:
+            raise ValueError(
+                f"Agent {agent.name!r} already has a tool named {TOOL_NAME}, which would conflict with the swarm's. "
+                "Rename that tool or, if the agent is in another Swarm, build a new agent."
+            )
+        names.append(agent.name)
+    if entry_point is not None and id(entry_point) not in seen:
+        raise ValueError(f"Entry point agent not found in swarm nodes. Pass the very agent object of one of {names}.")
