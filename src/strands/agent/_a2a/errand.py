@@ -7,6 +7,7 @@ import logging
 import uuid
 from typing import TYPE_CHECKING, Any
 
+import httpx
 from a2a.client import A2AClientError
 from a2a.types import Message, Part, Role, TaskIdParams
 
@@ -83,7 +84,7 @@ class Errand:
         try:
             async with self.connect() as client:
                 await client.cancel_task(TaskIdParams(id=self.task_id))
-        except A2AClientError as error:
+        except (A2AClientError, httpx.HTTPError) as error:
             logger.warning("Could not cancel the remote task %r: %s", self.task_id, error)
 
     async def abandon_interrupts_async(self, message: str | None = None) -> None:

@@ -34,7 +34,7 @@ class Contexts:
 
     @asynccontextmanager
     async def agent_for(self, context_id: str) -> AsyncIterator[Agent]:
-        context = self._known[context_id] = self._known.pop(context_id, None) or _Context()
+        context = self._known[context_id] = self._known.pop(context_id, _Context())
         context.users += 1
         try:
             async with context.lock, self._lend(context_id, context) as agent:

@@ -10,12 +10,11 @@ from .executor import AgentFactory, StrandsA2AExecutor
 
 with needs_extra("a2a"):
     import uvicorn
-    from fastapi import FastAPI
-    from starlette.applications import Starlette
-
     from a2a.server.apps import A2AFastAPIApplication, A2AStarletteApplication
     from a2a.server.tasks import InMemoryTaskStore
     from a2a.types import AgentCapabilities, AgentCard, AgentSkill
+    from fastapi import FastAPI
+    from starlette.applications import Starlette
 
     from ._handler import RequestHandler
 
