@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from types import ModuleType
 
 from . import process
@@ -74,6 +74,10 @@ def nested_pause(side: ModuleType, row: Row, loop: asyncio.AbstractEventLoop) ->
             loop.run_until_complete(nest.__aexit__(None, None, None))
 
 
+def prepare(side: ModuleType, row: Row, loop: asyncio.AbstractEventLoop) -> AbstractContextManager[Work]:
+    return (nested_pause if row.entry == "nest" else conversation)(side, row, loop)
+
+
 def sample(work: Work, times: int, units: int = 1) -> dict[str, float]:
     gc.collect()
     cpu, wall = time.process_time(), time.perf_counter()
@@ -112,7 +116,7 @@ def main(side_name: str, row_name: str, *flags: str) -> None:
         sys.stdout = sys.stderr  # A framework's logs must not pass for a reply.
     side, row = importlib.import_module(f"benchmarks.sides.{side_name}"), ROWS[row_name]
     loop = asyncio.new_event_loop()
-    with (nested_pause if row.entry == "nest" else conversation)(side, row, loop) as work:
+    with prepare(side, row, loop) as work:
         times = warm_up(work)
         if "--profile" in flags:
             profile(work, times * 5)
