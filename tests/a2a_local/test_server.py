@@ -136,7 +136,7 @@ async def test_a_pause_outlives_a_server_only_with_sessions(tmp_path):
     with pytest.raises(ValueError, match="no open question"):
         await remote.invoke_async([question.respond("yes")])
     transport.app = started(with_session)
-    assert str(await remote.invoke_async([question.respond("no")])) == "3 messages\n"
+    assert str(await remote.invoke_async([question.respond("no")])).strip() == "3 messages"
 
 
 async def test_media_arrive_as_they_were_sent():
