@@ -335,7 +335,13 @@ def test_a_finished_child_gives_its_result_and_history_without_running_again():
 def test_a_sibling_still_at_work_finishes_before_the_pause():
     async def body(context):
         slow = worker([call("read")], [call("read", "more")])
-        await asyncio.gather(ask(context, slow, "a"), ask(context, worker([call("confirm")]), "b"))
+        asking = asyncio.ensure_future(ask(context, worker([call("confirm")]), "b"))
+
+        async def wait_for_the_cascade(event: BeforeToolCallEvent):
+            await asyncio.wait([asking])
+
+        slow.hooks.add_callback(BeforeToolCallEvent, wait_for_the_cascade)
+        await asyncio.gather(ask(context, slow, "a"), asking)
 
     agent = parent_running(body)
     paused = agent("go")
