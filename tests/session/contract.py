@@ -9,6 +9,23 @@ from strands.types.exceptions import SessionException
 from tests.session.clerk import assert_valid, clerk, said, texts, yes
 
 
+def blobs_under(session, agent):
+    store = session._slot(agent).store
+    return getattr(store, "blobs", store)
+
+
+def watch_writes(blobs):
+    """Give a list that gains the key and the thread of each write."""
+    writes, write = [], blobs.write
+
+    def watched(key, data, **options):
+        writes.append((key, threading.current_thread()))
+        return write(key, data, **options)
+
+    blobs.write = watched
+    return writes
+
+
 class SessionContract:
     def test_history_and_state_come_back(self, open_session):
         first = clerk(open_session(), state={"tier": "gold"}, messages=[said("user", "a"), said("assistant", "b")])
@@ -43,28 +60,21 @@ class SessionContract:
             windowed()(str(number))
         assert texts(windowed()) == ["4", "re: 4", "5", "re: 5"]
 
-    async def test_writes_happen_off_the_event_loop(self, open_session, monkeypatch):
+    async def test_writes_happen_off_the_event_loop(self, open_session):
         session = open_session()
         agent = clerk(session)
-        blobs, threads = session._slot(agent).store, []
-        write = blobs.write
-
-        def watched(*args, **kwargs):
-            threads.append(threading.current_thread())
-            return write(*args, **kwargs)
-
-        monkeypatch.setattr(blobs, "write", watched)
+        writes = watch_writes(blobs_under(session, agent))
         await agent.invoke_async("refund O1")
         await agent.invoke_async(yes(agent.pending_interrupts[0].id))
-        assert threads
-        assert threading.current_thread() not in threads
+        assert writes
+        assert threading.current_thread() not in [thread for _, thread in writes]
 
     @pytest.mark.parametrize("damage", [b"", b'{"agent_id": "def', b"[]", b"{}", b"\xff\xfe\xfd"])
     def test_a_damaged_record_is_named_and_left_as_it_is(self, open_session, damage):
         session = open_session()
         agent = clerk(session)
         agent("hi")
-        blobs, key = session._slot(agent).store, session._slot(agent).key
+        blobs, key = blobs_under(session, agent), session._slot(agent).key
         blobs.write(key, damage)
         with pytest.raises(SessionException) as caught:
             clerk(open_session())

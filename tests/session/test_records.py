@@ -11,7 +11,7 @@ from strands.session import FileSessionManager, RepositorySessionManager
 from strands.types.exceptions import SessionException
 from strands.types.session import SessionMessage
 from tests.session.clerk import assert_valid, clerk, file_session, files, said, texts
-from tests.session.contract import Watched
+from tests.session.contract import watch_writes
 
 AGENT = "session_s/agents/agent_default/"
 
@@ -45,9 +45,9 @@ def test_the_file_manager_says_what_replaces_it(tmp_path):
 def test_a_turn_that_changes_no_state_writes_only_its_messages(tmp_path):
     session = file_session(tmp_path)
     agent = clerk(session)
-    session.blobs = watched = Watched(session.blobs)
+    writes = watch_writes(session.blobs)
     agent("hi")
-    assert [key for key, _ in watched.writes] == [f"{AGENT}messages/message_{n}.json" for n in (0, 1)]
+    assert [key for key, _ in writes] == [f"{AGENT}messages/message_{n}.json" for n in (0, 1)]
 
 
 def test_messages_are_paged_in_numeric_order_among_stray_files(tmp_path):
@@ -139,9 +139,9 @@ def test_a_value_with_no_json_form_names_the_record(tmp_path):
 
 async def test_another_repository_is_called_on_the_agents_own_thread(tmp_path):
     repository = file_session(tmp_path)
-    repository.blobs = watched = Watched(repository.blobs)
+    writes = watch_writes(repository.blobs)
     await clerk(RepositorySessionManager("other", repository)).invoke_async("hi")
-    assert {thread for _, thread in watched.writes} == {threading.current_thread()}
+    assert {thread for _, thread in writes} == {threading.current_thread()}
     assert texts(clerk(file_session(tmp_path, "other"))) == ["hi", "re: hi"]
 
 

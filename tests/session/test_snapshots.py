@@ -3,17 +3,17 @@ import pytest
 from strands.session import SnapshotSessionManager
 from strands.storage import InMemoryStorage, LocalFileStorage
 from tests.session.clerk import clerk, files, snapshot_session, texts, yes
-from tests.session.contract import Watched
+from tests.session.contract import watch_writes
 
 LATEST = "s/scopes/agent/default/snapshots/snapshot_latest.json"
 
 
 @pytest.mark.parametrize(("when", "writes"), [("message", 3), ("invocation", 1), ("trigger", 0)])
 def test_how_often_the_latest_snapshot_is_written(tmp_path, when, writes):
-    session = snapshot_session(tmp_path, save_latest_on=when)
-    session.blobs = watched = Watched(session.blobs)
-    clerk(session)("hi")
-    assert [key for key, _ in watched.writes] == ["session/" + LATEST] * writes
+    storage = LocalFileStorage(str(tmp_path))
+    seen = watch_writes(storage.blobs)
+    clerk(SnapshotSessionManager("s", storage=storage, save_latest_on=when))("hi")
+    assert [key for key, _ in seen] == ["session/" + LATEST] * writes
 
 
 def test_a_pause_and_its_end_are_stored_even_when_nothing_else_is(tmp_path):
@@ -53,26 +53,6 @@ async def test_it_takes_the_agents_storage_and_respects_a_chosen_namespace():
     await clerk(SnapshotSessionManager("s"), storage=storage).invoke_async("hi")
     await clerk(SnapshotSessionManager("s", storage=storage.namespace("tenant"))).invoke_async("hi")
     assert await storage.list("") == ["session/" + LATEST, "tenant/" + LATEST]
-
-
-def test_a_subclass_of_a_storage_still_sees_each_write_when_the_blobs_are_replaced(tmp_path):
-    class Reversed(LocalFileStorage):
-        async def write(self, key, data):
-            await super().write(key, data[::-1])
-
-    storage = Reversed(str(tmp_path))
-    session = SnapshotSessionManager("s", storage=storage)
-    session.blobs = watched = Watched(session.blobs)
-    clerk(session)("hi")
-    assert files(tmp_path)[watched.writes[0][0]].endswith(b'"{')
-    assert storage.blobs is watched.blobs
-
-
-def test_a_storage_with_no_blobs_says_so():
-    session = SnapshotSessionManager("s", storage=InMemoryStorage())
-    assert session.blobs is None
-    with pytest.raises(TypeError, match="no blobs"):
-        session.blobs = Watched(None)
 
 
 async def test_deleting_takes_one_session_with_its_archive(tmp_path):

@@ -1,13 +1,14 @@
 """Crossings between sync and async code. Both directions carry the caller's context variables."""
 
 import asyncio
-import contextlib
 import contextvars
 import threading
 from collections.abc import Awaitable, Callable
 from typing import Any, ParamSpec, TypeVar
 
-from .waiting import running_loop
+from . import threads
+from .replay import running_workflow
+from .waiting import call_on, running_loop
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -36,10 +37,12 @@ def loop_ends_with_call() -> bool:
 
 
 async def run_in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Call a blocking function on a thread of its own.
-
-    There is no pool, so a call that waits for nested calls can never starve them.
-    """
+    """Call a blocking function on another thread. A caller that is cancelled stops waiting, and the call goes on."""
+    if running_workflow() is not None:  # The call would run again in each replay, and could never report back.
+        raise RuntimeError(
+            "Blocking code cannot run inside a Temporal workflow. "
+            "Make the tool `async def`, or make it an activity and pass it through activity_as_tool()."
+        )
     loop = asyncio.get_running_loop()
     done: asyncio.Future[tuple[Any, BaseException | None]] = loop.create_future()
     context = contextvars.copy_context()
@@ -48,12 +51,11 @@ async def run_in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.
         if not done.cancelled():
             done.set_result(outcome)
 
-    def work() -> None:
+    def work() -> Callable[[], None]:
         outcome = _attempt(lambda: context.run(function, *args, **kwargs))
-        with contextlib.suppress(RuntimeError):  # The waiter gave up and its loop has closed.
-            loop.call_soon_threadsafe(deliver, outcome)
+        return lambda: call_on(loop, deliver, outcome)
 
-    threading.Thread(target=work, name="strands-worker").start()
+    threads.start(work)
     return _unwrap(*await done)  # type: ignore[no-any-return]
 
 

@@ -55,6 +55,7 @@ class CancelToken(threading.Event):
         if isinstance(source, CancelToken):
             return source.listen(lambda: None if self._has_heard(source) else self.set(force=source.forced))
         loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
 
         def poll() -> None:  # A plain event cannot call back, and a thread to wait on it could not be ended.
             nonlocal timer

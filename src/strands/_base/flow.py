@@ -44,7 +44,8 @@ class Events(Generic[T]):
         """Yield the events, and then what `last` makes of the result."""
         work, run, on_idle = self._start(), contextvars.copy_context().run, self._on_idle
         step: Callable[[Any], Any] = work.send
-        send, value, closed = step, None, False
+        value: BaseException | None = None
+        send, closed = step, False
         while True:
             try:
                 signal = run(step, value)
@@ -68,9 +69,9 @@ class Events(Generic[T]):
                     yield signal.event
                     on_idle(False)
             except GeneratorExit:
-                closed, step, value = True, work.throw, asyncio.CancelledError()  # type: ignore[assignment]
+                closed, step, value = True, work.throw, asyncio.CancelledError()
             except BaseException as error:
-                step, value = work.throw, error  # type: ignore[assignment]
+                step, value = work.throw, error
         if last is not None and not closed:
             yield last(self.result)
 

@@ -34,7 +34,7 @@ def call_on(loop: asyncio.AbstractEventLoop, action: Callable[..., object], *arg
 
 
 def wake(waiter: "asyncio.Future[None]") -> None:
-    call_on(waiter.get_loop(), lambda: waiter.done() or waiter.set_result(None))
+    call_on(waiter.get_loop(), lambda: None if waiter.done() else waiter.set_result(None))
 
 
 class Changes:

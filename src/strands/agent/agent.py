@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import os
 import threading
 import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from typing_extensions import Self
@@ -16,6 +16,7 @@ from typing_extensions import Self
 from .._base.bridge import run_sync
 from .._base.codec import copy_tree
 from .._base.flow import Events
+from .._base.replay import unique_hex
 from .._identifier import Identifier, validate
 from ..event_loop._transcript import Transcript
 from ..handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
@@ -129,7 +130,6 @@ class Agent(AgentBase):
         self.trace_span: Any = None
         self.event_loop_metrics = EventLoopMetrics()
         self.tool_executor = tool_executor or ConcurrentToolExecutor()
-        self.tool_caller = ToolCaller(self, Agent._call_directly)
         if isinstance(callback_handler, assembly.Default):
             callback_handler = PrintingCallbackHandler()
         self.callback_handler: Callable[..., Any] = callback_handler or null_callback_handler
@@ -145,7 +145,8 @@ class Agent(AgentBase):
         self._sandbox = assembly.checked_sandbox(sandbox)
         self._session_manager = session_manager
         self._checkpointing, self._sort_tools, self._storage = checkpointing, sort_tools, storage
-        self._background_tasks = self._tracer = self._session_id = None
+        self._background_tasks = self._tracer = None
+        self._session_id: str | None = None
 
         self._interrupt_state = InterruptState()
         self._model_state: dict[str, Any] = {}
@@ -170,9 +171,11 @@ class Agent(AgentBase):
     def _add_extensions(self, hooks: list[Any], interventions: list[Any], plugins: list[Any], memory: Any) -> None:
         self.hooks = HookRegistry()
         self._plugin_registry = _PluginRegistry(self)
+        self._interventions = interventions or None
         self._intervention_registry: Any = None
         self.memory_manager: Any = None
-        for provider in filter(None, (self._session_manager, self.conversation_manager, self._retry_strategy)):
+        providers: list[Any] = [self._session_manager, self.conversation_manager, self._retry_strategy]
+        for provider in filter(None, providers):
             self.hooks.add_hook(provider)
         assembly.add_hooks(self.hooks, hooks)
         if interventions:
@@ -297,9 +300,14 @@ class Agent(AgentBase):
         return await ask_for_output(self, output_model, prompt)
 
     @property
-    def tool(self) -> ToolCaller:
+    def tool(self) -> Any:
         """Call a tool with no model: `agent.tool.name(argument=...)`."""
         return self.tool_caller
+
+    @cached_property
+    def tool_caller(self) -> Any:
+        # Made on first use: it refers back to the agent, which then lives until the next garbage collection.
+        return ToolCaller(self, Agent._call_directly)
 
     async def _call_directly(
         self, tool_use: ToolUse, shared: dict[str, Any], record: bool | None, lead_in: str | None
@@ -481,7 +489,7 @@ class Agent(AgentBase):
         """The session manager's id, or else a random one that stays with this object."""
         if (stored := getattr(self._session_manager, "session_id", None)) is not None:
             return stored  # type: ignore[no-any-return]
-        self._session_id = self._session_id or os.urandom(4).hex()
+        self._session_id = self._session_id or unique_hex()[:8]
         return self._session_id
 
     @property

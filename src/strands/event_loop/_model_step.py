@@ -91,7 +91,7 @@ async def _before(loop: Loop) -> tuple[int | None, Stop | None]:
     asking = Pass(run, run.state.scope(MODEL_SCOPE))
     event = BeforeModelCallEvent(loop.agent, loop.invocation_state, tokens, invocation_context=loop.context)
     await run.fire(event, asking)
-    cancel = asking.refusal()
+    cancel: bool | str | None = asking.refusal()
     if cancel is None and asking.must_wait(BEFORE_MODEL):
         return tokens, Stop("interrupt", copy_tree(loop.last_message()), asking.pause())
     asking.warn_of_unread(BEFORE_MODEL)

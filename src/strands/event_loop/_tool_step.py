@@ -19,7 +19,7 @@ from ._transcript import calls_in
 
 
 async def run_tools(loop: Loop, message: Message) -> Step:
-    run, extra_tool = loop.run, loop.goal and loop.goal.tool
+    run, extra_tool = loop.run, None if loop.goal is None else loop.goal.tool
     site = CallSite(run, loop.middleware, loop.invocation_state, loop.context, loop.emit, loop.trace, extra_tool)
     batch = Batch(site, message)
     _expose(loop)

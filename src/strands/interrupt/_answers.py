@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
@@ -28,12 +28,19 @@ def holds_answers(prompt: Any) -> bool:
 
 def read_answers(prompt: Any) -> dict[str, Any]:
     """Give the answers of a prompt by id. It has to consist of them alone."""
+    answers: dict[str, Any] = {}
+    for name, value in listed_answers(prompt):
+        if not same_value(answers.setdefault(name, value), value):
+            raise ValueError(f"interrupt_id=<{name}> | the list holds two different answers to it. Send one.")
+    return answers
+
+
+def listed_answers(prompt: Any) -> Iterator[tuple[str, Any]]:
     if not isinstance(prompt, list):
         raise TypeError(f"prompt_type={type(prompt)} | {_WAYS_ON}")
     kinds = (kind for block in prompt for kind in (block if isinstance(block, dict) else [type(block).__name__]))
     if foreign := [kind for kind in kinds if kind != _BLOCK]:
         raise TypeError(f"content_types=<{foreign}> | {_WAYS_ON}")
-    answers: dict[str, Any] = {}
     for block in prompt:
         fields = block.get(_BLOCK)
         if not isinstance(fields, dict) or not fields.keys() >= {"interruptId", "response"}:
@@ -41,9 +48,7 @@ def read_answers(prompt: Any) -> dict[str, Any]:
         name, value = fields["interruptId"], fields["response"]
         if value is None:
             raise ValueError(f"interrupt_id=<{name}> | interrupt response must not be None, which means unanswered")
-        if not same_value(answers.setdefault(name, value), value):
-            raise ValueError(f"interrupt_id=<{name}> | the list holds two different answers to it. Send one.")
-    return answers
+        yield name, value
 
 
 def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: bool) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import logging
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._base.codec import copy_tree
+from .._base.threads import Workers
 from ._answers import apply_answers, check_answers, holds_answers, read_answers
 from ._ledger import bookkeeping
 from ._pass import Pass, current_pass, restore_pass
@@ -37,10 +38,11 @@ class Runnable(Run, abc.ABC, Generic[R]):
 
     Attributes:
         idle: Its stream waits for a reader.
+        failed_for_good: Its error is its last word, so a caller's pause need not be kept for another try.
         final_result: Kept so that a replay in this process gives the very same object.
     """
 
-    idle = False
+    idle = failed_for_good = False
     loop: asyncio.AbstractEventLoop | None = None
     final_result: R | None = None
     questions_at_end: Collection[str] = ()
@@ -89,7 +91,8 @@ class Runnable(Run, abc.ABC, Generic[R]):
     async def execute(self, prompt: Any) -> R:
         parent = self.parent
         if parent is None:
-            return await self._at_the_top(prompt)
+            with Workers():
+                return await self._at_the_top(prompt)
         hidden = current_pass.set(None)
         try:
             if parent.revoked:
@@ -251,7 +254,7 @@ class Runnable(Run, abc.ABC, Generic[R]):
         if entry.status == "finished":
             earlier = entry.last_run
             self._take_over(entry)
-            return await self.replay(entry.result or {}, earlier and earlier.final_result)
+            return await self.replay(entry.result or {}, None if earlier is None else earlier.final_result)
         unfollow = self.signal.follow(parent.signal)
         try:
             result = await self._work_and_let_go(await self._enter(parent, entry, prompt, from_before))
@@ -260,7 +263,7 @@ class Runnable(Run, abc.ABC, Generic[R]):
             self._leave_entry("running")
             if isinstance(error, Halt):
                 parent.halt(error.error)
-            if from_before:
+            if from_before and not self.failed_for_good:
                 journal.failures.append(error)
             raise
         finally:
@@ -313,11 +316,12 @@ class Runnable(Run, abc.ABC, Generic[R]):
         self.check_mandate()
         if self.state.resuming is not None and parent.run.resuming and parent.signal.is_set():
             raise Halt(None)  # The cancel came from above, and the same answers are to continue this child.
+        self.final_result = result
         if questions := self.questions_in(result):
             entry.questions = questions
             self._leave_entry("paused")
             return
-        self.final_result, entry.result = result, self.dump_result(result)
+        entry.result = self.dump_result(result)
         self._leave_entry("finished")
         if not parent.repeatable:  # From here on, the tool's own code may have effects.
             await parent.run.commit()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._base.codec import copy_tree, dumps, json_form
 from .._base.waiting import Changes
-from ._answers import holds_answers, kept_form, read_answers
+from ._answers import holds_answers, kept_form, listed_answers
 from ._decisions import refusal_in
 from ._ledger import bookkeeping
 from ._question import CHILD, CascadedInterruptException, Interrupt
@@ -82,7 +82,7 @@ class Journal:
             if refusal_in(answer, is_approval=routed[inner].origin.approval) is not None
         }
         of_others = {inner for other in self._scope.journal if other is not entry for inner in other.routes}
-        for inner, value in read_answers(prompt).items():
+        for inner, value in listed_answers(prompt):
             guarded = inner in questions and questions[inner].origin.hops > 0
             if guarded and inner not in entry.routes:
                 raise ValueError(f"{questions[inner].name!r} is for the caller whose hook asked it, not for this tool")

@@ -4,7 +4,7 @@ import threading
 from typing import Any
 
 from .._base.codec import copy_tree
-from ._decisions import decision_in, detail_of
+from ._decisions import EXPIRE, decision_in, detail_of
 from ._question import Interrupt
 
 # Tools on several threads may ask at once. One lock for all leaves agents free to be copied.
@@ -18,12 +18,14 @@ class Ledger:
         issued: How often each id has been given out.
         log: One record for each answer, oldest first.
         abandoned: Questions of children with their own sessions that were given up here, as `[*identity, id]`.
+        signer: Who is answering now, for answers that cannot say so themselves. It is not stored.
     """
 
     def __init__(self) -> None:
         self.issued: dict[str, int] = {}
         self.log: list[dict[str, Any]] = []
         self.abandoned: list[list[str]] = []
+        self.signer: str | None = None
 
     def issue(self, wanted: str) -> str:
         """Give the wanted id, with a suffix if need be: an answer that is sent again must not fit a new question."""
@@ -45,7 +47,7 @@ class Ledger:
                 "tool_use": origin.tool_use,
                 "decision": decision or ("abandon" if response is None else "answer"),
                 "response": copy_tree(response),
-                "by": detail_of(response, "by"),
+                "by": detail_of(response, "by") or (None if decision == EXPIRE else self.signer),
                 "asked_at": origin.asked_at,
                 "answered_at": when,
                 "outcome": outcome,

@@ -96,7 +96,7 @@ def lookup_system_prompt_placement(model_id: str) -> SystemPromptPlacement | Non
 
 def configured_model_info(config: Any) -> ModelInfo:
     """Combine the catalog with a model's settings, which may be a dict or any object."""
-    read = config.get if isinstance(config, dict) else lambda name: getattr(config, name, None)
+    read: Any = config.get if isinstance(config, dict) else lambda name: getattr(config, name, None)
     model_id, window, override = read("model_id"), read("context_window_limit"), read("model_info")
     info = _base_info(model_id if isinstance(model_id, str) else "", window)
     return info if override is None else ModelInfo.merge(info, override)

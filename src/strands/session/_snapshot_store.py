@@ -24,18 +24,13 @@ class SnapshotStore:
     """Keys are the storage's own, and so also those of `blobs`."""
 
     def __init__(self, storage: Storage, session_id: str) -> None:
-        self._storage = storage
+        self.storage = storage
         self._session_id = session_id
         self._folder = f"{session_id}/" if is_namespaced(storage) else f"session/{session_id}/"
 
     @property
     def blobs(self) -> Blobs | None:
-        return self._storage.direct_blobs() if isinstance(self._storage, BlobStorage) else None
-
-    @property
-    def claims(self) -> object:
-        """What has `acquire_claim` for these keys, if anything does."""
-        return self._storage if hasattr(self._storage, "acquire_claim") else self.blobs
+        return self.storage.direct_blobs() if isinstance(self.storage, BlobStorage) else None
 
     def latest_key(self, owner_id: str, scope: str = "agent") -> str:
         return self._snapshots_folder(owner_id, scope) + "snapshot_latest.json"
@@ -46,7 +41,7 @@ class SnapshotStore:
     async def kept_ids(self, agent_id: str) -> list[str]:
         folder = self._kept_folder(agent_id)
         with using_store():
-            found = await self._storage.list(folder)
+            found = await self.storage.list(folder)
         names = (key.removeprefix(folder + "snapshot_").removesuffix(".json") for key in found if key.endswith(".json"))
         return sorted(filter(is_uuid7, names))
 
@@ -56,7 +51,7 @@ class SnapshotStore:
 
     async def read(self, key: str, scope: str) -> Snapshot | None:
         with using_store():
-            data = await self._storage.read(key)
+            data = await self.storage.read(key)
         if data is None:
             return None
         with understanding(self.locate(key)):
@@ -73,19 +68,19 @@ class SnapshotStore:
         data = encode({name: getattr(snapshot, name) for name in names}, self.locate(keys[0]))
         with using_store():
             for key in keys:
-                await self._storage.write(key, data)
+                await self.storage.write(key, data)
 
     async def delete_all(self) -> None:
         """Remove the snapshots, and what context managers archived for the session in the same storage."""
         with using_store():
             await self._delete_under(self._folder)
-            if not is_namespaced(self._storage):
+            if not is_namespaced(self.storage):
                 await self._delete_under(f"context/{self._session_id}/")
 
     async def _delete_under(self, prefix: str) -> None:
-        doomed = await self._storage.list(prefix)
+        doomed = await self.storage.list(prefix)
         for start in range(0, len(doomed), _PARALLEL_DELETES):
-            batch = map(self._storage.delete, doomed[start : start + _PARALLEL_DELETES])
+            batch = map(self.storage.delete, doomed[start : start + _PARALLEL_DELETES])
             for outcome in await asyncio.gather(*batch, return_exceptions=True):  # No delete outlives a failed one.
                 if isinstance(outcome, BaseException):
                     raise outcome

@@ -253,7 +253,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             data = {} if snapshot is None else snapshot.data
             return data if scope == "agent" else data.get("state", {}).get("_internal_state") or {}
 
-        return replace(super()._slot(owner), store=self._snapshots.claims, key=key, read=read)
+        return replace(super()._slot(owner), store=self._snapshots.storage, key=key, read=read)
 
     @property
     def _snapshots(self) -> SnapshotStore:

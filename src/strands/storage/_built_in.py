@@ -3,7 +3,7 @@
 import builtins
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -12,6 +12,7 @@ from typing_extensions import Self
 from .._base.bridge import run_in_thread, run_to_completion
 from ..types.exceptions import StorageError
 from ._blobs import Blobs
+from .claims import Claim
 from .storage import _NAMESPACED, StorageSearchResult, _normalize_key, _normalize_prefix
 
 if TYPE_CHECKING:
@@ -100,6 +101,13 @@ class BlobStorage(BuiltInStorage):
     def direct_blobs(self) -> Blobs | None:
         """Give blocking access to this storage's keys, if its operations do go to `blobs`."""
         return self.blobs
+
+    @property
+    def acquire_claim(self) -> Callable[[str], Claim | None]:
+        """See `Claimable`. A storage whose keys lie in a sandbox cannot claim, and lacks this."""
+        if (blobs := self.direct_blobs()) is None:
+            raise AttributeError("acquire_claim")
+        return lambda key: blobs.acquire_claim(_normalize_key(key))
 
     def _backend(self) -> Backend:
         return _OffLoop(self.blobs)

@@ -40,7 +40,7 @@ class _Watched:
         self._lock = threading.Lock()
         self._maybe_landed: list[bytes] = []
         self.found = blobs.fetch(key)
-        self._etag: str | None = self.found and self.found["ETag"]
+        self._etag: str | None = None if self.found is None else self.found["ETag"]
 
     def replace(self, data: bytes) -> bool:
         with self._lock:

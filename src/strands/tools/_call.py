@@ -209,7 +209,7 @@ class ToolCall:
             if endings:  # A handler tries again.
                 _start_over(asking.scope)
             try:
-                endings.append(await self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, Out))  # type: ignore[arg-type]
+                endings.append(await self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, Out))
             except (Exception, Halt) as error:
                 escaped.append(error)
                 raise

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import json
 import os
-import weakref
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
@@ -66,11 +65,11 @@ async def call_alone(
 
 
 class ToolCaller:
-    """Makes each tool of an agent a method. It holds the agent weakly, so that dropping the agent frees its tools."""
+    """Makes each tool of an agent a method."""
 
     def __init__(self, agent: Any, call: DirectCall) -> None:
         """`call` takes the agent, the request, the invocation state, whether to record, and the text to record."""
-        self._agent_ref = weakref.ref(agent)
+        self._agent = agent
         self._call = call
 
     def __getattr__(self, name: str) -> Callable[..., ToolResult]:
@@ -80,9 +79,7 @@ class ToolCaller:
         def call(
             user_message_override: str | None = None, record_direct_tool_call: bool | None = None, **kwargs: Any
         ) -> ToolResult:
-            agent = self._agent_ref()
-            if agent is None:
-                raise ReferenceError("The agent has been garbage collected. Keep a reference to it.")
+            agent = self._agent
             if getattr(getattr(agent, "_interrupt_state", None), "activated", False):
                 raise RuntimeError("cannot directly call tool during interrupt. Answer or abandon the pause first.")
             call_id = f"tooluse_{name}_{next(_serial_numbers)}"

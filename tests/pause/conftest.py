@@ -1,0 +1,19 @@
+import pytest
+
+from tests.pause.kit import World
+
+
+@pytest.fixture(params=[None, "file", "snapshot"], ids=["one-object", "file", "snapshot"])
+def world(request, tmp_path):
+    return World(request.param, tmp_path)
+
+
+@pytest.fixture(params=[0, 2], ids=["top", "deep"])
+def nested(request, world):
+    world.depth = request.param
+    return world
+
+
+@pytest.fixture(params=["file", "snapshot"])
+def stored(request, tmp_path):
+    return World(request.param, tmp_path)

@@ -1,0 +1,125 @@
+"""What the tests of the pause mechanism share."""
+
+import warnings
+
+from strands import Agent, ToolContext, tool
+from strands.hooks import BeforeToolCallEvent
+from strands.session import FileSessionManager, SnapshotSessionManager
+from strands.storage import LocalFileStorage
+from strands.testing import ScriptedModel, tool_call
+
+
+def agent(name, *turns, **options):
+    """An agent that makes these turns and then says that it is done."""
+    model = ScriptedModel([*turns, f"{name} is done", f"{name} again"])
+    return Agent(model=model, name=name, callback_handler=None, **options)
+
+
+def pay(amount, **options):
+    return tool_call("pay", amount=amount, **options)
+
+
+def gate(event: BeforeToolCallEvent):
+    if event.tool_use["name"] == "pay" and event.interrupt("approve", event.tool_use["input"]) != "yes":
+        event.cancel_tool = "refused"
+
+
+def answer(result, value="yes"):
+    return [question.respond(value) for question in result.interrupts]
+
+
+def results(messages):
+    return [block["toolResult"] for message in messages for block in message["content"] if "toolResult" in block]
+
+
+def texts(messages):
+    return [" ".join(item.get("text", "") for item in result["content"]).strip() for result in results(messages)]
+
+
+def assert_valid(messages):
+    """Each call has its result in the next message, in order, and no result lacks its call."""
+    awaited = []
+    for message in messages:
+        assert [result["toolUseId"] for result in results([message])] == awaited
+        awaited = [block["toolUse"]["toolUseId"] for block in message["content"] if "toolUse" in block]
+    assert awaited == []
+
+
+def session_in(kind, folder, name="s"):
+    if kind == "snapshot":
+        return SnapshotSessionManager(name, storage=LocalFileStorage(str(folder)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        return FileSessionManager(name, str(folder))
+
+
+def delegating_to(build, name="delegate"):
+    """The usual tool: it builds its agent anew on each call, and cascades by hand."""
+
+    @tool(name=name, context=True)
+    def delegate(tool_context: ToolContext) -> str:
+        child = build()
+        responses = tool_context.get_cascaded_interrupt_responses()
+        result = child(responses) if responses else child("go")
+        if result.stop_reason == "interrupt":
+            tool_context.cascade_interrupts(result.interrupts)
+        return str(result)
+
+    return delegate
+
+
+class World:
+    """Calls a top agent, which with a store is built anew for each call, as after a restart.
+
+    Attributes:
+        paid: What the `pay` tool has been run for.
+        seen: The history that the innermost agent's model last got.
+    """
+
+    def __init__(self, store, folder, depth=0):
+        self.store, self.folder, self.depth = store, folder, depth
+        self.paid, self.seen = [], []
+        self._build = self._kept = None
+
+        @tool
+        def pay(amount: int, note: str = "") -> str:
+            self.paid.append(amount)
+            return f"paid {amount}"
+
+        self.pay = pay
+
+    def run(self, build):
+        """Start the agent that `build(**options)` makes, under `depth` others."""
+        self._build = build
+        return self("go")
+
+    def clerk(self, *turns, tools=(), **options):
+        """Start an agent that has the `pay` tool."""
+
+        def done(messages):
+            self.seen = messages
+            return "clerk is done"
+
+        def build(**more):
+            hooks = options.get("hooks", ())
+            settings = {**options, "hooks": list(hooks() if callable(hooks) else hooks), **more}
+            return agent("clerk", *turns, done, tools=[self.pay, *tools], **settings)
+
+        return self.run(build)
+
+    @property
+    def top(self):
+        if self.store is None and self._kept is not None:
+            return self._kept
+        options = {} if self.store is None else {"session_manager": session_in(self.store, self.folder)}
+        self._kept = self._level(self.depth, **options)
+        return self._kept
+
+    def __call__(self, prompt, **options):
+        return self.top(prompt, **options)
+
+    def _level(self, above, **options):
+        if not above:
+            return self._build(**options)
+        below = delegating_to(lambda: self._level(above - 1))
+        return agent(f"level{self.depth - above}", tool_call("delegate"), tools=[below], **options)

@@ -1,0 +1,127 @@
+"""Cancels, timeouts and closed streams."""
+
+import asyncio
+import threading
+
+import pytest
+
+from strands import Agent, tool
+from strands.approvals import RequireApproval
+from strands.hooks import AfterInvocationEvent
+from strands.testing import ScriptedModel, tool_call
+from tests.pause.kit import agent, answer, assert_valid, delegating_to, pay, results, texts
+
+
+class Silent(ScriptedModel):
+    def __init__(self):
+        super().__init__([])
+        self.reached, self.closed = threading.Event(), False
+
+    async def stream(self, *args, **kwargs):
+        self.reached.set()
+        try:
+            await asyncio.Event().wait()
+            yield {}
+        finally:
+            self.closed = True
+
+
+def cancel_when(event, top, **options):
+    threading.Thread(target=lambda: event.wait(30) and top.cancel(**options)).start()
+
+
+@pytest.mark.parametrize("depth", [0, 2])
+def test_a_cancel_ends_the_wait_on_a_silent_model_at_any_depth(depth):
+    model = Silent()
+    top = Agent(model=model, callback_handler=None)
+    for level in range(depth):
+        top = agent(f"level{level}", tool_call("delegate"), tools=[delegating_to(lambda below=top: below)])
+    cancel_when(model.reached, top)
+    assert (top("go").stop_reason, model.closed) == ("cancelled", True)
+    assert_valid(top.messages)
+
+
+@pytest.mark.parametrize("depth", [0, 2])
+@pytest.mark.parametrize("force", [False, True])
+def test_only_force_ends_a_running_async_tool(depth, force):
+    began, finished = threading.Event(), []
+
+    @tool(context=True)
+    async def work(tool_context) -> str:
+        began.set()
+        while force or not tool_context.cancel_signal.is_set():
+            await asyncio.sleep(0.005)
+        await asyncio.sleep(0.02)
+        finished.append(True)
+        return "finished"
+
+    worker = top = agent("worker", tool_call("work"), tools=[work])
+    for level in range(depth):
+        top = agent(f"level{level}", tool_call("delegate"), tools=[delegating_to(lambda below=top: below)])
+    cancel_when(began, top, force=force)
+    assert top("go").stop_reason == "cancelled"
+    assert texts(worker.messages) == ["Tool execution cancelled" if force else "finished"]
+    assert finished == [True] * (not force)
+
+
+@pytest.mark.parametrize("blocking", [False, True])
+def test_a_timeout_gives_an_error_result(nested, blocking):
+    release = threading.Event()
+
+    async def waits() -> str:
+        await asyncio.Event().wait()
+
+    def blocks() -> str:
+        return str(release.wait(30))
+
+    work = tool(name="work", timeout=0.02)(blocks if blocking else waits)
+    try:
+        nested(answer(nested.clerk(tool_call("work"), tools=[work], hooks=[RequireApproval("work")]), True))
+    finally:
+        release.set()
+    assert results(nested.seen)[0]["status"] == "error"
+    assert "timed out after 0.02 seconds" in texts(nested.seen)[0]
+    assert ("may still be running" in texts(nested.seen)[0]) == blocking
+
+
+def test_a_thread_that_has_timed_out_starts_no_more_agents(world):
+    timed_out, ended = threading.Event(), threading.Event()
+
+    @tool(timeout=0.02)
+    def work() -> str:
+        try:
+            timed_out.wait(30)
+            return str(agent("payer", pay(1), tools=[world.pay])("go"))
+        finally:
+            ended.set()
+
+    world.clerk(tool_call("work"), tools=[work])
+    timed_out.set()
+    assert (ended.wait(30), world.paid) == (True, [])
+
+
+def test_a_tool_within_its_timeout_is_untouched(world):
+    world.clerk(tool_call("quick"), tools=[tool(name="quick", timeout=60)(lambda: "done")])
+    assert texts(world.seen) == ["done"]
+
+
+@pytest.mark.parametrize("stop_at", range(1, 16))
+async def test_a_stream_that_is_closed_early_leaves_nothing_running(stop_at):
+    ended = []
+
+    @tool
+    async def ticker() -> str:
+        while True:
+            yield "tick"
+            await asyncio.sleep(0)
+
+    top = agent("top", [tool_call("ticker")] * 2, tools=[ticker])
+    top.add_hook(ended.append, AfterInvocationEvent)
+    before, stream = asyncio.all_tasks(), top.stream_async("go")
+    for _ in range(stop_at + 3):
+        await anext(stream)
+    await stream.aclose()
+    assert (asyncio.all_tasks(), top.is_invoking, len(ended)) == (before, False, 1)
+    top.model.turns[0] = "recovered"
+    await top.invoke_async("again")
+    assert_valid(top.messages)
