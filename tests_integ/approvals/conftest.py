@@ -1,0 +1,2 @@
+from tests.approvals.counter import counter, layout  # noqa: F401
+from tests_integ.servers.s3 import s3, s3_server  # noqa: F401
