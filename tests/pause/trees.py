@@ -164,14 +164,14 @@ class Operator:
     def answers(self, questions, effects):
         assert len({question.id for question in questions}) == len(questions)
         chosen = self.dice.sample(questions, self.dice.randint(1, len(questions)))
-        return [self._answer(question, effects) for question in chosen]
+        return [self.answer(question, effects) for question in chosen]
 
     def check(self, effects, *, final=False):
         assert len(set(effects)) == len(effects), f"an effect happened twice: {effects}"
         assert set(effects) == self.allowed if final else set(effects) <= self.allowed
         assert not final or self.decided == {number for number, kind in self.payments.items() if kind != "free"}
 
-    def _answer(self, question, effects):
+    def answer(self, question, effects):
         number = question.tool_use["input"].get("n")
         if question.name == "outcome_unknown":
             # As a person would, look at what really happened. To retry a delegation only replays it.

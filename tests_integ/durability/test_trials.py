@@ -1,0 +1,118 @@
+"""At most once, under races, kills and failing stores. `DURABILITY=full` runs every point and 200 rounds."""
+
+import itertools
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from botocore.config import Config
+
+from strands.storage import S3Storage
+from strands.testing import ClaimSuite
+from strands.types.exceptions import SessionException
+from tests_integ.durability.case import LOCAL, NESTED, S3, Case
+from tests_integ.servers.s3 import Fault
+from tests_integ.servers.seaweed import seaweed_bucket
+
+FULL = os.environ.get("DURABILITY") == "full"
+pytestmark = [
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="the trials fork their workers"),
+    pytest.mark.timeout(7200 if FULL else 900),
+]
+
+
+@pytest.fixture
+def trial(tmp_path, request):
+    def run(name, store, number, bucket=None):
+        bucket = bucket or (request.getfixturevalue("s3").new_bucket() if store in S3 else "-")
+        command = [sys.executable, "-m", "tests_integ.durability.trials", name, store, tmp_path, bucket, str(number)]
+        done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr[-6000:]
+        print(f"\n{name} on {store}: {done.stdout.strip()}")
+        return json.loads(done.stdout)
+
+    return run
+
+
+def stride(store):
+    return 1 if FULL else 7 if store in S3 else 3
+
+
+@pytest.mark.parametrize("store", LOCAL + S3)
+def test_eight_workers_cause_one_effect(trial, store):
+    rounds = 200 if FULL else 2
+    assert trial("race", store, rounds) == {"rounds": 2 * rounds}
+
+
+@pytest.mark.skipif(not (FULL and shutil.which("weed")), reason="needs DURABILITY=full and SeaweedFS's weed")
+@pytest.mark.parametrize("store", S3)
+def test_eight_workers_cause_one_effect_on_seaweedfs(trial, store, tmp_path, monkeypatch):
+    with seaweed_bucket(tmp_path / "weed", monkeypatch) as bucket:
+        assert trial("race", store, 200, bucket) == {"rounds": 400}
+
+
+@pytest.mark.parametrize("store", LOCAL + S3)
+def test_a_kill_at_any_point(trial, store):
+    counts = trial("kills", store, stride(store))
+    assert counts["points"] > 30 / stride(store)
+    assert counts["outcome_unknown"] > 0
+
+
+@pytest.mark.parametrize("store", LOCAL)
+def test_a_disk_that_fills_at_any_point(trial, store):
+    assert trial("full_disk", store, stride(store))["outcome_unknown"] > 0
+
+
+@pytest.mark.parametrize("store", S3)
+def test_a_worker_that_stalls_past_its_lease(trial, store):
+    assert trial("stalls", store, stride(store))["conflicts"] > 0
+
+
+@pytest.mark.parametrize("store", LOCAL)
+def test_random_trees_with_random_kills(trial, store):
+    assert trial("random_kills", store, 200 if FULL else 12)["kills"] > 0
+
+
+FAULTS = {
+    "errors": {"status": 500, "times": math.inf},
+    "lost replies": {"drop": True, "applied": True, "times": math.inf},
+    "one lost reply": {"drop": True, "applied": True},
+    "timeouts": {"delay": 60, "drop": True, "applied": True},
+}
+
+
+@pytest.mark.parametrize("store", S3)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_s3_failing_at_any_request(s3, tmp_path, store, fault):
+    retries = {"mode": "standard", "total_max_attempts": 2 if fault == "one lost reply" else 1}
+    config, bucket, cases, failures = Config(retries=retries, read_timeout=2), s3.new_bucket(), [], 0
+    for skip in itertools.count(0, 1 if FULL else 7):
+        cases.append(case := Case(store, tmp_path, NESTED, bucket).pause())
+        case.config = config
+        agent, injected = case.open(), s3.inject(Fault("PUT", case.name, skip=skip, **FAULTS[fault]))
+        try:
+            agent(case.prompt)
+        except SessionException:
+            failures += 1
+        s3.reset()
+        case.config = None
+        if not injected.reached.is_set():
+            break
+    for case in cases:
+        case.finish()
+    print(f"\n{fault} on {store}: {len(cases)} points, {failures} failed resumes")
+    assert (failures == 0) == (fault == "one lost reply")
+
+
+class TestClaimsOnS3(ClaimSuite):
+    @pytest.fixture(autouse=True)
+    def bucket(self, s3):
+        self.name = s3.new_bucket()
+
+    def connect(self):
+        return S3Storage(self.name)

@@ -1,0 +1,189 @@
+"""Trials with real processes: `python -m tests_integ.durability.trials NAME STORE FOLDER BUCKET NUMBER`.
+
+Workers are forked, which is far quicker than starting Python. So this runs as a process of its own, with no threads.
+It prints its counts as JSON, and fails on the first broken promise.
+"""
+
+import errno
+import itertools
+import json
+import os
+import signal
+import sys
+import time
+import traceback
+from collections import Counter
+from functools import partial
+
+from strands.types.exceptions import ResumeConflictError, SessionException
+from tests.pause.trees import random_tree
+from tests_integ.durability.case import NESTED, ONE_PAYMENT, S3, SHORT_LEASE, Case, boto_session, chain
+
+FINISHED, BROKE, CONFLICT, STORE_FAILED, KILLED = 0, 1, 2, 3, -signal.SIGKILL
+
+
+def fork(action):
+    if (pid := os.fork()) != 0:
+        return pid
+    try:
+        action()
+        os._exit(FINISHED)
+    except ResumeConflictError:
+        os._exit(CONFLICT)
+    except SessionException:
+        os._exit(STORE_FAILED)
+    except BaseException:
+        traceback.print_exc()
+        os._exit(BROKE)
+
+
+def end_of(pid):
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+def resume_until(case, step, strike):
+    """Resume, and strike at the step-th point: before and after each write, each effect, and at each model call."""
+    points, armed = itertools.count(), []
+
+    def tick():
+        if armed and next(points) == step:
+            strike()
+
+    def audit(event, arguments):
+        # A draft is filled, renamed, and then its name is removed.
+        on_disk = event in ("os.rename", "os.link", "os.remove") or (event == "open" and isinstance(arguments[0], int))
+        if on_disk or (event == "http.client.send" and bytes(arguments[1][:4]) == b"PUT "):
+            tick()
+
+    if case.store in S3:
+        boto_session().events.register("after-call.s3.PutObject", lambda **_: tick())
+    agent = case.open(tick)
+    sys.addaudithook(audit)
+    armed.append(True)
+    agent(case.prompt)
+
+
+def kill():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def summary(cases):
+    return {"points": len(cases), "outcome_unknown": sum(bool(case.operator.unknown) for case in cases)}
+
+
+def race(new_case, rounds):
+    """Eight workers load one pause, and then all send its approval."""
+    for depth, _ in itertools.product([(), ("by_hand", "as_tool", "in_turn")], range(rounds)):
+        case = new_case(chain(*depth, turns=ONE_PAYMENT), lease=60).pause()
+        (loaded, say_loaded), (start, say_start) = os.pipe(), os.pipe()
+
+        def worker(case=case, say_loaded=say_loaded, start=start):
+            try:
+                agent = case.open()
+            finally:
+                os.write(say_loaded, b".")
+            os.read(start, 1)
+            agent(case.prompt)
+
+        workers = [fork(worker) for _ in range(8)]
+        for _ in workers:
+            os.read(loaded, 1)
+        os.write(say_start, b"." * len(workers))
+        assert Counter(map(end_of, workers)) == {FINISHED: 1, CONFLICT: 7}
+        case.check_end()
+        for descriptor in (loaded, say_loaded, start, say_start):
+            os.close(descriptor)
+    return {"rounds": 2 * rounds}
+
+
+def kills(new_case, stride, trees=(NESTED,)):
+    cases = []
+    for tree in trees:
+        for step in itertools.count(0, stride):
+            cases.append(case := new_case(tree).pause())
+            if (end := end_of(fork(partial(resume_until, case, step, kill)))) == FINISHED:
+                break
+            assert end == KILLED
+    for case in cases:  # Afterwards, so that the leases lapse side by side.
+        case.finish()
+    return summary(cases)
+
+
+def full_disk(new_case, stride):
+    """From some point on, nothing more can be written."""
+
+    def fill_up():
+        def refuse(event, arguments):
+            if event == "open" and isinstance(arguments[0], int):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+        sys.addaudithook(refuse)
+
+    cases = []
+    for step in itertools.count(0, stride):
+        cases.append(case := new_case(NESTED).pause())
+        end = end_of(fork(partial(resume_until, case, step, fill_up)))
+        case.finish()
+        if end == FINISHED:
+            return summary(cases)
+        assert end == STORE_FAILED
+
+
+def stalls(new_case, stride):
+    """A worker is stopped past its lease, another finishes its job, and then the first goes on."""
+    stopped = []
+    try:
+        for step in itertools.count(0, stride):
+            case = new_case(NESTED).pause()
+            pid = fork(partial(resume_until, case, step, lambda: os.kill(os.getpid(), signal.SIGSTOP)))
+            if not os.WIFSTOPPED(os.waitpid(pid, os.WUNTRACED)[1]):
+                break
+            stopped.append((case, pid))
+        time.sleep(SHORT_LEASE + 1)
+        cases, ends = [case for case, _ in stopped], Counter()
+        while stopped:
+            case, pid = stopped[-1]
+            while questions := case.send_again():  # The first worker may yet make these calls, so none is retried.
+                case.operator.unknown.update(question.id for question in questions)
+                case.prompt = [question.respond("skip") for question in questions]
+            before = case.open().take_snapshot(preset="session").data
+            os.kill(stopped.pop()[1], signal.SIGCONT)
+            ends[end_of(pid)] += 1
+            case.operator.check(case.effects)
+            assert case.open().take_snapshot(preset="session").data == before
+    finally:
+        for _, pid in stopped:
+            os.kill(pid, signal.SIGKILL)
+    assert ends.keys() <= {CONFLICT, FINISHED}
+    return {**summary(cases), "conflicts": ends[CONFLICT]}
+
+
+def random_kills(new_case, trees):
+    """Each resume of a random tree is a new process, which may be killed anywhere, and again when it is continued."""
+    cases, killed = [], 0
+    for seed in range(trees):
+        cases.append(case := new_case(random_tree(seed), seed=seed, approving=0.7))
+        dice = case.operator.dice
+        assert end_of(fork(lambda case=case: case.open()("go"))) == FINISHED
+        while questions := case.open().pending_interrupts:
+            case.prompt = case.operator.answers(questions, case.effects)
+            while end_of(fork(partial(_resume_if_due, case, dice.randrange(60)))) == KILLED:
+                killed += 1
+                case.operator.check(case.effects)
+            case.operator.check(case.effects)
+        case.check_end()
+    return {"trees": trees, "kills": killed, "outcome_unknown": summary(cases)["outcome_unknown"]}
+
+
+def _resume_if_due(case, step):
+    try:
+        resume_until(case, step, kill)
+    except (KeyError, ValueError) as error:
+        assert "no interrupt found" in str(error) or "not in interrupt state" in str(error)
+
+
+if __name__ == "__main__":
+    trial, store, folder, bucket, number = sys.argv[1:]
+    make = partial(Case, store, folder, bucket=bucket)
+    make(NESTED).pause().finish()  # Loads every module before the first fork.
+    print(json.dumps(globals()[trial](make, int(number))))
