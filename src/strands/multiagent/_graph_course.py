@@ -29,6 +29,7 @@ class GraphCourse(Course):
         super().__init__(graph)
         self._wave: list[GraphNode] = []
         self._done: dict[GraphNode, None] = {}
+        self._dropped = False
         self._index()
 
     def begin(self, task: Any) -> None:

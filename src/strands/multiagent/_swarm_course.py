@@ -64,7 +64,7 @@ class SwarmCourse(Course):
                     return Status.FAILED
                 if not self._turn_is_over:
                     return Status.INTERRUPTED
-            if state.node_history[-1:] != [state.current_node] or self._has_failed(state.current_node):
+            if self._has_failed(state.current_node):
                 return Status.FAILED
             if state.handoff_node is None:
                 break
@@ -93,7 +93,8 @@ class SwarmCourse(Course):
         return True
 
     def _has_failed(self, node: SwarmNode) -> bool:
-        return self.team.state.results[node.node_id].status == Status.FAILED
+        result = self.team.state.results.get(node.node_id)
+        return result is None or result.status != Status.COMPLETED
 
     def _take_back(self, target: SwarmNode | None, message: str | None, notes: dict[str, Any]) -> None:
         state = self.team.state

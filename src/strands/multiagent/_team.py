@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -60,8 +61,11 @@ class Team(MultiAgentBase, Generic[R]):
         assembly.add_hooks(self.hooks, [*filter(None, [session_manager]), *(hooks or ())])
         for plugin in plugins or ():
             self._plugin_registry.add_and_init(plugin)
-        if self.hooks.listens(MultiAgentInitializedEvent):
-            run_sync(lambda: self.hooks.invoke_callbacks_async(MultiAgentInitializedEvent(self)))
+        event = MultiAgentInitializedEvent(self)
+        if any(map(inspect.iscoroutinefunction, self.hooks.get_callbacks_for(event))):
+            run_sync(lambda: self.hooks.invoke_callbacks_async(event))
+        else:  # On this thread, to which a session's connection may be tied.
+            self.hooks.invoke_callbacks(event)
 
     # Calling
 
@@ -204,6 +208,7 @@ _OWN_STREAM = Team.stream_async
 def _rewind_if_paused(node: Any) -> None:
     executor = node.executor
     if isinstance(executor, Team):
-        executor.deserialize_state({"status": "pending"})
+        if executor.session_manager is None:
+            executor.deserialize_state({"status": "pending"})
     elif (pause := getattr(executor, "_interrupt_state", None)) is not None and pause.is_live:
         node.reset_executor_state()

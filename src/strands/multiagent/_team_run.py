@@ -95,7 +95,7 @@ class TeamRun(Runnable[MultiAgentResult]):
         """Tell whether all that the executor does is recorded, so that it can simply be entered again."""
         from ._team import Team
 
-        return isinstance(executor, (Agent, Team))
+        return issubclass(type(executor), (Agent, Team))  # Not `isinstance`, which a mock with a spec passes.
 
     async def _take_up(self, prompt: Any, *, goes_on: bool) -> None:
         course = self.course
