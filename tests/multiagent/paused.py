@@ -18,10 +18,14 @@ LAYOUTS = {
 OPENER = agent("a", handoff("b", order=7), "a passed")
 TEAMS = {
     "graph_tool": lambda session: graph("ab ac bd ce", b=payer("b"), set_session_manager=session),
-    "graph_hook": lambda session: graph("ab bc", BeforeNode("b"), b=agent("b", ("pay", {"amount": 5}), "ok"), set_session_manager=session),
+    "graph_hook": lambda session: graph(
+        "ab bc", BeforeNode("b"), b=agent("b", ("pay", {"amount": 5}), "ok"), set_session_manager=session
+    ),
     "swarm_tool": lambda session: swarm(OPENER, payer("b", handoff("c"), "ok"), agent("c"), session_manager=session),
-    "swarm_hook": lambda session: swarm(OPENER, agent("b", ("pay", {"amount": 5}), "ok"), hooks=[BeforeNode("b")], session_manager=session),
-}  # fmt: skip
+    "swarm_hook": lambda session: swarm(
+        OPENER, agent("b", ("pay", {"amount": 5}), "ok"), hooks=[BeforeNode("b")], session_manager=session
+    ),
+}
 
 if __name__ == "__main__":
     for layout, open_session in LAYOUTS.items():

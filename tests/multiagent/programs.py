@@ -90,7 +90,11 @@ PROGRAMS = {
     "self loop with reset": [graph("aa", entry="a", aa=fewer_than(3), reset_on_revisit=True), "go"],
     "nested cycle with reset": [graph("ab ba", entry="a", a=graph("x"), ba=fewer_than(3), reset_on_revisit=True), "go"],
     "failed branch": [graph("ab cd", a=lambda _: Function(lambda *_: "no", Status.FAILED)), "go"],
-    "failed branch beside a pause": [graph("ab cd", a=lambda _: Function(lambda *_: "no", Status.FAILED), c=payer("c")), "go", YES],
+    "failed branch beside a pause": [
+        graph("ab cd", a=lambda _: Function(lambda *_: "no", Status.FAILED), c=payer("c")),
+        "go",
+        YES,
+    ],
     "execution limit": [graph("ab ba", entry="a", set_max_node_executions=3), "go"],
     "limit inside a batch": [graph("ab ac ad de", set_max_node_executions=2), "go"],
     "limit just met": [graph("ab", set_max_node_executions=2), "go"],
@@ -122,15 +126,25 @@ PROGRAMS = {
     "task while paused": [graph("a", a=payer("a")), "go", "other", YES],
     "swarm of one": [swarm(agent("a")), "go"],
     "handoff": [swarm(PING, agent("b", description="Knows b"), agent("c")), "go", "again"],
-    "handoff with context": [swarm(agent("a", handoff("b", k=1), "ok"), agent("b", handoff("c", j=[2]), "ok"), agent("c")), "go", "again"],
+    "handoff with context": [
+        swarm(agent("a", handoff("b", k=1), "ok"), agent("b", handoff("c", j=[2]), "ok"), agent("c")),
+        "go",
+        "again",
+    ],
     "unknown target": [swarm(agent("a", handoff("z"), "alone"), agent("b")), "go"],
     "empty context key": [swarm(agent("a", handoff("b", **{"": 1}), "ok"), agent("b")), "go"],
-    "two handoffs in a turn": [swarm(agent("a", handoff("b", "1", k=1), handoff("c", "2"), "ok"), agent("b"), agent("c")), "go"],
+    "two handoffs in a turn": [
+        swarm(agent("a", handoff("b", "1", k=1), handoff("c", "2"), "ok"), agent("b"), agent("c")),
+        "go",
+    ],
     "entry point": [swarm(agent("a"), agent("b"), entry=1), "go"],
     "swarm content blocks": [swarm(PING, agent("b")), BLOCKS],
     "handoff limit": [swarm(PING, PONG, max_handoffs=3), "go"],
     "iteration limit": [swarm(PING, PONG, max_iterations=2), "go"],
-    "ping-pong guard": [swarm(PING, PONG, repetitive_handoff_detection_window=4, repetitive_handoff_min_unique_agents=3), "go"],
+    "ping-pong guard": [
+        swarm(PING, PONG, repetitive_handoff_detection_window=4, repetitive_handoff_min_unique_agents=3),
+        "go",
+    ],
     "swarm timeout": [swarm(agent("a", handoff("b"), 0.3), agent("b"), execution_timeout=0.2), "go"],
     "swarm node timeout": [swarm(agent("a", 30.0), node_timeout=0.1), "go"],
     "swarm failure": [swarm(PING, agent("b", BOOM)), "go"],
@@ -141,7 +155,7 @@ PROGRAMS = {
     "swarm node hook is refused": [swarm(PING, agent("b"), hooks=[BeforeNode("b")]), "go", NO],
     "swarm tool hook asks": [swarm(PING, payer("b", handoff("c"), "ok"), agent("c")), "go", YES],
     "pause after a handoff": [swarm(agent("a", handoff("b", k=1), ("ask", {}), "ok"), agent("b")), "go", YES],
-}  # fmt: skip
+}
 
 
 def kind_of(error):
