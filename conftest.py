@@ -11,3 +11,7 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
     LITELLM_LOCAL_MODEL_COST_MAP="True",
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the durability trials at every point, and 200 races")
