@@ -9,13 +9,14 @@ from strands import Agent, tool
 from strands.approvals import RequireApproval
 from strands.hooks import AfterInvocationEvent, BeforeToolCallEvent
 from strands.middleware import ExecuteToolStage
+from strands.multiagent import GraphBuilder, Swarm
 from strands.testing import ScriptedModel, tool_call
 from strands.tools.executors import ConcurrentToolExecutor, SequentialToolExecutor
 from tests.pause.kit import assert_valid, delegating_to
 
 GATES = ["free", "by_hook", "by_policy", "by_tool", "by_middleware"]
 ONE_CHILD = ["by_hand", "streamed", "as_tool"]
-MANY_CHILDREN = ["in_turn", "all_at_once", "gathered", "threaded"]
+MANY_CHILDREN = ["in_turn", "all_at_once", "gathered", "threaded", "graph_chain", "graph_fan", "swarm"]
 
 
 @dataclass
@@ -64,15 +65,15 @@ class Builder:
     def top(self, node, **options):
         return self.agent(node, extra_hooks=[RequireApproval("by_policy")], **options)
 
-    def agent(self, node, extra_hooks=(), **options):
+    def agent(self, node, extra_hooks=(), last_turns=(), name=None, **options):
         def turn(blocks):
             return lambda messages: self.tick() or blocks
 
         script = [[self._request(call, node) for call in calls] for calls in node.turns]
         tools = [self._delegation(call) for call in itertools.chain(*node.turns) if call.children]
         built = Agent(
-            model=ScriptedModel([*map(turn, [*script, "done"])]),
-            name=node.name,
+            model=ScriptedModel([*map(turn, [*script, *last_turns, "done"])]),
+            name=name or node.name,
             tools=[*tools, *map(self._payment, GATES)],
             hooks=[_ask_in_hook, _check_history, *extra_hooks],
             tool_executor=SequentialToolExecutor() if node.sequential else ConcurrentToolExecutor(),
@@ -82,6 +83,13 @@ class Builder:
         if any(call.kind == "by_middleware" for call in itertools.chain(*node.turns)):
             built.add_middleware(ExecuteToolStage.Input, _ask_in_middleware)
         return built
+
+    def graph(self, call):
+        builder = GraphBuilder()
+        nodes = [builder.add_node(self.agent(child), f"node{position}") for position, child in enumerate(call.children)]
+        for edge in itertools.pairwise(nodes) if call.kind == "graph_chain" else ():
+            builder.add_edge(*edge)
+        return builder.set_max_node_executions(9).build()
 
     def _request(self, call, node):
         name, arguments = (f"call{call.number}", {"input": "go"}) if call.children else (call.kind, {"n": call.number})
@@ -127,6 +135,16 @@ class Builder:
                     tool_context.cascade_interrupts(event["result"].interrupts)
                 yield "working"
 
+        def swarm() -> str:
+            handoffs = [[tool_call("handoff_to_agent", agent_name="member1", message="yours")]] * (
+                len(call.children) - 1
+            )
+            members = zip(call.children, [*handoffs, []], itertools.count(), strict=False)
+            team = Swarm([self.agent(child, (), turns, f"member{position}") for child, turns, position in members])
+            return team("go").status.value
+
+        if call.kind.startswith("graph"):
+            return self.graph(call).as_tool(name=name)
         if call.kind == "by_hand":
             return delegating_to(lambda: self.agent(first), name)
         if call.kind == "as_tool":

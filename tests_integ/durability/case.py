@@ -29,6 +29,8 @@ def chain(*kinds, turns):
 ONE_PAYMENT = [[Call("by_policy", 1)]]
 THREE_PAYMENTS = [[Call("by_policy", 1), Call("by_hook", 2)], [Call("free", 3)]]
 NESTED = chain("by_hand", "as_tool", "gathered", turns=THREE_PAYMENTS)
+_PAIR = [Node("first", [[Call("by_policy", 1)]]), Node("second", [[Call("by_hook", 2)]])]
+TEAMS = [Node("top", [[Call(kind, 100, _PAIR)]]) for kind in ("graph_fan", "graph_chain", "swarm")]
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""At most once, under races, kills and failing stores. `DURABILITY=full` runs every point and 200 rounds."""
+"""At most once, under races, kills and failing stores. `--full` runs every point and 200 rounds."""
 
 import itertools
 import json
@@ -19,10 +19,9 @@ from tests_integ.durability.case import LOCAL, NESTED, S3, Case
 from tests_integ.servers.s3 import Fault
 from tests_integ.servers.seaweed import seaweed_bucket
 
-FULL = os.environ.get("DURABILITY") == "full"
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="the trials fork their workers"),
-    pytest.mark.timeout(7200 if FULL else 900),
+    pytest.mark.timeout(7200),
 ]
 
 
@@ -39,43 +38,55 @@ def trial(tmp_path, request):
     return run
 
 
-def stride(store):
-    return 1 if FULL else 7 if store in S3 else 3
+@pytest.fixture
+def full(request):
+    return request.config.getoption("--full")
+
+
+@pytest.fixture
+def stride(full, store):
+    return 1 if full else 7 if store in S3 else 3
 
 
 @pytest.mark.parametrize("store", LOCAL + S3)
-def test_eight_workers_cause_one_effect(trial, store):
-    rounds = 200 if FULL else 2
+def test_eight_workers_cause_one_effect(trial, store, full):
+    rounds = 200 if full else 2
     assert trial("race", store, rounds) == {"rounds": 2 * rounds}
 
 
-@pytest.mark.skipif(not (FULL and shutil.which("weed")), reason="needs DURABILITY=full and SeaweedFS's weed")
 @pytest.mark.parametrize("store", S3)
-def test_eight_workers_cause_one_effect_on_seaweedfs(trial, store, tmp_path, monkeypatch):
+def test_eight_workers_cause_one_effect_on_seaweedfs(trial, store, tmp_path, monkeypatch, full):
+    if not (full and shutil.which("weed")):
+        pytest.skip("needs --full, and SeaweedFS's weed")
     with seaweed_bucket(tmp_path / "weed", monkeypatch) as bucket:
         assert trial("race", store, 200, bucket) == {"rounds": 400}
 
 
 @pytest.mark.parametrize("store", LOCAL + S3)
-def test_a_kill_at_any_point(trial, store):
-    counts = trial("kills", store, stride(store))
-    assert counts["points"] > 30 / stride(store)
+def test_a_kill_at_any_point(trial, store, stride):
+    counts = trial("kills", store, stride)
+    assert counts["points"] > 30 / stride
     assert counts["outcome_unknown"] > 0
 
 
 @pytest.mark.parametrize("store", LOCAL)
-def test_a_disk_that_fills_at_any_point(trial, store):
-    assert trial("full_disk", store, stride(store))["outcome_unknown"] > 0
-
-
-@pytest.mark.parametrize("store", S3)
-def test_a_worker_that_stalls_past_its_lease(trial, store):
-    assert trial("stalls", store, stride(store))["conflicts"] > 0
+def test_a_kill_at_any_point_in_a_graph_or_swarm(trial, store, stride):
+    assert trial("team_kills", store, stride)["outcome_unknown"] > 0
 
 
 @pytest.mark.parametrize("store", LOCAL)
-def test_random_trees_with_random_kills(trial, store):
-    assert trial("random_kills", store, 200 if FULL else 12)["kills"] > 0
+def test_a_disk_that_fills_at_any_point(trial, store, stride):
+    assert trial("full_disk", store, stride)["outcome_unknown"] > 0
+
+
+@pytest.mark.parametrize("store", S3)
+def test_a_worker_that_stalls_past_its_lease(trial, store, stride):
+    assert trial("stalls", store, stride)["conflicts"] > 0
+
+
+@pytest.mark.parametrize("store", LOCAL)
+def test_random_trees_with_random_kills(trial, store, full):
+    assert trial("random_kills", store, 200 if full else 12)["kills"] > 0
 
 
 FAULTS = {
@@ -88,10 +99,10 @@ FAULTS = {
 
 @pytest.mark.parametrize("store", S3)
 @pytest.mark.parametrize("fault", FAULTS)
-def test_s3_failing_at_any_request(s3, tmp_path, store, fault):
+def test_s3_failing_at_any_request(s3, tmp_path, store, fault, stride):
     retries = {"mode": "standard", "total_max_attempts": 2 if fault == "one lost reply" else 1}
     config, bucket, cases, failures = Config(retries=retries, read_timeout=2), s3.new_bucket(), [], 0
-    for skip in itertools.count(0, 1 if FULL else 7):
+    for skip in itertools.count(0, stride):
         cases.append(case := Case(store, tmp_path, NESTED, bucket).pause())
         case.config = config
         agent, injected = case.open(), s3.inject(Fault("PUT", case.name, skip=skip, **FAULTS[fault]))

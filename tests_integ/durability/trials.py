@@ -17,7 +17,7 @@ from functools import partial
 
 from strands.types.exceptions import ResumeConflictError, SessionException
 from tests.pause.trees import random_tree
-from tests_integ.durability.case import NESTED, ONE_PAYMENT, S3, SHORT_LEASE, Case, boto_session, chain
+from tests_integ.durability.case import NESTED, ONE_PAYMENT, S3, SHORT_LEASE, TEAMS, Case, boto_session, chain
 
 FINISHED, BROKE, CONFLICT, STORE_FAILED, KILLED = 0, 1, 2, 3, -signal.SIGKILL
 
@@ -109,6 +109,10 @@ def kills(new_case, stride, trees=(NESTED,)):
     return summary(cases)
 
 
+def team_kills(new_case, stride):
+    return kills(new_case, stride, TEAMS)
+
+
 def full_disk(new_case, stride):
     """From some point on, nothing more can be written."""
 
@@ -185,5 +189,6 @@ def _resume_if_due(case, step):
 if __name__ == "__main__":
     trial, store, folder, bucket, number = sys.argv[1:]
     make = partial(Case, store, folder, bucket=bucket)
-    make(NESTED).pause().finish()  # Loads every module before the first fork.
+    for warm_up in (NESTED, TEAMS[0]):  # Loads every module before the first fork.
+        make(warm_up).pause().finish()
     print(json.dumps(globals()[trial](make, int(number))))

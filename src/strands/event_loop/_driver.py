@@ -10,6 +10,7 @@ from ..types.exceptions import (
     ContextWindowOverflowException,
     EventLoopException,
     MaxTokensReachedException,
+    ResumeConflictError,
     SessionException,
     StructuredOutputException,
 )
@@ -95,7 +96,7 @@ async def _cycle(loop: Loop, step: Step, first: bool) -> Step:
             raise
         if loop.emit is not None:
             await loop.emit({"force_stop": True, "force_stop_reason": str(error)})
-        if wrap_errors and not (loop.run.resuming and isinstance(error, SessionException)):
+        if wrap_errors and not (loop.run.resuming and isinstance(error, (SessionException, ResumeConflictError))):
             raise EventLoopException(error, state.get("request_state")) from error
         raise
     finally:

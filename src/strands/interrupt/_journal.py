@@ -129,6 +129,7 @@ class Journal:
                 self._drop_spent_routes()
             for entry, inner in askers:
                 outer = self._outer_question(entry, next(own for own in entry.questions if own.id == inner), prefix)
+                self._scope.questions = [*(name for name in self._scope.questions if name != outer.id), outer.id]
                 if outer not in self._pass.raised:
                     self._pass.raised.append(outer)
             self._scope.cascaded = True
