@@ -1,5 +1,6 @@
 """Factories for the tests of the listing and the command. A session's id starts with the name of its script."""
 
+import atexit
 import json
 import os
 import sys
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 
 from strands import Agent, ToolContext, tool
 from strands.approvals import RequireApproval
+from strands.multiagent import GraphBuilder, Swarm
 from strands.session import FileSessionManager, S3SessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage, S3Storage
 from strands.testing import ScriptedModel, tool_call
@@ -57,6 +59,8 @@ def pay(amount: int, note: str = "") -> str:
     mishap("tool")
     os.write(1, note.encode())
     print(note, end="", file=sys.stderr)
+    if note:  # As a thread would that outlives the run.
+        atexit.register(print, note)
     return "paid"
 
 
@@ -93,6 +97,17 @@ def office(session_id, store=None, expires_in=None, clerk_session=lambda: None):
 
     model = ScriptedModel([tool_call("delegate"), lambda messages: mishap("top model") or "All done." + HOSTILE])
     return Agent(model, name="office", tools=[delegate], session_manager=session_for(session_id, store))
+
+
+def graph(session_id, store=None, expires_in=None):
+    builder = GraphBuilder()
+    for name in ("left", "right"):
+        builder.add_node(clerk(session_id, expires_in), name)
+    return builder.set_session_manager(session_for(session_id, store)).build()
+
+
+def swarm(session_id, store=None, expires_in=None):
+    return Swarm([clerk(session_id, expires_in)], session_manager=session_for(session_id, store))
 
 
 def elsewhere(session_id):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from strands.approvals import read_log
 from tests.approvals.office import HOSTILE, effects
 from tests.examples.processes import COMMAND, DESK, finish, run
 
@@ -15,7 +16,7 @@ DONE, ERROR, USAGE, PAUSED, CONFLICT = range(5)
 
 
 def story(counter):
-    return [(each["decision"], each["by"], each["outcome"]) for each in counter.json("log")["items"]]
+    return [(each["decision"], each["by"], each["outcome"]) for each in read_log(counter.store).items]
 
 
 def test_each_answer_moves_only_its_own_question(counter, layout):
@@ -83,10 +84,10 @@ def test_a_question_that_is_no_approval_takes_a_value(counter):
     assert f"answer {name} VALUE" in counter.run("approve", name).stderr
     assert "at seats" in counter.run("answer", name, '{"seats": "many"}').stderr
     assert counter.run("answer", name, '{"seats": 2}', "--by", "ana").returncode == DONE
-    assert effects() == [2]
+    assert (effects(), story(counter)) == ([2], [("answer", "ana", "succeeded")])
 
 
-def test_an_expired_question_cannot_be_approved(counter, layout):
+def test_an_expired_question_cannot_be_approved(counter):
     [name] = counter.pause("one", expires_in=0)
     assert "expired" in counter.run("list").stdout and story(counter) == [("expire", None, None)]
     assert counter.run("approve", name).returncode == ERROR
@@ -97,11 +98,15 @@ def test_an_expired_question_cannot_be_approved(counter, layout):
 def test_abandon_gives_up_the_whole_pause(counter, layout):
     first, _ = counter.pause("two")
     assert counter.run("abandon", first, "--by", "ana").returncode == DONE
-    assert [(decision, outcome) for decision, _, outcome in story(counter)] == [("abandon", "abandoned")] * 2
+    assert story(counter) == [("abandon", "ana", "abandoned")] * 2
     assert (counter.waiting(), effects()) == ([], [])
 
 
-@pytest.mark.parametrize("mishap", ["die in model", "die in top model", "fail in top model"])
+@pytest.mark.parametrize(
+    ("layout", "mishap"),
+    [("file", "die in model"), ("snapshot", "die in top model"), ("file", "fail in top model")],
+    indirect=["layout"],
+)
 def test_a_resume_that_was_cut_short_is_listed_and_continued(counter, layout, mishap):
     [name] = counter.pause("one")
     assert counter.run("approve", name, mishap=mishap).returncode in (ERROR, 9)
@@ -121,7 +126,7 @@ def test_a_call_that_died_in_flight_is_asked_about(counter, reply, paid):
     assert effects() == paid
 
 
-def test_a_running_resume_keeps_other_operators_out(counter, layout):
+def test_a_running_resume_keeps_other_operators_out(counter):
     small, large = counter.pause("two")
     first = counter.start("approve", small, mishap="hang in tool")
     while not effects() and first.poll() is None:

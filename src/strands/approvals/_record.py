@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from .._base.codec import dumps, loads
@@ -33,7 +34,7 @@ def state_in(data: bytes, place: Place, *, with_log: bool) -> InterruptState | N
     state = InterruptState()
     state.load(loads(json.dumps({name: holder[name] for name in ("interrupt_state", KEY) if name in holder})))
     if place.layout.kind == TEAM:
-        _trace_upstream_nodes(state, place.owner_id)
+        _trace_upstream_nodes(state, record["data"]["state"] if "scope" in record else record, place.owner_id)
     adopt_questions(state, place.owner_id)
     return state
 
@@ -82,18 +83,21 @@ def _being_acted_on(state: InterruptState) -> Iterator[Interrupt]:
             yield question
 
 
-def _trace_upstream_nodes(state: InterruptState, team_id: str) -> None:
+def _trace_upstream_nodes(state: InterruptState, team: dict[str, Any], team_id: str) -> None:
     """Upstream keeps a paused node's own pause under the node's id, and only that tells which call is meant."""
     strays = {name: question for name, question in state.interrupts.items() if not question.origin.kind}
     for question in strays.values():
         question.origin = Origin(path=[team_id], reason=question.reason)
-    for node_id, node in state.context.items() if strays else ():
-        if isinstance(node, dict) and node.get("interrupt_state"):
-            inner = InterruptState.from_dict(node["interrupt_state"])
-            adopt_questions(inner, node_id)
-            for name in strays.keys() & inner.interrupts.keys():
-                asked = inner.interrupts[name]
-                strays[name].origin = Origin("", [team_id, *asked.path], asked.tool_use, strays[name].reason)
+    for node_id in team.get("interrupted_nodes", team["next_nodes_to_execute"]) if strays else ():
+        if not (stored := state.context.get(node_id, {}).get("interrupt_state")):
+            continue
+        node = InterruptState.from_dict(stored)
+        adopt_questions(node, node_id)
+        for name in filter(node.interrupts.__contains__, strays):
+            # Parallel nodes may share an id there. The later ones get the suffix that their Graph will give them.
+            question, asked = replace(strays[name], id=state.ledger.issue(name)), node.interrupts[name]
+            question.origin = Origin("", [team_id, *asked.path], asked.tool_use, question.reason)
+            state.interrupts[question.id] = question
 
 
 def _short_id(place: Place, interrupt_id: str, asked_at: float | None, reason: Any) -> str:

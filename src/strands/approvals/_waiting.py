@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from .._base.codec import dumps
+from ..interrupt._answers import same_value
 from ..interrupt._question import Interrupt
 from ..interrupt._state import InterruptState
 from ..types.exceptions import ResumeConflictError
@@ -70,7 +71,8 @@ class Waiting:
         if self.status == "unfinished":
             held = state.is_live and (answered or self.interrupt.id in state.answers())
         else:
-            held = any(self._is(each.id, each.origin.asked_at, each.reason) for each in pending)
+            same = (each for each in pending if self._is(each.id, each.origin.asked_at, each.reason))
+            held = any(same_value(each.tool_use, self.interrupt.tool_use) for each in same)
         if not held and answered:
             raise ResumeConflictError(f"Somebody else has dealt with {self.id} meanwhile. Nothing ran.")
         if not held:

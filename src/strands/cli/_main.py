@@ -16,7 +16,7 @@ from . import _views as views
 from ._arguments import STORE_VARIABLE, parse
 from ._operator import Exit, Operator, parse_answer, parse_input, report_failure
 from ._review import review
-from ._terminal import progress, say, say_json, warn
+from ._terminal import discard_output, progress, say, say_json, warn
 
 T = TypeVar("T")
 
@@ -29,8 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         warn("", "Stopped. `list` shows what is left, also of a resume that this cut short.")
         return int(Exit.STOPPED)
-    except BrokenPipeError:  # As under `| head`. Python would complain of it once more at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:
+        discard_output()
         return int(Exit.ERROR)
     except Exception as error:
         return int(report_failure(error))
@@ -48,7 +48,7 @@ def _log(args: argparse.Namespace) -> Exit:
 
 
 def _show(args: argparse.Namespace) -> Exit:
-    view = views.whole
+    view: Callable[[Any], Iterator[str]] = views.whole
     try:
         item = _read(find_waiting, args, args.id).to_dict()
     except ResumeConflictError:  # It is settled, which is as good a thing to show.
@@ -89,7 +89,7 @@ def _review(args: argparse.Namespace) -> Exit:
 def _operator(args: argparse.Namespace) -> Operator:
     store = args.store if args.store.startswith("s3://") else os.path.abspath(args.store)
     os.environ[STORE_VARIABLE] = store  # For the factory, which gets only the session's id.
-    return Operator(store, args.agent, args.by or _user_name())
+    return Operator(store, args.agent, args.by or _user_name(), shows_next=args.command != "review")
 
 
 def _user_name() -> str:

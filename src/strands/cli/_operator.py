@@ -63,6 +63,7 @@ class Operator:
     store: str
     factory: str
     by: str
+    shows_next: bool = True  # Not where each of them is about to be asked anyway.
 
     def approve(self, item: Waiting, edit: dict[str, Any] | None = None) -> Exit:
         _require_open(item)
@@ -134,8 +135,8 @@ class Operator:
 
     def _tell_state(self, item: Waiting, result: Any) -> Exit:
         if left := self._left(item):
-            say("", f"Session {item.session_id} is paused again, on:")
-            for each in left:
+            say("", f"Session {item.session_id} is paused again, with {len(left)} waiting.")
+            for each in left if self.shows_next else ():
                 say(*views.summary(each.to_dict()))
             return Exit.PAUSED
         ending = result.stop_reason if hasattr(result, "stop_reason") else result.status.value

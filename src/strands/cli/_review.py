@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ..approvals import Waiting, list_waiting
 from . import _views as views
 from ._operator import Exit, Operator, parse_answer, parse_input, report_failure
-from ._terminal import say
+from ._terminal import ask, say
 
 Choices = dict[str, Callable[[], Exit | None]]
 
@@ -84,7 +84,7 @@ def _choices(operator: Operator, item: Waiting) -> Choices:
 
 def _ask(prompt: str) -> str:
     _drop_type_ahead()
-    return input(prompt).strip()
+    return ask(prompt)
 
 
 def _drop_type_ahead() -> None:

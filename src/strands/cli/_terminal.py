@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import functools
 import json
 import os
 import re
@@ -10,12 +12,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TextIO
 
 _NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
 # Python calls these printable, yet they show as nothing: fillers, joiners and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _QUIET_SECONDS, _REDRAW_SECONDS, _LINE_SECONDS = 0.5, 0.1, 5.0
+
+_ours: dict[str, TextIO] = {}  # The real streams, once the relay has taken the standard ones.
 
 
 def plain(text: str) -> str:
@@ -29,19 +33,31 @@ def _spelt(match: re.Match[str]) -> str:
 
 
 def say(*lines: str) -> None:
-    _write(sys.stdout, lines)
+    _write(_ours.get("out", sys.stdout), lines)
 
 
 def warn(*lines: str) -> None:
-    _write(sys.stderr, lines)
+    _write(_ours.get("err", sys.stderr), lines)
+
+
+def ask(prompt: str) -> str:
+    _write(_ours.get("out", sys.stdout), (prompt,), end="")
+    if not (line := sys.stdin.readline()):
+        raise EOFError
+    return line.strip()
+
+
+def discard_output() -> None:
+    """For when the reader has gone, as under `| head`. Python would complain of it once more at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _ours.get("out", sys.stdout).fileno())
 
 
 def say_json(value: Any) -> None:
     say(*json.dumps(value, indent=2).splitlines())
 
 
-def _write(stream: Any, lines: tuple[str, ...]) -> None:
-    text, encoding = "".join(plain(line) + "\n" for line in lines), stream.encoding or "ascii"
+def _write(stream: TextIO, lines: tuple[str, ...], end: str = "\n") -> None:
+    text, encoding = "".join(plain(line) + end for line in lines), stream.encoding or "ascii"
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()
 
@@ -75,41 +91,48 @@ def progress() -> Iterator[Callable[[int], None]]:
 
 @contextmanager
 def relayed_output() -> Iterator[None]:
-    """Pass what the user's code prints to stderr as plain text, behind a bar, so that it cannot pose as ours.
-
-    The descriptors are replaced, and not `sys.stdout`: loggers, extensions and child processes are covered too.
-    """
-    _flush()
-    source, sink = os.pipe()
-    saved = {number: os.dup(number) for number in (1, 2)}
-    end, drained = os.urandom(16).hex(), threading.Event()
-    threading.Thread(target=_relay, args=(source, os.dup(2), end, drained), daemon=True).start()
-    for number in saved:
-        os.dup2(sink, number)
+    """Wrap the user's code. All that it has printed is shown by the end of the block."""
+    relay = _relay()
     try:
         yield
     finally:
-        _flush()
-        for number, original in saved.items():
-            os.dup2(original, number)
-            os.close(original)
-        os.write(sink, f"{end}\n".encode())  # A child that lives on keeps the pipe open, so its end is no sign.
-        os.close(sink)
-        drained.wait()
+        relay.drain()
 
 
-def _relay(source: int, target: int, end: str, drained: threading.Event) -> None:
-    encoding = sys.stderr.encoding
-    with suppress(OSError), open(source, "rb") as lines, open(target, "w", encoding=encoding) as shown:
-        for line in lines:
-            text, is_end, _ = line.decode(encoding, "backslashreplace").rstrip("\r\n").partition(end)
-            if text:
-                with suppress(OSError):  # Keep reading, or a closed stderr would stop the agent in mid-call.
-                    _write(shown, (f"| {text}",))
-            if is_end:
-                drained.set()
+class _Relay:
+    """Passes what others print to stderr as plain text, behind a bar, so that it cannot pose as ours.
+
+    It takes over the descriptors, and not `sys.stdout`, to cover loggers, extensions and child processes. It never
+    gives them back, since a tool's thread can outlive its run.
+    """
+
+    def __init__(self) -> None:
+        self._mark, self._drained = os.urandom(16).hex(), threading.Event()
+        source, self._sink = os.pipe()
+        for name, stream in (("out", sys.stdout), ("err", sys.stderr)):
+            stream.flush()
+            _ours[name] = open(os.dup(stream.fileno()), "w", encoding=stream.encoding)  # noqa: SIM115
+            os.dup2(self._sink, stream.fileno())
+        threading.Thread(target=self._pump, args=(source,), daemon=True).start()
+        atexit.register(self.drain)
+
+    def drain(self) -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        self._drained.clear()
+        os.write(self._sink, f"{self._mark}\n".encode())
+        self._drained.wait()
+
+    def _pump(self, source: int) -> None:
+        with open(source, "rb") as lines:
+            for line in lines:
+                decoded = line.decode(_ours["err"].encoding, "backslashreplace")
+                text, mark, _ = decoded.rstrip("\r\n").partition(self._mark)
+                if text:
+                    with suppress(OSError):  # Keep reading, or a closed stderr would stop the agent in mid-call.
+                        warn(f"| {text}")
+                if mark:
+                    self._drained.set()
 
 
-def _flush() -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
+_relay = functools.cache(_Relay)
