@@ -16,6 +16,8 @@ from ..types.tools import ToolChoice, ToolSpec
 from ._anthropic.compaction import compact
 from ._anthropic.content import PROVIDER, READABLE_MIME_TYPES
 from ._anthropic.events import stream_event
+from ._anthropic.headers import COMPACTION_BETA as COMPACTION_BETA
+from ._anthropic.headers import TURN_SCOPED_SYSTEM_BETA as TURN_SCOPED_SYSTEM_BETA
 from ._anthropic.request import build_request
 from ._cache_points import check_cache_config
 from ._chat.content import Json

@@ -24,15 +24,16 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_MESSAGE_NAME = re.compile(r"message_(0|[1-9]\d*)\.json", re.ASCII)
+SESSION_PREFIX, AGENT_PREFIX, MESSAGE_PREFIX, MULTI_AGENT_PREFIX = "session_", "agent_", "message_", "multi_agent_"
+MESSAGE_FILENAME_PATTERN = re.compile(rf"{MESSAGE_PREFIX}(0|[1-9]\d*)\.json", re.ASCII)
 
 
 def session_folder(session_id: str) -> str:
-    return f"session_{validate(session_id, Identifier.SESSION)}/"
+    return f"{SESSION_PREFIX}{validate(session_id, Identifier.SESSION)}/"
 
 
 def agent_folder(session_id: str, agent_id: str) -> str:
-    return f"{session_folder(session_id)}agents/agent_{validate(agent_id, Identifier.AGENT)}/"
+    return f"{session_folder(session_id)}agents/{AGENT_PREFIX}{validate(agent_id, Identifier.AGENT)}/"
 
 
 def agent_key(session_id: str, agent_id: str) -> str:
@@ -46,12 +47,12 @@ def messages_folder(session_id: str, agent_id: str) -> str:
 def message_key(session_id: str, agent_id: str, message_id: int) -> str:
     if not isinstance(message_id, int):
         raise ValueError(f"A message id must be an integer, not {message_id!r}")
-    return f"{messages_folder(session_id, agent_id)}message_{message_id}.json"
+    return f"{messages_folder(session_id, agent_id)}{MESSAGE_PREFIX}{message_id}.json"
 
 
 def multi_agent_key(session_id: str, multi_agent_id: str) -> str:
     name = validate(multi_agent_id, Identifier.AGENT)
-    return f"{session_folder(session_id)}multi_agents/multi_agent_{name}/multi_agent.json"
+    return f"{session_folder(session_id)}multi_agents/{MULTI_AGENT_PREFIX}{name}/multi_agent.json"
 
 
 class BlobRepository(SessionRepository):
@@ -116,7 +117,7 @@ class BlobRepository(SessionRepository):
         """Give the numbers of an agent's stored messages, in order, without reading them."""
         folder = messages_folder(session_id, agent_id)
         with using_store():
-            matches = (_MESSAGE_NAME.fullmatch(key, len(folder)) for key in self.blobs.list(folder))
+            matches = (MESSAGE_FILENAME_PATTERN.fullmatch(key, len(folder)) for key in self.blobs.list(folder))
             return sorted(int(match[1]) for match in matches if match)
 
     def create_multi_agent(self, session_id: str, multi_agent: "MultiAgentBase", **kwargs: Any) -> None:

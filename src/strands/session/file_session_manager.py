@@ -7,9 +7,25 @@ from typing_extensions import deprecated
 
 from ..storage._folder_blobs import FolderBlobs
 from ..types.session import SessionAgent
-from ._blob_repository import messages_folder
+from ._blob_repository import (
+    AGENT_PREFIX,
+    MESSAGE_FILENAME_PATTERN,
+    MESSAGE_PREFIX,
+    MULTI_AGENT_PREFIX,
+    SESSION_PREFIX,
+    messages_folder,
+)
 from ._blob_session_manager import BlobSessionManager
 from ._stored import using_store
+
+__all__ = [
+    "AGENT_PREFIX",
+    "MESSAGE_FILENAME_PATTERN",
+    "MESSAGE_PREFIX",
+    "MULTI_AGENT_PREFIX",
+    "SESSION_PREFIX",
+    "FileSessionManager",
+]
 
 
 @deprecated("FileSessionManager is deprecated; new code can pass storage=LocalFileStorage() to SnapshotSessionManager.")

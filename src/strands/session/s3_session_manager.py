@@ -8,7 +8,17 @@ from typing_extensions import deprecated
 
 from ..storage._aws import aws_client
 from ..storage._s3_blobs import LEASE_SECONDS, S3Blobs
+from ._blob_repository import AGENT_PREFIX, MESSAGE_FILENAME_PATTERN, MESSAGE_PREFIX, MULTI_AGENT_PREFIX, SESSION_PREFIX
 from ._blob_session_manager import BlobSessionManager
+
+__all__ = [
+    "AGENT_PREFIX",
+    "MESSAGE_FILENAME_PATTERN",
+    "MESSAGE_PREFIX",
+    "MULTI_AGENT_PREFIX",
+    "SESSION_PREFIX",
+    "S3SessionManager",
+]
 
 
 @deprecated("S3SessionManager is deprecated; new code can pass storage=S3Storage(bucket) to SnapshotSessionManager.")

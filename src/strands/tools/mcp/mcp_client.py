@@ -23,6 +23,7 @@ from ._connection import Settings
 from ._filters import check_filters, passes
 from ._http import choose_transport
 from ._link import Link
+from ._results import MIME_TO_FORMAT as MIME_TO_FORMAT
 from ._session import ProgressFnT, Session, ToolCall
 from ._supply import ToolSupply
 from ._task_methods import TaskMethods

@@ -13,6 +13,7 @@ from ...memory.types import MemoryEntry, Metadata, SearchOptions
 from ...storage.in_memory_storage import InMemoryStorage
 from ...storage.local_file_storage import LocalFileStorage
 from ...storage.search.keyword import token_overlap_score, tokenize
+from .._base import DEFAULT_MAX_SEARCH_RESULTS as DEFAULT_MAX_SEARCH_RESULTS
 from .._base import RewritingStore
 from .types import TestMemoryAddResult, TestMemoryStoreConfig
 

@@ -9,7 +9,7 @@ from ....types.tools import ToolUse
 from ...types import events
 from ...types.events import BidiOutputEvent, TokenDetails
 from ..model import ConnectionTimeoutError
-from ._requests import SAMPLE_RATE, Json
+from ._requests import DEFAULT_SAMPLE_RATE, Json
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ class Replies:
         stop: BidiOutputEvent
         if stream == "audio":
             start, stop = events.BidiAudioStartEvent(name), events.BidiAudioStopEvent(name)
-            piece = events.BidiAudioDeltaEvent(delta, "pcm", SAMPLE_RATE, 1, name)
+            piece = events.BidiAudioDeltaEvent(delta, "pcm", DEFAULT_SAMPLE_RATE, 1, name)
         elif stream == "text":
             start, stop = events.BidiTextStartEvent(name), events.BidiTextStopEvent(name)
             piece = events.BidiTextDeltaEvent(delta, name)

@@ -8,7 +8,7 @@ from typing import Any
 from ....types.content import Message, Messages
 from ....types.tools import ToolSpec
 
-SAMPLE_RATE = 24000
+DEFAULT_SAMPLE_RATE = 24000
 
 Json = dict[str, Any]
 
@@ -17,7 +17,7 @@ def session_settings(
     voice: str, transcriber: str | None, params: Json, system_prompt: str | None = None, tools: Iterable[ToolSpec] = ()
 ) -> Json:
     """Build the body of a `session.update`, with `params` merged over it at every depth."""
-    pcm = {"type": "audio/pcm", "rate": SAMPLE_RATE}
+    pcm = {"type": "audio/pcm", "rate": DEFAULT_SAMPLE_RATE}
     heard: Json = {"format": pcm, "turn_detection": {"type": "server_vad"}}
     if transcriber:
         heard["transcription"] = {"model": transcriber}
@@ -32,7 +32,7 @@ def session_settings(
         session["tools"] = functions
     session.update(_merged(session, params))
     if any(session["audio"][way]["format"] != pcm for way in ("input", "output")):
-        raise ValueError(f"Audio has to be audio/pcm at {SAMPLE_RATE} Hz; leave the formats out of params")
+        raise ValueError(f"Audio has to be audio/pcm at {DEFAULT_SAMPLE_RATE} Hz; leave the formats out of params")
     return session
 
 

@@ -21,6 +21,7 @@ from ..model import AudioCapable, BidiModel, ConnectionTimeoutError
 from . import _requests
 from ._floor import Floor
 from ._replies import Replies
+from ._requests import DEFAULT_SAMPLE_RATE as DEFAULT_SAMPLE_RATE
 from ._requests import Json
 
 with needs_extra("bidi-openai"):
@@ -77,7 +78,7 @@ class OpenAIRealtimeModel(BidiModel, AudioCapable):
         self._config.update(model_config)
 
     def get_audio_config(self) -> AudioConfig:
-        pcm = AudioStreamConfig(sample_rate=_requests.SAMPLE_RATE, channels=1, format="pcm")
+        pcm = AudioStreamConfig(sample_rate=DEFAULT_SAMPLE_RATE, channels=1, format="pcm")
         return AudioConfig(input=pcm, output=pcm.copy())
 
     async def start(
