@@ -1,4 +1,4 @@
-"""bedrock-agentcore's session manager and memory store, through real boto3, against a loopback stand-in for AgentCore Memory."""
+"""bedrock-agentcore, through real boto3, against a loopback stand-in for AgentCore Memory."""
 
 import pytest
 from bedrock_agentcore.memory.integrations.strands.config import AgentCoreMemoryConfig, RetrievalConfig
