@@ -3,7 +3,9 @@
 import asyncio
 import contextvars
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import closing
+from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from . import threads
@@ -14,6 +16,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _short_lived_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("strands_sync_loop", default=None)
+_may_block = contextvars.ContextVar("strands_may_block", default=False)
 
 
 def run_sync(start: Callable[[], Awaitable[T]]) -> T:
@@ -36,8 +39,47 @@ def loop_ends_with_call() -> bool:
     return _short_lived_loop.get() is asyncio.get_running_loop()
 
 
+def run_without_loop(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """Run async code on this thread, if all that it ever awaits is `run_in_thread` or `run_to_completion`."""
+    token = _may_block.set(True)
+    try:
+        with closing(start()) as work:
+            work.send(None)
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+    finally:
+        _may_block.reset(token)
+    raise RuntimeError("This code waits for an event loop, and so needs run_sync")
+
+
+def is_loopless() -> bool:
+    return _may_block.get()
+
+
 async def run_in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Call a blocking function on another thread. A caller that is cancelled stops waiting, and the call goes on."""
+    if _may_block.get():
+        return function(*args, **kwargs)
+    return _unwrap(*await _start(partial(function, *args, **kwargs)))  # type: ignore[no-any-return]
+
+
+async def run_to_completion(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Like `run_in_thread`, but a cancelled caller waits for the call to end. For writes that must not trail."""
+    if _may_block.get():
+        return function(*args, **kwargs)
+    done = _start(partial(function, *args, **kwargs))
+    cancelled: asyncio.CancelledError | None = None
+    while not done.done():
+        try:
+            await asyncio.shield(done)
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled is not None:
+        raise cancelled
+    return _unwrap(*done.result())  # type: ignore[no-any-return]
+
+
+def _start(function: Callable[[], Any]) -> "asyncio.Future[tuple[Any, BaseException | None]]":
     if running_workflow() is not None:  # The call would run again in each replay, and could never report back.
         raise RuntimeError(
             "Blocking code cannot run inside a Temporal workflow. "
@@ -52,21 +94,11 @@ async def run_in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.
             done.set_result(outcome)
 
     def work() -> Callable[[], None]:
-        outcome = _attempt(lambda: context.run(function, *args, **kwargs))
+        outcome = _attempt(lambda: context.run(function))
         return lambda: call_on(loop, deliver, outcome)
 
     threads.start(work)
-    return _unwrap(*await done)  # type: ignore[no-any-return]
-
-
-async def run_to_completion(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """Like `run_in_thread`, but a cancelled caller waits for the call to end. For writes that must not trail."""
-    work = asyncio.ensure_future(run_in_thread(function, *args, **kwargs))
-    try:
-        return await asyncio.shield(work)
-    except asyncio.CancelledError:
-        await asyncio.gather(work, return_exceptions=True)
-        raise
+    return done
 
 
 def _attempt(function: Callable[[], Any]) -> tuple[Any, BaseException | None]:

@@ -1,12 +1,12 @@
 """A session kept as whole snapshots in any `Storage`."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, get_args, runtime_checkable
 
-from .._base.bridge import run_sync, run_to_completion
+from .._base.bridge import run_sync, run_to_completion, run_without_loop
 from .._identifier import Identifier, new_uuid7
 from ..hooks.events import (
     AfterInvocationEvent,
@@ -109,7 +109,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         if (context_manager := getattr(agent, "context_manager", None)) is not None:
             self._context_managers.append(context_manager)
         given = len(agent.messages)
-        if not run_sync(lambda: self.restore_snapshot(agent)):
+        if not self._run_now(lambda: self.restore_snapshot(agent)):
             return
         if given:
             logger.warning("Session %r replaces the %d messages that its agent was built with", self.session_id, given)
@@ -121,11 +121,11 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
 
     def redact_latest_message(self, redact_message: "Message", agent: "LocalAgent", **kwargs: Any) -> None:
         """Save now, so that the original leaves the latest snapshot. Kept snapshots are never rewritten."""
-        run_sync(lambda: self._save(agent))
+        self._run_now(lambda: self._save(agent))
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
         """Write the agent's latest snapshot now."""
-        run_sync(lambda: self._save(agent))
+        self._run_now(lambda: self._save(agent))
 
     def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
         """Get ready for a Graph or Swarm, which is restored when it is first invoked."""
@@ -136,7 +136,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
         """Write the snapshot of a Graph or Swarm now."""
-        run_sync(lambda: self._save_multi_agent(source))
+        self._run_now(lambda: self._save_multi_agent(source))
 
     async def save_snapshot(self, agent: "LocalAgent", *, is_latest: bool) -> str | None:
         """Overwrite the latest snapshot, or else keep a new one for good and give its id."""
@@ -244,12 +244,19 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
                 if keeper is not None:
                     await self.run_blocking(keeper.release)
 
+    def _run_now(self, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """An event loop costs more than a write, so it is only made for code of others, which may need one."""
+        plain = (
+            type(self) is SnapshotSessionManager and getattr(self._snapshots.storage, "needs_no_loop", False) is True
+        )
+        return run_without_loop(start) if plain else run_sync(start)
+
     def _slot(self, owner: Any) -> Slot:
         scope, name = ("agent", owner.agent_id) if hasattr(owner, "agent_id") else ("multiAgent", owner.id)
         key = self._snapshots.latest_key(name, scope)
 
         def read() -> dict[str, Any]:
-            snapshot = run_sync(lambda: self._snapshots.read(key, scope))
+            snapshot = self._run_now(lambda: self._snapshots.read(key, scope))
             data = {} if snapshot is None else snapshot.data
             return data if scope == "agent" else data.get("state", {}).get("_internal_state") or {}
 

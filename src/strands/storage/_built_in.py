@@ -91,6 +91,9 @@ class BuiltInStorage(ABC):
         return self._but(_namespaced=_NAMESPACED, **changes)
 
 
+_OWN_METHODS = [BuiltInStorage.read, BuiltInStorage.write]
+
+
 class BlobStorage(BuiltInStorage):
     """A `Storage` whose every operation is one call to `blobs`, on a thread."""
 
@@ -101,6 +104,12 @@ class BlobStorage(BuiltInStorage):
     def direct_blobs(self) -> Blobs | None:
         """Give blocking access to this storage's keys, if its operations do go to `blobs`."""
         return self.blobs
+
+    @property
+    def needs_no_loop(self) -> bool:
+        """Whether reads and writes go straight to `blobs`, past no override and no search index."""
+        own = [getattr(method, "__func__", None) for method in (self.read, self.write)] == _OWN_METHODS
+        return own and self._indexer() is None and self.direct_blobs() is not None
 
     @property
     def acquire_claim(self) -> Callable[[str], Claim | None]:

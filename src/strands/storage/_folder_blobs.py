@@ -44,8 +44,7 @@ class FolderBlobs:
         with self._failing_to("write", key):
             path = self._file(key)
             folder = os.path.dirname(path)
-            _make_folders(folder)
-            with _synced_draft(folder, data) as draft:
+            with _folders_made(folder), _synced_draft(folder, data) as draft:
                 if overwrite:
                     _patiently(lambda: os.replace(draft, path))
                 elif not _publish_if_absent(draft, path):
@@ -160,15 +159,32 @@ def _publish_if_absent(draft: str, path: str) -> bool:
     return True
 
 
+@contextmanager
+def _folders_made(folder: str) -> Iterator[None]:
+    """Sync new folders afterwards: by then the file's own sync has usually taken them to the disk."""
+    parents = [*_create_folders(folder)]
+    try:
+        yield
+    finally:
+        for parent in parents:
+            _sync_folder(parent)
+
+
 def _make_folders(folder: str) -> None:
+    for parent in [*_create_folders(folder)]:
+        _sync_folder(parent)
+
+
+def _create_folders(folder: str) -> Iterator[str]:
+    """Yield the parent of each new folder."""
     # Not os.makedirs, which gives the mode to the last folder alone and syncs none.
     parent = os.path.dirname(folder)
     if os.path.isdir(folder) or parent == folder:
         return
-    _make_folders(parent)
+    yield from _create_folders(parent)
     with suppress(FileExistsError):
         os.mkdir(folder, 0o700)
-    _sync_folder(parent)
+    yield parent
 
 
 def _sync_folder(folder: str) -> None:

@@ -57,6 +57,7 @@ class ToolCall:
     questions: list[Interrupt] | tuple[()] = ()
     _approved: Approved | None = None
     _failure: BaseException | None = None
+    _only_delegated = False
 
     def __init__(
         self, site: CallSite, tool_use: ToolUse, key: str, idempotency_key: str, keep: Callable[[ToolCall], None]
@@ -104,7 +105,7 @@ class ToolCall:
             while (again := await self._traced_attempt(asking)) is True:
                 asking = Pass(run, scope, self.tool_use)
             if again is False:
-                if run.resuming:
+                if run.resuming and not self._only_delegated:
                     await run.commit()
                 return
         self.questions = asking.pause()
@@ -261,6 +262,8 @@ class ToolCall:
         if scope.questions:
             asking.report("started")
         ending = await Body(self._site, scope, tool, tool_use, self._idempotency_key).execute(state, emit)
+        # All that an agent as a tool did is stored by its own calls, so its result can wait for the next write.
+        self._only_delegated = tool.tool_type == "agent" and getattr(tool, "idempotent", False) is True
         if isinstance(ending, ToolResultEvent) and emit is Out:
             self._note_outcome(scope, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
         return ending
