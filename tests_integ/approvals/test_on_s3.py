@@ -13,7 +13,8 @@ def test_two_operators_on_a_bucket_cause_one_effect(counter, layout, s3):
     before = s3.contents(bucket)
     assert [item.id for item in remote.waiting()] == [name, other] and s3.contents(bucket) == before
     rivals = [remote.start("approve", name) for _ in range(2)]
-    assert (sorted(finish(rival).returncode for rival in rivals), effects()) == ([0, 4], [5])
+    ends = [*map(finish, rivals)]
+    assert (sorted(end.returncode for end in ends), effects()) == ([0, 4], [5]), [end.stderr for end in ends]
     assert [item.id for item in remote.waiting()] == [other]
 
 
