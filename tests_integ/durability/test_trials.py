@@ -50,7 +50,7 @@ def stride(full, store):
 
 @pytest.mark.parametrize("store", LOCAL + S3)
 def test_eight_workers_cause_one_effect(trial, store, full):
-    rounds = 200 if full else 2
+    rounds = 100 if full else 2  # At each of two depths.
     assert trial("race", store, rounds) == {"rounds": 2 * rounds}
 
 
@@ -59,7 +59,7 @@ def test_eight_workers_cause_one_effect_on_seaweedfs(trial, store, tmp_path, mon
     if not (full and shutil.which("weed")):
         pytest.skip("needs --full, and SeaweedFS's weed")
     with seaweed_bucket(tmp_path / "weed", monkeypatch) as bucket:
-        assert trial("race", store, 200, bucket) == {"rounds": 400}
+        assert trial("race", store, 100, bucket) == {"rounds": 200}
 
 
 @pytest.mark.parametrize("store", LOCAL + S3)

@@ -23,25 +23,27 @@ class CancelToken(threading.Event):
 
     def __init__(self) -> None:
         super().__init__()
-        self.forced = False
+        self.forced = self._raised = False  # A flag of its own, since it is read for every token.
         self._listeners: list[Callable[[], None]] = []
         self._polled: list[threading.Event] = []
 
     def set(self, *, force: bool = False) -> None:
         self.forced = self.forced or force
+        self._raised = True
         super().set()
         for listener in self._listeners.copy():
             listener()
 
     def clear(self) -> None:
         self.forced = False
-        if super().is_set():
+        if self._raised:
+            self._raised = False
             super().clear()
 
     def is_set(self) -> bool:
-        if self._polled and not super().is_set() and any(source.is_set() for source in self._polled):
+        if self._polled and not self._raised and any(source.is_set() for source in self._polled):
             self.set()
-        return super().is_set()
+        return self._raised
 
     def listen(self, listener: Callable[[], None]) -> Callable[[], None]:
         """Call the listener on each `set`, and now if that has happened. Returns the way to stop listening."""
@@ -71,7 +73,7 @@ class CancelToken(threading.Event):
         return stop
 
     def _has_heard(self, source: "CancelToken") -> bool:
-        return super().is_set() and self.forced >= source.forced
+        return self._raised and self.forced >= source.forced
 
 
 @types.coroutine

@@ -73,21 +73,24 @@ class Invocation(Runnable[AgentResult]):
         gate, request = self._parts.gate, self._request
         if (original := gate.enter(request.token, resumes=holds_answers(prompt))) is not None:
             return self._announce(await original)
-        unfollow = None
         try:
-            if gate.invocations > 1 and not self.state.activated:  # Reentrant calls must not share their steps.
-                self.state = InterruptState(self.state.ledger)
-            if request.cancel_signal is not None and request.cancel_signal is not self.signal:
-                unfollow = self.signal.follow(request.cancel_signal)
-            outcome: Any = await self.execute(prompt)
+            result = await self._call_inside_gate(prompt)
         except BaseException as error:
-            outcome = error
+            gate.leave(error)
             raise
+        gate.leave(result)
+        return result
+
+    async def _call_inside_gate(self, prompt: Any) -> AgentResult:
+        if self._parts.gate.invocations > 1 and not self.state.activated:  # Reentrant calls must not share steps.
+            self.state = InterruptState(self.state.ledger)
+        given = self._request.cancel_signal
+        unfollow = None if given is None or given is self.signal else self.signal.follow(given)
+        try:
+            return await self.execute(prompt)
         finally:
             if unfollow is not None:
                 unfollow()
-            gate.leave(outcome)
-        return outcome  # type: ignore[no-any-return]
 
     async def abandon(self, message: str | None) -> None:
         with self._parts.gate.entered(resumes=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..interrupt import PendingToolExecution
@@ -24,9 +25,9 @@ class Batch:
             state.pending_tool_execution = PendingToolExecution(message, [])
         self.pending = state.pending_tool_execution
         self.message = message = self.pending.assistant_message
-        stem = message.get("tracking_id")
+        stem, keep = message.get("tracking_id"), partial(_keep, state, self.pending)
         self.calls = [
-            ToolCall(site, request, str(position), f"{stem or request['toolUseId']}:{position}", self._keep)
+            ToolCall(site, request, str(position), f"{stem or request['toolUseId']}:{position}", keep)
             for position, request in enumerate(calls_in(message))
         ]
         if self.pending.completed_tool_results:
@@ -48,11 +49,6 @@ class Batch:
         scopes = self._state.scopes
         self._state.scopes = dict(sorted(scopes.items(), key=lambda item: int(item[0]) if item[0].isdigit() else -1))
 
-    def _keep(self, call: ToolCall) -> None:
-        assert call.result is not None
-        self._state.finished.append(int(call.key))
-        self.pending.completed_tool_results.append(call.result)
-
     def _hand_out_results(self) -> None:
         """Go by position where that is known. Upstream, and packages that edit the results, leave only the ids."""
         results, positions = self.pending.completed_tool_results, self._state.finished
@@ -63,6 +59,12 @@ class Batch:
                 if (scope := self._state.scopes.pop(call.key, None)) is not None:
                     self._state.forget(scope, (q for q in self._state.questions_of(scope) if q.response is None))
         self.put_in_order()
+
+
+def _keep(state: InterruptState, pending: PendingToolExecution, call: ToolCall) -> None:
+    assert call.result is not None
+    state.finished.append(int(call.key))
+    pending.completed_tool_results.append(call.result)
 
 
 def is_through(state: InterruptState, history: Messages) -> bool:

@@ -268,6 +268,7 @@ class Runnable(Run, abc.ABC, Generic[R]):
             raise
         finally:
             unfollow()
+            self.entry = None  # The entry keeps this run, and a cycle would wait for the garbage collector.
         if entry.questions and (parent.auto_cascade or any(question.origin.hops for question in entry.questions)):
             # Raising would make a task group cancel the siblings, perhaps in the middle of their tools.
             if not parent.repeatable:

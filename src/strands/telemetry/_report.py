@@ -12,7 +12,7 @@ _Node = tuple[str, list["_Node"]]
 
 def summarize(metrics: "EventLoopMetrics") -> dict[str, Any]:
     """Build the value of `get_summary()`."""
-    seconds = sum(metrics.cycle_durations)
+    seconds = metrics.total_duration
     return dict(  # noqa: C408
         total_cycles=metrics.cycle_count,
         total_duration=seconds,
@@ -27,7 +27,7 @@ def summarize(metrics: "EventLoopMetrics") -> dict[str, Any]:
 
 def draw(metrics: "EventLoopMetrics") -> str:
     """Build the value of `metrics_to_string()`."""
-    seconds = sum(metrics.cycle_durations)
+    seconds = metrics.total_duration
     tokens = ", ".join(f"{kind}={count}" for kind, count in metrics.accumulated_usage.items())
     sections: list[_Node] = [
         (f"Cycles: {metrics.cycle_count} in {seconds:.3f}s, {_mean(seconds, metrics.cycle_count):.3f}s each", []),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..types.event_loop import Metrics, Usage
     from ..types.tools import ToolUse
 
+_KEPT_INVOCATIONS = 1000
 _TOKEN_KINDS = ("inputTokens", "outputTokens", "totalTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
 
 
@@ -152,7 +153,7 @@ def prompt_tokens(usage: Usage) -> int:
 
 @dataclass
 class EventLoopMetrics:
-    """Totals over an agent's life, with a record of each invocation."""
+    """Totals over an agent's life, with a record of each of its latest 900 to 1,000 invocations."""
 
     cycle_count: int = 0
     tool_metrics: dict[str, ToolMetrics] = field(default_factory=dict)
@@ -161,6 +162,13 @@ class EventLoopMetrics:
     traces: list[Trace] = field(default_factory=list)
     accumulated_usage: Usage = field(default_factory=_no_usage)
     accumulated_metrics: Metrics = field(default_factory=_no_latency)
+
+    _forgotten_seconds = 0.0
+
+    @property
+    def total_duration(self) -> float:
+        """Seconds spent in all cycles."""
+        return self._forgotten_seconds + sum(self.cycle_durations)
 
     @property
     def latest_agent_invocation(self) -> AgentInvocation | None:
@@ -181,6 +189,8 @@ class EventLoopMetrics:
 
     def reset_usage_metrics(self) -> None:
         """Begin the record of a new invocation. The accumulated totals go on."""
+        if len(self.agent_invocations) >= _KEPT_INVOCATIONS:
+            self._forget_oldest(_KEPT_INVOCATIONS // 10)
         self.agent_invocations.append(AgentInvocation())
 
     def start_cycle(self, attributes: dict[str, Any]) -> tuple[float, Trace]:
@@ -255,6 +265,12 @@ class EventLoopMetrics:
         from ._report import summarize
 
         return summarize(self)
+
+    def _forget_oldest(self, invocations: int) -> None:
+        """Traces hold messages, so an agent that lives long would never let go of any."""
+        cycles = sum(len(invocation.cycles) for invocation in self.agent_invocations[:invocations])
+        self._forgotten_seconds += sum(self.cycle_durations[:cycles])
+        del self.agent_invocations[:invocations], self.traces[:cycles], self.cycle_durations[:cycles]
 
     def _last_usage_with(self, *kinds: str) -> Usage | None:
         invocation = self.latest_agent_invocation

@@ -66,13 +66,10 @@ class Body(Pass):
         finally:
             restore_pass(token)
             self._close(for_good=ending is not None and not self._pauses(ending) and not self._timed_out)
-        self.scope.in_flight = self.scope.in_flight and not self._pauses(ending)
-        if self.halted is not None and not self._timed_out:
-            raise self.halted
-        if self._pauses(ending):
-            return ToolInterruptEvent(self._call, self.raised)
-        assert isinstance(ending, ToolResultEvent)
-        return self._judged(ending)
+        try:
+            return self._judged(ending)
+        finally:
+            self.opened_journal = None  # The two refer to each other, which would leave both to the garbage collector.
 
     async def _record_start(self) -> None:
         scope, run = self.scope, self.run
@@ -170,9 +167,15 @@ class Body(Pass):
         if self.revoked and self.opened_journal is not None:
             self.opened_journal.revoke()
 
-    def _judged(self, ending: ToolResultEvent) -> ToolResultEvent:
+    def _judged(self, ending: Ending) -> Ending:
         if self._timed_out:
             return ending
+        if self._pauses(ending):
+            self.scope.in_flight = False
+            if self.halted is not None:
+                raise self.halted
+            return ToolInterruptEvent(self._call, self.raised)
+        assert isinstance(ending, ToolResultEvent)
         if self.raised:
             names = ", ".join(repr(question.name) for question in self.raised)
             logger.error("Tool %r swallowed its pause on %s. Do not catch BaseException.", self._call["name"], names)
