@@ -25,7 +25,7 @@ def in_turn(*replies):
 
 
 def stream_threads():
-    return [thread for thread in threading.enumerate() if thread.name == "strands-bedrock"]
+    return [thread for thread in threading.enumerate() if thread.name == "strands-model"]
 
 
 @pytest.fixture

@@ -1,9 +1,1 @@
-import pytest
-
-from tests_integ.servers.http import Server
-
-
-@pytest.fixture
-def server():
-    with Server() as running:
-        yield running
+from tests_integ.servers.fixtures import one_certificate, server  # noqa: F401

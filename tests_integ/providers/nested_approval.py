@@ -31,9 +31,8 @@ def next_turn(tool_names: Sequence[str], results: Sequence[str]) -> Call | str:
 
 def build_parent(make_model: Callable[[], Any], deleted: list[str], **agent_options: Any) -> Any:
     """Build the top agent. `deleted` collects the paths for which the gated tool really ran."""
-    from strands.hooks import BeforeToolCallEvent, HookProvider
-
     from strands import Agent, ToolContext, tool
+    from strands.hooks import BeforeToolCallEvent, HookProvider
 
     class CancelHook(HookProvider):
         def register_hooks(self, registry) -> None:

@@ -9,6 +9,7 @@ import threading
 
 import pytest
 
+from strands import Agent
 from strands.types.exceptions import ContextWindowOverflowException, ModelThrottledException
 from tests_integ.providers.comparison import HI, PARCEL, TOOL, WITH_CLOCK, after_call, ask, failure
 from tests_integ.providers.wires import WIRES, Turn, tool_results
@@ -69,6 +70,33 @@ async def test_leaving_a_reply_early_hangs_up(wire, server, how):
     left.set()
     assert listening.cancelled() or listening.exception() is None
     assert await asyncio.to_thread(server.all_closed)
+
+
+@pytest.mark.parametrize("moment", ["before the reply", "within it"])
+def test_cancelling_the_agent_ends_a_wait_for_a_silent_server(wire, server, moment):
+    returned = threading.Event()
+
+    def stall():
+        threading.Timer(0.05, agent.cancel).start()  # Once the client is waiting.
+        returned.wait(PATIENCE)
+
+    def stalling(chunks):
+        yield from chunks[:-2]
+        stall()
+
+    def respond(request):
+        if moment == "before the reply":
+            stall()
+        whole = wire.reply(Turn("A long answer"), request)
+        return Reply(stalling(list(whole.chunks)), whole.content_type)
+
+    server.respond = respond
+    agent = Agent(model=wire.build(server.url), callback_handler=None)
+    try:
+        assert agent("Hi").stop_reason == "cancelled"
+    finally:
+        returned.set()
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize("arguments", ['{"city": ', "{'city': 'Lund'}", "[1]"])

@@ -25,6 +25,15 @@ def test_nested_approval(vendor, server, answer):
     assert server.all_closed()
 
 
+def test_a_whole_call_is_answered_though_the_end_of_the_reply_is_missing(vendor, server):
+    def without_ending(request):
+        whole = vendor.play(request)
+        return dataclasses.replace(whole, chunks=whole.chunks[: max(1, len(whole.chunks) - 2)])
+
+    server.respond = without_ending
+    check_nested_approval(lambda: vendor.build(server.url), "APPROVE")
+
+
 def test_a_child_can_share_its_parents_model(vendor, server):
     server.respond = vendor.play
     model = vendor.build(server.url)

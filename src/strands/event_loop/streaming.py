@@ -8,10 +8,10 @@ import threading
 from collections.abc import AsyncGenerator, AsyncIterable, Callable
 from typing import TYPE_CHECKING, Any
 
+from .._base.warn import warn_caller
 from ..models import _assembly, _calls
 from ..models._assembly_state import DictBackedAssembler
 from ..models._outgoing import without_blank_text
-from ..models._validation import warn
 from ..types._events import ModelStreamEvent
 from ..types.content import Message, Messages, SystemContentBlock
 from ..types.event_loop import Metrics, StopReason, Usage
@@ -122,7 +122,9 @@ def extract_usage_metrics(event: MetadataEvent, time_to_first_byte_ms: int | Non
 
 def remove_blank_messages_content_text(messages: Messages) -> Messages:
     """Drop or fill the assistant's blank text, in place. Deprecated."""
-    warn("remove_blank_messages_content_text is deprecated: stream_messages does this itself.", DeprecationWarning)
+    warn_caller(
+        "remove_blank_messages_content_text is deprecated: stream_messages does this itself.", DeprecationWarning
+    )
     for message in messages:
         if message["role"] == "assistant" and "content" in message:
             message["content"][:] = without_blank_text(message["content"])

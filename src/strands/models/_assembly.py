@@ -3,7 +3,6 @@
 import json
 import logging
 import time
-from collections.abc import AsyncIterable
 from typing import TYPE_CHECKING, Any, cast
 
 from .._base.codec import copy_tree
@@ -74,7 +73,8 @@ class MessageAssembler:
     def finish(self) -> ModelStopReason:
         """Give the event that ends the call, with the whole message."""
         if self._replacement is None:
-            return self._outcome(self._stop_reason, {"role": self._role, "content": self._content})
+            reason = self._stop_reason if self.stopped else true_stop_reason("end_turn", self._content)
+            return self._outcome(reason, {"role": self._role, "content": self._content})
         return self._outcome(self._stop_reason, {"role": self._role, "content": [{"text": self._replacement}]})
 
     def cancelled(self) -> ModelStopReason:
@@ -201,14 +201,6 @@ class Reasoning:
             body["providerData"] = self.origins.pop(part)
         if body:
             self._content.append({"reasoningContent": body})
-
-
-async def assemble(chunks: "AsyncIterable[StreamEvent]") -> ModelStopReason:
-    """Read a whole stream, for a caller that wants only the message."""
-    assembler = MessageAssembler()
-    async for chunk in chunks:
-        assembler.feed(chunk)
-    return assembler.finish()
 
 
 def opened_call(start: Any) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
+from .._base.warn import warn_caller
 from ..types.content import CachePoint, Messages
 from ._outgoing import latest_user_index
-from ._validation import warn
 
 if TYPE_CHECKING:
     from .model import CacheConfig, CacheToolsConfig
@@ -66,10 +66,12 @@ def plan_cache(config: "CacheConfig", cache_tools: "str | CacheToolsConfig | Non
         ttl = setting if isinstance(setting, str) and setting else config.ttl or None
         if setting is not False and index < last_long and ttl in (None, _SHORT):
             if setting is not None:
-                warn(f"raised the inherited cache ttl of {name} to {_LONG}, to last as long as {names[last_long]}")
+                warn_caller(
+                    f"raised the inherited cache ttl of {name} to {_LONG}, to last as long as {names[last_long]}"
+                )
             ttl = _LONG
         elif setting is not False and index > first_short and ttl == _LONG:
-            warn(f"lowered the inherited cache ttl of {name} to {_SHORT}, not to outlive {names[first_short]}")
+            warn_caller(f"lowered the inherited cache ttl of {name} to {_SHORT}, not to outlive {names[first_short]}")
             ttl = _SHORT
         sections.append(Section(setting is not False, ttl))
     return CachePlan(sections[0], sections[1], sections[2], tools_by_default=settings[names[0]] is None)
@@ -148,7 +150,9 @@ def surplus_points(
     spare = [index for index in range(len(ttls) - 1) if index not in (len(prefix_ttls) - 1, last_long)]
     surplus = set(spare[: max(0, len(ttls) - MAX_CACHE_POINTS)])
     if count := len(surplus - {quiet}):
-        warn(f"count=<{count}>, limit=<{MAX_CACHE_POINTS}> | dropped the earliest cache points to fit the request")
+        warn_caller(
+            f"count=<{count}>, limit=<{MAX_CACHE_POINTS}> | dropped the earliest cache points to fit the request"
+        )
     return surplus
 
 

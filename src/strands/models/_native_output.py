@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from .._base.warn import warn_caller
 from ._model_info import ModelInfo
 from ._strict_schema import Schema, map_subschemas
-from ._validation import warn
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -60,7 +60,9 @@ class OutputMechanisms:
         """Tell whether an error is a refusal of the mechanism, so that the next one is worth a try."""
         if mechanism == "native" and any(fragment in error_text for fragment in _SCHEMA_REFUSED):
             self._refused_schemas.setdefault(model_id, weakref.WeakSet()).add(output_model)
-            warn(f"Native structured output rejected {output_model.__name__}, so it is offered as a tool: {error_text}")
+            warn_caller(
+                f"Native structured output rejected {output_model.__name__}, so it is offered as a tool: {error_text}"
+            )
         elif any(fragment in error_text for fragment in _MODEL_LACKS.get(mechanism, ())):
             self._lacking.add((model_id, mechanism))
         else:
@@ -129,7 +131,7 @@ def with_schema_instructions(system_prompt: str | None, schema: Schema) -> str:
 def _fits_native_output(output_model: "type[BaseModel]") -> bool:
     obstacle = find_unsupported_native_output_feature(output_schema(output_model))
     if obstacle:
-        warn(
+        warn_caller(
             f"Native structured output cannot represent {output_model.__name__} ({obstacle}). "
             "A model that cannot be made to call a tool is only asked to."
         )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from typing_extensions import Required, Unpack
 
 from .._base.extras import needs_extra
+from .._base.warn import warn_caller
 from ..types.content import Messages, SystemContentBlock
 from ..types.streaming import StreamEvent
 from ..types.tools import ToolChoice, ToolSpec
@@ -31,7 +32,7 @@ from ._model_info import (
 from ._outgoing import adapt_messages, outgoing_message
 from ._structured import ask_for_output
 from ._summarize import SummarizeResult, add_usage
-from ._validation import validate_config_keys, warn, warn_on_deprecated_cache_tools
+from ._validation import validate_config_keys, warn_on_deprecated_cache_tools
 from .model import BaseModelConfig, CacheConfig, CacheToolsConfig, Model, T
 
 with needs_extra("anthropic"):
@@ -242,7 +243,9 @@ class AnthropicModel(Model):
         if any("input_schema" in tool for tool in config.get("anthropic_tools") or ()):
             raise ValueError("anthropic_tools should not contain function tool definitions. Give them to the Agent.")
         if _max_tokens(config) is None and not {"model_id", "max_tokens"}.isdisjoint(changes):
-            warn(f"This model's output limit is unknown, so max_tokens is {_FALLBACK_MAX_TOKENS}. Set it to be sure.")
+            warn_caller(
+                f"This model's output limit is unknown, so max_tokens is {_FALLBACK_MAX_TOKENS}. Set it to be sure."
+            )
         self.config.update(changes)
 
 

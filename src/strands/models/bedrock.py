@@ -25,11 +25,11 @@ from ._bedrock.content import MessageWriter
 from ._bedrock.counting import TokenCounter
 from ._bedrock.dialect import Dialect
 from ._bedrock.guardrails import guard_latest_message
-from ._bedrock.line import Line
-from ._bedrock.pump import pumped
 from ._bedrock.recovery import Attempt, Recovery
 from ._bedrock.request import Request, base_request, with_additional_args, with_native_output
 from ._bedrock.response import ended_by_content_filter, tagged_as_claude, whole_response_chunks, with_redactions
+from ._blocking.line import Line
+from ._blocking.pump import pumped
 from ._model_info import ModelInfo, resolve_config_metadata, resolve_max_tokens
 from ._native_output import OutputMechanisms
 from ._structured import ask_for_output

@@ -14,6 +14,7 @@ with needs_extra("litellm"):
     from litellm.exceptions import ContextWindowExceededError, RateLimitError
     from litellm.utils import supports_response_schema
 
+from .._base.warn import warn_caller
 from ..tools.structured_output import convert_pydantic_to_tool_spec
 from ..types.content import Messages, SystemContentBlock
 from ..types.exceptions import ContextWindowOverflowException, ModelThrottledException
@@ -25,6 +26,7 @@ from ._chat.cache_control import finish_marks, mark_latest, marked_system_messag
 from ._chat.caching import key_field
 from ._chat.content import Json, file_part, image_part, thinking_part, video_part
 from ._chat.errors import mapped_errors
+from ._chat.litellm_cancel import ReadOnOwnTasks, on_own_task
 from ._chat.litellm_pool import hang_up_when_the_loop_ends
 from ._chat.litellm_route import Route, route_of
 from ._chat.output import T, from_text, from_tool_call
@@ -32,7 +34,6 @@ from ._chat.request import Dialect
 from ._chat.steps import Step, field, text_field
 from ._chat.translator import Habits
 from ._model_info import ModelCapabilities, ModelInfo
-from ._validation import warn
 from .model import BaseModelConfig, CacheConfig
 from .openai import OpenAIModel
 
@@ -167,7 +168,7 @@ class LiteLLMModel(OpenAIModel):
         if _KEY in fields and not allowed and (takes_points or self._refuses_key()):
             del fields[_KEY]
             if field(config, "cache_key"):
-                warn(f"cache_config.cache_key has no effect on {self._model_id}: LiteLLM cannot send it there.")
+                warn_caller(f"cache_config.cache_key has no effect on {self._model_id}: LiteLLM cannot send it there.")
         return fields
 
     def _refuses_key(self) -> bool:
@@ -187,14 +188,14 @@ class LiteLLMModel(OpenAIModel):
 
     async def _complete(self, request: Json) -> Any:
         await hang_up_when_the_loop_ends()
-        return await litellm.acompletion(**self.client_args | request)
+        return await on_own_task(litellm.acompletion(**self.client_args | request))
 
     @asynccontextmanager
     async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
         with _mapped_errors():
             reply = await self._complete(request)
             async with chunks_of(reply, request["stream"]) as chunks:
-                yield chunks
+                yield ReadOnOwnTasks(chunks)
 
 
 @contextmanager

@@ -10,16 +10,15 @@ from .._base.bridge import run_in_thread
 from .._base.extras import needs_extra
 from ..types.content import Messages
 from ..types.tools import ToolSpec
-from ._bedrock.line import Line
-from ._bedrock.pump import pumped
-from ._chat.base import ChatModel, Chunks
+from ._blocking.line import Line
+from ._blocking.pump import pumped
+from ._chat.base import ChoicelessModel, Chunks
 from ._chat.content import Block, Json, bare_image_part, flatten, text_part
 from ._chat.errors import mapped_errors
 from ._chat.output import T, parse
 from ._chat.request import chat_messages, function_call, function_tools, parts_dialect, system_message
 from ._chat.steps import field, list_field, text_field
 from ._chat.translator import Habits
-from ._validation import warn_on_tool_choice_not_supported
 from .model import BaseModelConfig
 
 with needs_extra("llamaapi"):
@@ -44,7 +43,7 @@ _DIALECT = parts_dialect("LlamaAPI", {"image": bare_image_part}, call=_call, pac
 
 
 @deprecated("LlamaAPIModel is deprecated, as is Meta's service. Bedrock, Ollama and llama.cpp also run Llama models.")
-class LlamaAPIModel(ChatModel):
+class LlamaAPIModel(ChoicelessModel):
     """A model on Meta's hosted service."""
 
     # Signs of a full context window, besides those that all providers know. A subclass can add its server's.
@@ -91,12 +90,6 @@ class LlamaAPIModel(ChatModel):
             reply = await run_in_thread(self.client.chat.completions.create, **request)
         content = field(reply, "completion_message", "content")
         yield {"output": parse(output_model, content if isinstance(content, str) else text_field(content, "text"))}
-
-    def _request(
-        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
-    ) -> Json:
-        warn_on_tool_choice_not_supported(options["tool_choice"])
-        return self.format_request(messages, tool_specs, system_prompt)
 
     def _mapped_errors(self) -> AbstractContextManager[None]:
         return mapped_errors(llama_api_client.APIError, phrases=self.OVERFLOW_MESSAGES)

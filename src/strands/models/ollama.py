@@ -15,19 +15,15 @@ from ..types.content import Messages
 from ..types.exceptions import ModelThrottledException
 from ..types.streaming import StreamEvent
 from ..types.tools import ToolSpec
-from ._chat.base import ChatModel, Chunks, chunks_of
+from ._blocks import has_location_source, log_skipped_blocks
+from ._chat.base import ChoicelessModel, Chunks, chunks_of
 from ._chat.content import Block, Json, to_part
 from ._chat.errors import raise_if_known
 from ._chat.output import parse
 from ._chat.request import function_tools
 from ._chat.steps import REASONING, TEXT, TOOL, Step, step, to_event
 from ._native_output import with_schema_instructions
-from ._validation import (
-    has_location_source,
-    log_skipped_blocks,
-    warn_on_cache_config_not_supported,
-    warn_on_tool_choice_not_supported,
-)
+from ._validation import warn_on_cache_config_not_supported
 from .model import BaseModelConfig, CacheConfig, T
 
 with needs_extra("ollama"):
@@ -42,7 +38,7 @@ _OPTION_NAMES = {"max_tokens": "num_predict", "stop_sequences": "stop", "tempera
 _QUEUE_FULL = 503
 
 
-class OllamaModel(ChatModel):
+class OllamaModel(ChoicelessModel):
     """A model on an Ollama server. A `host` of None means `OLLAMA_HOST`, or else the local default."""
 
     # Parts of the errors that mean a request is too long, beside those known from other servers.
@@ -128,12 +124,6 @@ class OllamaModel(ChatModel):
         async with self._client() as client:
             reply = await client.chat(**request | {"format": schema, "stream": False})
         yield {"output": parse(output_model, reply.message.content or "")}
-
-    def _request(
-        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
-    ) -> Json:
-        warn_on_tool_choice_not_supported(options["tool_choice"])
-        return self.format_request(messages, tool_specs, system_prompt)
 
     def _reader(self, options: Json) -> "_Reader":
         return _Reader()

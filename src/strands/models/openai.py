@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from typing_extensions import Unpack
 
 from .._base.extras import needs_extra
+from .._base.warn import warn_caller
 from ..types.content import Messages, SystemContentBlock
 from ..types.tools import ToolChoice, ToolSpec
 from ._chat.base import Chunks, chunks_of
@@ -21,7 +22,6 @@ from ._chat.request import function_tools, tool_choice_field
 from ._chat.steps import text_field
 from ._chat.translator import Habits
 from ._model_info import lookup_chat_completions_tools
-from ._validation import warn
 from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("openai"):
@@ -149,7 +149,7 @@ def _within_tool_limits(request: Json, host: str) -> Iterator[None]:
     limit = lookup_chat_completions_tools(model_id) if request.get("tools") and _DIRECT_HOST.fullmatch(host) else None
     if limit == "reasoningOff" and request.get("reasoning_effort") is None:
         request["reasoning_effort"] = "none"
-        warn(
+        warn_caller(
             f"model_id=<{model_id}> | tools and reasoning exclude each other here, so sending reasoning_effort='none'. "
             "OpenAIResponsesModel allows both."
         )

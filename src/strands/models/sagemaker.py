@@ -14,21 +14,22 @@ from botocore.exceptions import ClientError
 from typing_extensions import TypedDict
 
 from .._base.bridge import run_in_thread
+from .._base.product import user_agent_extra
 from ..types.content import Messages
 from ..types.exceptions import ModelThrottledException
 from ..types.tools import ToolChoice, ToolResult, ToolSpec
-from ._bedrock.line import Line
-from ._bedrock.pump import pumped
-from ._chat.base import Chunks
+from ._blocking.line import Line, make_droppable
+from ._blocking.pump import pumped
+from ._chat.base import ChoicelessModel, Chunks
 from ._chat.content import Json, file_part, image_part, thinking_part, video_part
 from ._chat.errors import mapped_errors, raise_if_known
 from ._chat.format import OpenAIFormatModel
 from ._chat.frames import Frames
 from ._chat.output import T, from_text
 from ._chat.request import function_tools, text_result
-from ._chat.steps import field, text_field
+from ._chat.steps import field
 from ._chat.translator import Habits, as_chunk
-from ._validation import validate_config_keys, warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
+from ._validation import validate_config_keys, warn_on_cache_config_not_supported
 from .model import BaseModelConfig, CacheConfig
 
 _TARGETS = {
@@ -75,7 +76,7 @@ class ToolCall:
         self.id, self.type, self.function = str(id), "function", FunctionCall(**function or {})
 
 
-class SageMakerAIModel(OpenAIFormatModel):
+class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
     """A model on a SageMaker endpoint. `get_config` and `update_config` concern the endpoint's settings."""
 
     class SageMakerAIPayloadSchema(TypedDict, total=False):
@@ -120,10 +121,10 @@ class SageMakerAIModel(OpenAIFormatModel):
 
         region = self.config.get("region_name") or os.environ.get("AWS_REGION") or "us-west-2"
         own = boto_client_config or BotocoreConfig()
-        products = [*text_field(own, "user_agent_extra").split(), "strands-agents"]
-        config = own.merge(BotocoreConfig(user_agent_extra=" ".join(products)))
+        config = own.merge(BotocoreConfig(user_agent_extra=user_agent_extra(own)))
         session = boto_session or boto3.Session(region_name=region)
         self.client = session.client(service_name="sagemaker-runtime", config=config)
+        make_droppable(self.client)
         weakref.finalize(self, self.client.close)
 
     @property
@@ -189,12 +190,6 @@ class SageMakerAIModel(OpenAIFormatModel):
         if not payload["tools"]:
             del payload["tools"], payload["tool_choice"]
         return payload
-
-    def _request(
-        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
-    ) -> Json:
-        warn_on_tool_choice_not_supported(options["tool_choice"])
-        return self.format_request(messages, tool_specs, system_prompt)
 
     @asynccontextmanager
     async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:

@@ -9,14 +9,14 @@ from typing_extensions import Unpack
 from .._base.extras import needs_extra
 from ..types.content import Messages
 from ..types.tools import ToolSpec
-from ._chat.base import ChatModel, Chunks, chunks_of
+from ._chat.base import ChoicelessModel, Chunks, chunks_of
 from ._chat.connection import sdk_client
 from ._chat.content import Json, bare_image_part, flatten
 from ._chat.errors import mapped_errors
 from ._chat.output import T, from_text
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
 from ._chat.translator import Habits
-from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
+from ._validation import warn_on_cache_config_not_supported
 from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("writer"):
@@ -30,7 +30,7 @@ _TEXT = parts_dialect(
 )
 
 
-class WriterModel(ChatModel):
+class WriterModel(ChoicelessModel):
     """A model on Writer's platform."""
 
     # Signs of a full context window, besides those that all providers know. A subclass can add its server's.
@@ -81,12 +81,6 @@ class WriterModel(ChatModel):
         async with self._reply(request) as reply:
             output = from_text(output_model, reply)
         yield {"output": output}
-
-    def _request(
-        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
-    ) -> Json:
-        warn_on_tool_choice_not_supported(options["tool_choice"])
-        return self.format_request(messages, tool_specs, system_prompt)
 
     @asynccontextmanager
     async def _reply(self, request: Json) -> AsyncIterator[Any]:

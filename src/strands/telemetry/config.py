@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from importlib import metadata
 from typing import Any
 
 from opentelemetry import metrics as metrics_api
@@ -13,22 +12,17 @@ from opentelemetry.sdk.metrics import export as metric_export
 from opentelemetry.sdk.resources import SERVICE_NAME, SERVICE_VERSION, Resource
 from opentelemetry.sdk.trace import export as span_export
 
+from .._base import product
 from .._base.extras import needs_extra
 
 BaggageKeyPredicate = Callable[[str], bool]
 BaggageKeyPredicates = BaggageKeyPredicate | Sequence[BaggageKeyPredicate]
 
-_DISTRIBUTION = "strands-agents"
-
 
 def get_otel_resource() -> Resource:
     """Describe this process: the service named by `OTEL_SERVICE_NAME`, at the version of this package."""
-    identity = {SERVICE_NAME: os.environ.get("OTEL_SERVICE_NAME", "").strip() or _DISTRIBUTION}
-    try:
-        identity[SERVICE_VERSION] = metadata.version(_DISTRIBUTION)
-    except metadata.PackageNotFoundError:  # Bundled without its metadata.
-        identity[SERVICE_VERSION] = "unknown"
-    return Resource.create(identity)
+    service = os.environ.get("OTEL_SERVICE_NAME", "").strip() or product.NAME
+    return Resource.create({SERVICE_NAME: service, SERVICE_VERSION: product.version()})
 
 
 class StrandsTelemetry:

@@ -6,10 +6,10 @@ The `mark_` functions change blocks that were made for the request, never the ca
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ..._base.warn import warn_caller
 from .._cache_points import CachePlan, Section, cache_control, plan_cache, surplus_points
 from .._chat.content import Json
 from .._model_info import ModelCapabilities
-from .._validation import warn
 
 _MARKABLE = ("text", "image", "document", "tool_use", "tool_result")
 _OFF = Section(enabled=False, ttl=None)
@@ -27,9 +27,11 @@ def cache_plan(config: Mapping[str, Any], able: ModelCapabilities) -> CachePlan:
     if not settings:
         return CachePlan(Section(bool(cache_tools), getattr(cache_tools, "ttl", None)), _OFF, _OFF, False)
     if settings.strategy not in ("auto", "anthropic"):
-        warn(f"Nothing is cached: the strategy must be 'auto' or 'anthropic', not {settings.strategy!r}.")
+        warn_caller(f"Nothing is cached: the strategy must be 'auto' or 'anthropic', not {settings.strategy!r}.")
     elif settings.strategy == "auto" and able.prompt_caching == "unsupported":
-        warn(f"{config.get('model_id')} does not support prompt caching. strategy='anthropic' sends points anyway.")
+        warn_caller(
+            f"{config.get('model_id')} does not support prompt caching. strategy='anthropic' sends points anyway."
+        )
     else:
         return plan_cache(settings, cache_tools)
     return CachePlan(_OFF, _OFF, _OFF, False)

@@ -9,12 +9,12 @@ import ssl
 import sys
 from collections.abc import AsyncGenerator
 from functools import cached_property
-from importlib import metadata
 from typing import Any
 
 import anthropic
 from anthropic import AsyncAnthropic as _RealClient
 
+from ..._base import product
 from ..._base.bridge import loop_ends_with_call
 from .._chat.content import Json
 
@@ -67,7 +67,7 @@ def adopt(client: Any, client_args: Json) -> Any:
         return client
     changes: Json = {} if client_args.get("http_client") else {"http_client": _PoolPerLoop()}
     if [text for name, text in client.default_headers.items() if name.lower() == "user-agent"] == [client.user_agent]:
-        changes["default_headers"] = {"User-Agent": f"{client.user_agent} {_product()}"}
+        changes["default_headers"] = {"User-Agent": f"{client.user_agent} {product.NAME}/{product.version()}"}
     return client.copy(**changes)
 
 
@@ -80,10 +80,3 @@ def leaving_no_connection(request: Json) -> Json:
 
 def provider_name(client: Any) -> str | None:
     return _BILLED_BY.get(type(client).__name__)
-
-
-def _product() -> str:
-    try:
-        return f"strands-agents/{metadata.version('strands-agents')}"
-    except metadata.PackageNotFoundError:
-        return "strands-agents"

@@ -3,8 +3,8 @@
 import base64
 
 from ...types._mime import MIME_TYPES
+from .._blocks import has_location_source
 from .._chat.content import Block, Json, encoded, text_part, to_part
-from .._validation import has_location_source
 
 PROVIDER = "anthropic"
 

@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ...types.content import Message, Messages
+from .._blocks import log_skipped_blocks
 from .._cache_points import Section
 from .._chat.content import Block, Json, text_part
 from .._model_info import ModelCapabilities
-from .._validation import log_skipped_blocks
 from .caching import Point, mark_latest, mark_placed
 from .content import compaction, is_compaction, wire_block
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from ..._base.warn import warn_caller
 from .._cache_points import (
     MAX_CACHE_POINTS,
     CachePlan,
@@ -17,7 +18,6 @@ from .._cache_points import (
 )
 from .._model_info import ModelInfo
 from .._outgoing import latest_user_index
-from .._validation import warn
 from .content import Block
 from .dialect import Dialect
 
@@ -60,7 +60,9 @@ class CachePoints:
 
     def _system(self, blocks: list[Any]) -> list[Any]:
         if kind := self._config.get("cache_prompt"):
-            warn("cache_prompt is deprecated. Pass a CacheConfig, or end the system prompt with a cachePoint block.")
+            warn_caller(
+                "cache_prompt is deprecated. Pass a CacheConfig, or end the system prompt with a cachePoint block."
+            )
             blocks = [*blocks, {"cachePoint": {"type": kind}}]
         blocks = mark_system(blocks, self._plan.system)
         return [with_ttl(b, self._ttl(b["cachePoint"].get("ttl"))) if b.get("cachePoint") else b for b in blocks]
@@ -72,7 +74,9 @@ class CachePoints:
             return None
         if self._narrow:
             if not self._plan.tools_by_default:
-                warn(f"tools_ttl has no effect on {self._model_id}. The system prompt's cache point covers the tools.")
+                warn_caller(
+                    f"tools_ttl has no effect on {self._model_id}. The system prompt's cache point covers the tools."
+                )
             return None
         kind = (
             getattr(legacy, "type", legacy) if legacy and not (wanted and wanted.tools_ttl is not None) else "default"
@@ -86,7 +90,7 @@ class CachePoints:
         content = messages[latest]["content"] if latest >= 0 else []
         placed = next((index for index, block in enumerate(content) if "cachePoint" in block), None)
         if self._narrow and placed is not None and not _after_text(content, placed):
-            warn(f"A cachePoint with no text ahead of it was left out, as {self._model_id} would refuse it.")
+            warn_caller(f"A cachePoint with no text ahead of it was left out, as {self._model_id} would refuse it.")
         if placed is None or (placed == 0 and not self._narrow):
             placed = max(0, len(_without(content)) - dynamic_trailing_blocks)
         for message in messages:
@@ -104,7 +108,7 @@ class CachePoints:
 
     def _ttl(self, ttl: str | None) -> str | None:
         if ttl and self._narrow:
-            warn(f"{self._model_id} takes no cache ttl, so its entries last for Bedrock's standard time.")
+            warn_caller(f"{self._model_id} takes no cache ttl, so its entries last for Bedrock's standard time.")
             return None
         return ttl
 

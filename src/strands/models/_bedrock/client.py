@@ -5,17 +5,17 @@ from typing import Any
 import botocore
 from botocore.config import Config
 
-from .line import make_droppable
+from ..._base.product import user_agent_extra
+from .._blocking.line import make_droppable
 
 DEFAULT_READ_TIMEOUT = 120
 
 
 def open_client(session: Any, region: str, endpoint_url: str | None, own: Config | None, api_key: str | None) -> Any:
     """Make a client whose config is the user's `own`, with a longer wait for a slow model unless that sets one."""
-    product = " ".join(filter(None, [getattr(own, "user_agent_extra", None), "strands-agents"]))
     signing = {"signature_version": botocore.UNSIGNED} if api_key else {}
     config = Config(read_timeout=DEFAULT_READ_TIMEOUT)
-    for layer in filter(None, [own, Config(user_agent_extra=product, **signing)]):
+    for layer in filter(None, [own, Config(user_agent_extra=user_agent_extra(own), **signing)]):
         config = config.merge(layer)
     client = session.client(
         service_name="bedrock-runtime", region_name=region, endpoint_url=endpoint_url, config=config

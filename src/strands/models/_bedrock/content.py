@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from ...types.content import Messages
-from .._validation import log_skipped_blocks
+from .._blocks import log_skipped_blocks
 from .dialect import Dialect
 
 logger = logging.getLogger("strands.models.bedrock")

@@ -11,7 +11,7 @@ from ...types.content import Messages, SystemContentBlock
 from ...types.streaming import StreamEvent
 from ...types.tools import ToolChoice, ToolSpec
 from .._model_info import SERVER_SIDE_SUMMARY_OFF, ModelInfo, resolve_config_metadata
-from .._validation import validate_config_keys
+from .._validation import validate_config_keys, warn_on_tool_choice_not_supported
 from ..model import Model
 from .content import Json
 from .steps import Step, to_event
@@ -101,6 +101,21 @@ class ChatModel(Model):
     @abc.abstractmethod
     def _exchange(self, request: Json) -> AbstractAsyncContextManager[Chunks]:
         """Send a request and give the reply's chunks. Leaving the block maps errors and frees the connection."""
+
+
+class ChoicelessModel(ChatModel):
+    """A provider whose API has no tool choice, and whose request needs none of the keywords of `stream`."""
+
+    @abc.abstractmethod
+    def format_request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None = None, system_prompt: str | None = None
+    ) -> Json: ...
+
+    def _request(
+        self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
+    ) -> Json:
+        warn_on_tool_choice_not_supported(options["tool_choice"])
+        return self.format_request(messages, tool_specs, system_prompt)
 
 
 class CountingModel(ChatModel):

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from .._validation import warn, warn_on_cache_config_not_supported
+from ..._base.warn import warn_caller
+from .._validation import warn_on_cache_config_not_supported
 from ..model import CacheConfig
 from .content import Json
 
@@ -41,4 +42,4 @@ def openai_cache_fields(config: CacheConfig | None, agent_metadata: Any, *, brea
 
 
 def _warn_of_duration(name: str, value: str, known: Collection[str]) -> None:
-    warn(f"cache_config.{name}={value!r} is ignored. For this model OpenAI takes one of {list(known)}.")
+    warn_caller(f"cache_config.{name}={value!r} is ignored. For this model OpenAI takes one of {list(known)}.")

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from ...types._mime import MIME_TYPES, mime_type
-from .._blocks import search_result_text
-from .._validation import has_location_source
+from .._blocks import has_location_source, search_result_text
 
 logger = logging.getLogger(__name__)
 

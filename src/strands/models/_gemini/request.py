@@ -13,8 +13,8 @@ from google.genai import types
 from ...types._mime import MIME_TYPES, mime_type
 from ...types.content import Messages
 from ...types.tools import ToolSpec
+from .._blocks import has_location_source, log_skipped_blocks
 from .._chat.content import Block, Json, to_part
-from .._validation import has_location_source, log_skipped_blocks
 
 logger = logging.getLogger("strands.models.gemini")
 

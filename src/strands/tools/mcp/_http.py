@@ -1,13 +1,13 @@
 """Streamable HTTP from a URL, with its headers and credentials."""
 
 import inspect
-import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncContextDecorator, asynccontextmanager
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
+from ..._base.warn import warn_caller
 from ._compat import MCP_V2
 from .mcp_types import MCPClientCredentials, MCPTransport
 
@@ -79,8 +79,7 @@ def _client_credentials(url: str, auth: MCPClientCredentials) -> Any:
     if auth.get("issuer") is None:
         remedy = "Name the right one in 'issuer'" if can_pin else _ISSUER_NEEDS
         risk = f"{urlsplit(url).hostname!r} may send the client secret to an authorization server of its choice"
-        # The level is that of whoever built the client.
-        warnings.warn(f"MCPClient: 'auth' has no 'issuer', so {risk}. {remedy}.", stacklevel=4)
+        warn_caller(f"MCPClient: 'auth' has no 'issuer', so {risk}. {remedy}.")
     elif can_pin:
         options["issuer"] = auth["issuer"]
     else:

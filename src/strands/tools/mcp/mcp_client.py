@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from mcp import types
 
+from ..._base import product
 from ..._base.bridge import run_in_thread
 from ...types.collections import PaginatedList
 from ..tool_provider import ToolProvider
@@ -287,20 +288,11 @@ class MCPClient(TaskMethods, ToolProvider):
         options: dict[str, Any] = {"elicitation_callback": self._elicitation_callback}
         name, version = self._application
         if name:
-            options["client_info"] = types.Implementation(name=name, version=version or _own_version())
+            options["client_info"] = types.Implementation(name=name, version=version or product.version())
         if self._tasks_config is not None:
             options.update(Tasks.session_options(self._tasks_config))
         watch = self._on_tools_changed is not None
         return Settings(self._transport_callable, options, self._silence_timeout, self._supply.refresh, watch)
-
-
-def _own_version() -> str:
-    from importlib import metadata
-
-    try:
-        return metadata.version("strands-agents")
-    except metadata.PackageNotFoundError:  # Bundled without its metadata.
-        return "unknown"
 
 
 def _check_seconds(**timeouts: Any) -> None:

@@ -1,4 +1,4 @@
-"""Reads a blocking boto3 response on a thread of its own, for a reader on the event loop."""
+"""Reads a blocking SDK's response on a thread of its own, for a reader on the event loop."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ async def pumped(
 ) -> AsyncGenerator[Any, None]:
     """Yield what `produce` yields, until it ends or the signal is set.
 
-    The thread is gone when this ends, unless boto3 is connecting, uploading or backing off. It then ends after that.
+    The thread is gone when this ends, unless the SDK is connecting, uploading or backing off. It then ends after that.
     """
     loop, inbox, line = asyncio.get_running_loop(), asyncio.Queue[Any](), Line()
     is_cancelled = cancel_signal.is_set if cancel_signal else lambda: False
@@ -39,9 +39,7 @@ async def pumped(
             inbox.put_nowait(_WAKE)
 
     arguments = (_forward, produce, line, post)
-    thread = threading.Thread(
-        target=contextvars.copy_context().run, args=arguments, name="strands-bedrock", daemon=True
-    )
+    thread = threading.Thread(target=contextvars.copy_context().run, args=arguments, name="strands-model", daemon=True)
     thread.start()
     if cancel_signal:
         watch_signal()

@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-_current = ContextVar["Line | None"]("strands_bedrock_line", default=None)
+_current = ContextVar["Line | None"]("strands_model_line", default=None)
 
 
 class Line:
@@ -72,7 +72,7 @@ class Line:
 
 def make_droppable(client: Any) -> None:
     """Let a line be dropped before its response begins. Requests sent on no line are not affected."""
-    client.meta.events.register_first("request-created.bedrock-runtime", _check_current)
+    client.meta.events.register_first("request-created", _check_current)
     # If botocore moves its table of pools, a dropped call merely lasts until the response begins.
     with contextlib.suppress(AttributeError, TypeError):
         pools = client._endpoint.http_session._pool_classes_by_scheme  # noqa: SLF001
