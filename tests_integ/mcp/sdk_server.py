@@ -1,4 +1,4 @@
-"""A shop, served by whichever mcp package is installed: sdk_server.py TRANSPORT FOLDER [PORT].
+"""A shop, served by whichever mcp package is installed. `sdk_server.py FOLDER` serves it over stdio.
 
 It notes its pid, its port and each refund in the folder.
 """
@@ -21,10 +21,11 @@ else:
     from mcp.server.fastmcp import FastMCP as MCPServer
 
 server = MCPServer("shop", instructions="Refund with care.", log_level="CRITICAL")
+folder = None
 
 
 def note(name, line):
-    with Path(sys.argv[2], name).open("a") as file:
+    with (folder / name).open("a") as file:
         print(line, file=file)
 
 
@@ -47,7 +48,7 @@ async def refund(order: str, seconds: float = 0) -> str:
 @server.tool(annotations=types.ToolAnnotations(readOnlyHint=True))
 async def look_up(order: str) -> str:
     """Slow the first time, so that a test can kill the server meanwhile."""
-    first = not Path(sys.argv[2], "look_ups").exists()
+    first = not (folder / "look_ups").exists()
     note("look_ups", order)
     await anyio.sleep(600 if first else 0)
     return f"found {order}"
@@ -99,9 +100,15 @@ def serve_http(transport, port):
     uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
 
 
-if __name__ == "__main__":
+def serve(transport, notes, port=0):
+    global folder
+    folder = Path(notes)
     note("pids", os.getpid())
-    if sys.argv[1] == "stdio":
+    if transport == "stdio":
         server.run()
     else:
-        serve_http(sys.argv[1], int(sys.argv[3]))
+        serve_http(transport, port)
+
+
+if __name__ == "__main__":
+    serve("stdio", sys.argv[1])

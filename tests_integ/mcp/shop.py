@@ -1,9 +1,9 @@
 """Starts the test servers and builds clients for them."""
 
 import json
+import multiprocessing
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
@@ -13,10 +13,15 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 
 from strands.tools.mcp import MCPClient
+from tests_integ.mcp.sdk_server import serve
 
 TRANSPORTS = ["stdio", "sse", "http"]
 SDK_SERVER = str(Path(__file__).with_name("sdk_server.py"))
 WIRE_SERVER = str(Path(__file__).with_name("wire_server.py"))
+
+# Importing mcp is nearly all of a server's start, so HTTP servers are forked from a process that has done it.
+PROCESSES = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
+PROCESSES.set_forkserver_preload([serve.__module__, "uvicorn", "pytest"])
 
 
 def eventually(check):
@@ -68,7 +73,8 @@ class Shop:
     def start(self):
         if self.transport != "stdio":
             starts = len(self.noted("ports"))
-            self.process = subprocess.Popen([sys.executable, SDK_SERVER, self.transport, self.folder, str(self.port)])
+            self.process = PROCESSES.Process(target=serve, args=(self.transport, self.folder, self.port), daemon=True)
+            self.process.start()
             self.port = int(eventually(lambda: self.noted("ports")[starts:])[0])
 
     @property
@@ -81,7 +87,7 @@ class Shop:
 
     def client(self, **options):
         if self.transport == "stdio":
-            return MCPClient(stdio(SDK_SERVER, "stdio", str(self.folder)), **options)
+            return MCPClient(stdio(SDK_SERVER, str(self.folder)), **options)
         if self.transport == "sse":
             return MCPClient(lambda: sse_client(self.url), **options)
         return MCPClient(url=self.url, **options)
@@ -101,4 +107,4 @@ class Shop:
     def close(self):
         if self.process:
             self.process.kill()
-            self.process.wait()
+            self.process.join()

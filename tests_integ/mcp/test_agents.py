@@ -45,6 +45,11 @@ def outcome(agent):
     return agent.messages[2]["content"][0]["toolResult"]
 
 
+def collected(shop):
+    gc.collect()
+    return not is_alive(shop.pid)
+
+
 @pytest.mark.parametrize("approved", [True, False])
 def test_a_gated_tool_reaches_the_server_only_if_approved(shop, client, gate, approved):
     earlier = shop.noted("refunds")
@@ -103,6 +108,15 @@ def test_agents_share_a_server_which_ends_with_the_last(own_shop):
     first.cleanup()
     assert text_of(second.tool.shop_refund(order="B")) == "refunded B"
     del second
-    gc.collect()
-    eventually(lambda: not is_alive(own_shop.pid))
+    eventually(lambda: collected(own_shop))
     assert len(own_shop.noted("pids")) == 1
+
+
+@pytest.mark.parametrize("own_shop", ["stdio"], indirect=True)
+def test_a_server_that_a_call_restarted_ends_with_its_agent_too(own_shop):
+    agent = clerk(own_shop.client(prefix="shop", auto_reconnect=True), order="A")
+    own_shop.kill()
+    agent("Refund")
+    assert text_of(outcome(agent)) == "refunded A"
+    del agent
+    eventually(lambda: collected(own_shop))

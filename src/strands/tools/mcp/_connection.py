@@ -20,6 +20,8 @@ from mcp.types import ToolListChangedNotification
 from pydantic import ValidationError
 
 from ..._base.bridge import run_in_thread, run_sync
+from ...interrupt._journal import current_once
+from ...interrupt._pass import current_pass
 from ...types.exceptions import MCPClientInitializationError
 from ._compat import unwrapped
 from ._errors import CallCancelled, ConnectionLost, describe, root_cause, session_expired
@@ -126,6 +128,7 @@ class Connection:
             self._watching_tools = True
 
     async def _perform(self, work: Work[T], cancel_signal: threading.Event | None) -> T:
+        _leave_tool_call()
         if self.ended is not None:
             raise ConnectionLost(self.ended)
         try:
@@ -155,6 +158,7 @@ class Connection:
         scope.deadline = anyio.current_time() + (_TEARDOWN_SECONDS if hasattr(self, "session") else 0)
 
     def _live(self) -> None:
+        _leave_tool_call()
         try:
             run_sync(self._serve)
         finally:
@@ -228,3 +232,9 @@ class Connection:
                 await run_in_thread(self._settings.on_tools_changed)
             except Exception:
                 logger.exception("could not follow a change of an MCP server's tools")
+
+
+def _leave_tool_call() -> None:
+    """The thread and its timers outlive the call whose context they copied, and would keep its agent alive."""
+    current_pass.set(None)
+    current_once.set(None)
