@@ -1,9 +1,10 @@
-"""Prints the outline of a nested run's telemetry as JSON.
+"""Prints the outline of a nested run's telemetry as JSON. The argument `teams` picks a Swarm inside a Graph.
 
 It uses only what strands-agents 1.70.0 has too, where it printed the outlines in `expected/`.
 """
 
 import json
+import sys
 
 from opentelemetry.metrics import set_meter_provider
 from opentelemetry.sdk.metrics import MeterProvider
@@ -13,6 +14,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from strands import Agent, tool
 from strands.models import Model
+from strands.multiagent import GraphBuilder, Swarm
 from strands.telemetry import StrandsTelemetry
 from strands.tools.executors import SequentialToolExecutor
 
@@ -31,6 +33,7 @@ class CallsEachTool(Model):
 
     async def stream(self, messages, tool_specs=None, system_prompt=None, **kwargs):
         names = [spec["name"] for spec in tool_specs] if len(messages) == 1 else []
+        names = [name for name in names if name != "handoff_to_agent"]
         yield {"messageStart": {"role": "assistant"}}
         for name in names:
             yield {"contentBlockStart": {"start": {"toolUse": {"name": name, "toolUseId": f"id-{name}"}}}}
@@ -87,11 +90,21 @@ def metric_lines(reader):
             yield f"{metric.name} [{metric.unit}] x{count} {','.join(keys)}".strip()
 
 
+def run_agents():
+    clerk = build("clerk", refund, broken).as_tool(description="Handles refunds.")
+    build("desk", clerk, delegate, system_prompt="Be brief.", trace_attributes={"session.id": "s"})("Refund A1")
+
+
+def run_teams():
+    builder = GraphBuilder().set_max_node_executions(1)
+    builder.add_node(Swarm([build("clerk", refund)], trace_attributes={"session.id": "s"}), "clerks")
+    builder.build()("Refund A1")
+
+
 if __name__ == "__main__":
     exporter, reader = InMemorySpanExporter(), InMemoryMetricReader()
     set_meter_provider(MeterProvider([reader]))
     StrandsTelemetry().tracer_provider.add_span_processor(SimpleSpanProcessor(exporter))
-    clerk = build("clerk", refund, broken).as_tool(description="Handles refunds.")
-    build("desk", clerk, delegate, system_prompt="Be brief.", trace_attributes={"session.id": "s"})("Refund A1")
+    run_teams() if "teams" in sys.argv else run_agents()
     outline = {"spans": list(span_lines(exporter.get_finished_spans())), "metrics": sorted(metric_lines(reader))}
     print(json.dumps(outline, indent=1))

@@ -44,6 +44,13 @@ def test_a_nested_run_has_the_spans_and_metrics_that_dashboards_expect(style, fl
     assert outline["metrics"] == expected["metrics"]
 
 
+def test_teams_add_only_an_end_time_and_a_status_to_their_spans():
+    expected = json.loads((HERE / "expected" / "teams.json").read_text())
+    for team in expected["spans"][:2]:
+        team.update(span=team["span"].replace("UNSET", "OK"), attributes=f"gen_ai.event.end_time {team['attributes']}")
+    assert json.loads(run(HERE / "nested_run.py", "teams")) == expected
+
+
 def test_with_no_provider_opentelemetry_is_not_loaded():
     assert [name for name in run("-c", PLAIN_RUN).split() if name.startswith("opentelemetry")] == []
 

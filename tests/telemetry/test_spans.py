@@ -73,6 +73,13 @@ def test_a_resume_from_a_session_links_to_the_runs_that_paused(spans, hop, tmp_p
         assert "strands.paused" not in resumed.attributes
 
 
+def test_a_resumed_cycle_shows_the_approved_call_and_its_result(spans):
+    agent = clerk(hooks=[RequireApproval("refund")])
+    agent([agent("Refund").interrupts[0].approve()])
+    choice = spans("execute_event_loop_cycle")[1].events[-1]
+    assert "toolUse" in choice.attributes["message"] and "toolResult" in choice.attributes["tool.result"]
+
+
 def test_the_run_after_a_resume_links_to_nothing(spans):
     agent = build("clerk", [tool_call("refund", order="A"), "done", "bye"], refund, hooks=[RequireApproval("refund")])
     agent([agent("Refund").interrupts[0].approve()])

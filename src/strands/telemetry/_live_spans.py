@@ -90,6 +90,8 @@ class RunSpans:
         """End the open cycle, if there is one."""
         self.end_model(None, error)
         cycle, self._cycle = self._cycle, None
+        if tool_result_message and not message:  # A resume: the calls were made in the cycle that paused.
+            message = next((said for said in reversed(self._agent.messages) if said["role"] == "assistant"), None)
         if cycle:
             cycle.finish(error, lambda span: self._tracer.end_event_loop_cycle_span(span, message, tool_result_message))
 
