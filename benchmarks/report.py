@@ -37,7 +37,7 @@ def publish(results: Results) -> None:
     """Replace the rows and checks that were measured, and keep the others."""
     earlier = json.loads(PUBLISHED.read_text(encoding="utf-8")) if PUBLISHED.exists() else {}
     merged = {part: {**earlier.get(part, {}), **values} for part, values in results.items()}
-    PUBLISHED.write_text(to_json(merged), encoding="utf-8")
+    PUBLISHED.write_text(to_json({**earlier, **merged}), encoding="utf-8")
     regenerate()
 
 
