@@ -114,7 +114,7 @@ def test_agents_share_a_server_which_ends_with_the_last(own_shop):
 
 @pytest.mark.parametrize("own_shop", ["stdio"], indirect=True)
 def test_a_server_that_a_call_restarted_ends_with_its_agent_too(own_shop):
-    agent = clerk(own_shop.client(prefix="shop", auto_reconnect=True), order="A")
+    agent = clerk(own_shop.client(prefix="shop", auto_reconnect=True, startup_timeout=None), order="A")
     own_shop.kill()
     agent("Refund")
     assert text_of(outcome(agent)) == "refunded A"

@@ -64,6 +64,7 @@ def test_a_config_of_the_wrong_shape_is_never_skipped(config):
         ({"url": URL, "auth": {"client_id": "till"}}, "client_secret"),
         ({"url": URL, "tool_filters": {"reject": ["delete"]}}, "not 'reject'"),
         ({"url": URL, "tool_timeout": 0}, "tool_timeout"),
+        ({"url": URL, "tool_timeout": float("inf")}, "None for no limit"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, problem):

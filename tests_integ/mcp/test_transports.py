@@ -81,6 +81,11 @@ async def test_neither_slow_work_nor_a_slow_person_counts_as_silence(client):
     assert text_of(await client.call_tool_async("t2", "greet")) == "hello Ada"
 
 
+def test_arguments_that_cannot_be_written_fail_only_their_own_call(client):
+    assert "was not sent" in text_of(client.call_tool_sync("t1", "refund", {"order": "\ud83d"}))
+    assert text_of(client.call_tool_sync("t2", "refund", {"order": "B"}, read_timeout_seconds=60)) == "refunded B"
+
+
 def test_a_signal_stops_the_call_on_both_sides(client, shop):
     signal = threading.Event()
     once(lambda: "signalled" in shop.noted("refunds"), signal.set)

@@ -39,7 +39,8 @@ def agreed(name):
 
 
 @pytest.mark.parametrize(("name", "title"), [(name, title) for name in VENDORS for title in vendor_module(name).CASES])
-async def test_exchange(name, title):
+async def test_exchange(name, title, monkeypatch):
+    monkeypatch.setattr("random.randint", min)  # Google's SDK waits up to ten seconds before it connects again.
     vendor = vendor_module(name)
     ours, theirs = await observe(vendor, vendor.CASES[title]), agreed(name)[title]
     if sign := DIFFERENCES.get((name, title)):

@@ -16,15 +16,16 @@ NOT_RUNNING = "the client session is not running. Use the client in a `with` blo
 
 _PAUSES_BETWEEN_TRIES = (0.5, 1.0, 2.0)
 _REST_AFTER_FAILURE_SECONDS = 5.0
+_AS_GOOD_AS_NO_LIMIT = 30 * 86_400.0  # Seconds. Windows cannot wait for much longer.
 
 
 class Link:
     """Started between `start` and `stop`, whether or not its connection still stands."""
 
-    def __init__(self, settings: Callable[[], Settings], startup_timeout: float, auto_reconnect: bool) -> None:
+    def __init__(self, settings: Callable[[], Settings], startup_timeout: float | None, auto_reconnect: bool) -> None:
         self.connection: Connection | None = None
         self._settings = settings
-        self._startup_timeout = startup_timeout
+        self._startup_timeout = startup_timeout or _AS_GOOD_AS_NO_LIMIT
         self._auto_reconnect = auto_reconnect
         self._connecting = threading.Lock()
         self._swapping = threading.RLock()

@@ -51,10 +51,19 @@ class WatchedReader(StreamProxy):
 
 
 class IdNotingWriter(StreamProxy):
-    """Leaves the id of each request in the sender's `last_request_id`."""
+    """Leaves the id of each request in the sender's `last_request_id`, and refuses one that cannot be written."""
 
     async def send(self, item: Any) -> None:
         message = unwrapped(item.message)
         if hasattr(message, "method") and hasattr(message, "id"):
+            _check_writable(message)
             last_request_id.set(message.id)
         await self.__wrapped__.send(item)
+
+
+def _check_writable(request: Any) -> None:
+    """The transport writes on a task of its own, where half an emoji from a model would end the connection."""
+    try:
+        request.model_dump_json()
+    except ValueError as error:
+        raise ValueError(f"the request was not sent, since it cannot be written as JSON: {error}") from error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -71,7 +72,7 @@ class MCPClient(TaskMethods, ToolProvider):
         headers: dict[str, str] | None = None,
         auth: MCPClientCredentials | None = None,
         auth_provider: httpx.Auth | None = None,
-        startup_timeout: float = 30,
+        startup_timeout: float | None = 30,
         tool_filters: ToolFilters | None = None,
         prefix: str | None = None,
         application_name: str | None = None,
@@ -261,6 +262,8 @@ class MCPClient(TaskMethods, ToolProvider):
         return _results.error_result(tool_use_id, exception)
 
     def _tool_call(self, name: str, arguments: Any, timeout: timedelta | None, meta: Any, on_progress: Any) -> ToolCall:
+        if isinstance(timeout, int | float):  # What the parameter's name suggests.
+            timeout = timedelta(seconds=timeout)
         meta = with_trace_context(self._meta if meta is None else meta)
         return ToolCall(name, arguments, timeout, meta, on_progress or self._progress_callback)
 
@@ -297,5 +300,5 @@ class MCPClient(TaskMethods, ToolProvider):
 
 def _check_seconds(**timeouts: Any) -> None:
     for name, seconds in timeouts.items():
-        if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
-            raise ValueError(f"{name} must be a positive number of seconds, not {seconds!r}")
+        if seconds is not None and not (isinstance(seconds, int | float) and 0 < seconds < math.inf):
+            raise ValueError(f"{name} must be a positive number of seconds, or None for no limit, not {seconds!r}")
