@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 from typing import TYPE_CHECKING
 
+from .._base.codec import copy_tree
 from ..hooks.events import BeforeToolCallEvent, MessageAddedEvent
+from ..interrupt._answers import same_value
 from ..interrupt._askable import bound_pass
 from ..interrupt._question import BEFORE_TOOL, Interrupt
+from ..tools._call_site import chosen_tool
 from ..types.content import Message, _ensure_tracking_id
 
 if TYPE_CHECKING:
     from ..hooks.registry import HookEvent
+
+logger = logging.getLogger(__name__)
 
 
 async def tell_model(event: HookEvent, text: str) -> None:
@@ -31,6 +37,32 @@ def earlier_question(event: BeforeToolCallEvent, name: str) -> Interrupt | None:
     asking = bound_pass(event)
     asked = asking.own_questions(BEFORE_TOOL) if asking else ()
     return next((question for question in asked if question.name == name), None)
+
+
+def hold_to(question: Interrupt, event: BeforeToolCallEvent) -> None:
+    """Put the call back as it was when `question` was asked, since the hooks before may have made another of it."""
+    shown = question.origin.tool_use
+    if shown is None or question.origin.asked_at is None:  # strands-agents stored the pause, and not what was shown.
+        return
+    if shown["name"] != event.tool_use["name"]:
+        event.cancel_tool = f"The call was not run: a person was asked about {shown['name']}, and not about this tool."
+    elif not same_value(shown["input"], event.tool_use["input"]):
+        logger.warning("The input of %r changed during the pause; the one that was shown is used", shown["name"])
+        event.tool_use["input"] = copy_tree(shown["input"])
+
+
+def still_undecided(event: BeforeToolCallEvent) -> bool:
+    """Tell whether an earlier hook has paused the call. It may yet edit it, so it is too soon to ask for approval."""
+    asking = bound_pass(event)
+    return bool(asking and asking.raised)
+
+
+def tool_names(event: BeforeToolCallEvent) -> tuple[str, str]:
+    """Name the tool that the model asked for, and the one that would run. A hook can make them differ."""
+    asking = bound_pass(event)
+    requested = (asking and asking.tool_use or event.tool_use)["name"]
+    tool = chosen_tool(event, requested) if asking else None
+    return requested, event.tool_use["name"] if tool is None else tool.tool_name
 
 
 def call_identity(event: BeforeToolCallEvent) -> object:

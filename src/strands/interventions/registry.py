@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 from ..hooks import events
 from ..hooks.registry import HookOrder, HookRegistry
-from ._steps import tell_model
+from ._steps import earlier_question, hold_to, still_undecided, tell_model
 from .actions import Confirm, Deny, Guide, InterventionAction, Proceed, Transform, default_evaluate
 from .handler import InterventionHandler, OnError
 
@@ -40,8 +40,7 @@ class InterventionRegistry:
         self._handlers = [*handlers]
         _check(self._handlers)
         for step in _STEPS:
-            default = getattr(InterventionHandler, step.method)
-            if members := [handler for handler in self._handlers if getattr(type(handler), step.method) is not default]:
+            if members := [handler for handler in self._handlers if _overrides(handler, step.method)]:
                 order = HookOrder.INTERVENTION_INPUT if step.cancel_field else HookOrder.INTERVENTION_OUTPUT
                 hook_registry.add_callback(step.event_type, _Panel(step, members).decide, order=order)
 
@@ -60,7 +59,7 @@ class _Panel:
     async def decide(self, event: Any) -> None:
         step, feedback = self._step, []
         for handler in self._handlers:
-            action = await self._hear(handler, event)
+            action = await (self._hear_on_call if Confirm in step.decisions else self._hear)(handler, event)
             if isinstance(action, Proceed):
                 continue
             if not isinstance(action, step.decisions):
@@ -69,10 +68,25 @@ class _Panel:
                 feedback.append(f"[{handler.name}] {action.feedback}")
             elif isinstance(action, Deny):
                 return setattr(event, step.cancel_field, f"DENIED: {action.reason}")
+            elif isinstance(action, Confirm) and action.response is None and still_undecided(event):
+                return None
             elif isinstance(action, Confirm) and not await _confirmed(handler, action, event):
                 return setattr(event, step.cancel_field, f"CONFIRMATION_FAILED: {action.prompt}")
         if feedback:
             await self._guide(event, "\n".join(feedback))
+
+    async def _hear_on_call(self, handler: InterventionHandler, event: Any) -> Proceed | Deny | Guide | Confirm:
+        """Keep to what the handler has asked about this call, even if it would not ask now."""
+        if (earlier := earlier_question(event, handler.name)) is None:
+            return await self._hear(handler, event)
+        hold_to(earlier, event)
+        action = await self._hear(handler, event)
+        # A stored answer outranks `response`, which thus counts only if the handler has read the answer itself.
+        return (
+            Confirm(prompt=f"{earlier.reason} (asked earlier)", response=True)
+            if isinstance(action, Proceed)
+            else action
+        )
 
     async def _hear(self, handler: InterventionHandler, event: Any) -> Proceed | Deny | Guide | Confirm:
         """Get a handler's decision. A `Transform` is carried out here, under the handler's error policy."""
@@ -110,6 +124,11 @@ async def _confirmed(handler: InterventionHandler, confirm: Confirm, event: even
     except Exception as error:
         _tolerate(handler, error)
         return False
+
+
+def _overrides(handler: InterventionHandler, method: str) -> bool:
+    """A function that was set on the object counts too: to pass over a policy in silence would let everything run."""
+    return getattr(getattr(handler, method), "__func__", None) is not getattr(InterventionHandler, method)
 
 
 def _tolerate(handler: InterventionHandler, error: Exception) -> None:

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from ...hooks.events import BeforeToolCallEvent
+from ...interventions._steps import tool_names
 from .._reviewer import DATA_NOT_ORDERS, ask_reviewer, describe_call
 from .classifier import ClassifierResult, LLMClassifierConfig
 
@@ -23,7 +24,8 @@ class RiskVerdict(BaseModel):
 
 async def classify_by_model(config: LLMClassifierConfig, event: BeforeToolCallEvent) -> ClassifierResult:
     rules = f"{config.system_prompt or _RULES}\n\n{DATA_NOT_ORDERS}"
-    question = f"Does a person have to see this first?\n{describe_call(event.tool_use)}"
+    call = describe_call({**event.tool_use, "name": tool_names(event)[1]})
+    question = f"Does a person have to see this first?\n{call}"
     model = config.model or event.agent.aux_model
     verdict = await ask_reviewer(model, rules, question, RiskVerdict, event.invocation_context)
     return ClassifierResult(verdict.requires_approval, verdict.reason)

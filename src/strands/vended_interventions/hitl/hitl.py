@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from weakref import WeakKeyDictionary
 
 from ...hooks.events import BeforeToolCallEvent
-from ...interventions._steps import call_identity, earlier_question
+from ...interventions._steps import call_identity, earlier_question, still_undecided, tool_names
 from ...interventions.actions import Confirm, Deny, InterventionAction, Proceed, default_evaluate, is_one_of
 from ...interventions.handler import InterventionHandler
 from ...interventions.registry import settled
@@ -78,6 +78,8 @@ class HumanInTheLoop(InterventionHandler):
         self._cleared: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
 
     async def before_tool_call(self, event: BeforeToolCallEvent, **kwargs: Any) -> InterventionAction:
+        if still_undecided(event):
+            return Proceed(reason="The call is paused, and comes past here again")
         earlier = earlier_question(event, self.name)
         prompt = earlier.reason if earlier else await self._prompt_for(event)
         if not earlier and prompt is None:
@@ -93,8 +95,8 @@ class HumanInTheLoop(InterventionHandler):
 
     async def _prompt_for(self, event: BeforeToolCallEvent) -> Any:
         """Word the question, or give None if the call needs none."""
-        name, concern = event.tool_use["name"], None
-        if f"!{name}" not in self._allowed:
+        (_, name), concern = tool_names(event), None
+        if not self._always_asks(event):
             if self._allowed & {"*", name} or (self._trusts and name in _trusted(event)):
                 return None
             verdict = await self._verdict(event)
@@ -103,6 +105,9 @@ class HumanInTheLoop(InterventionHandler):
             concern = verdict.reason
         headline = _printable(f'Approve "{name}"' + (f" — {concern}" if concern else ""))
         return f"{headline}?\n  Input: {json.dumps(event.tool_use.get('input'), default=str)}"
+
+    def _always_asks(self, event: BeforeToolCallEvent) -> bool:
+        return any(f"!{name}" in self._allowed for name in tool_names(event))
 
     async def _verdict(self, event: BeforeToolCallEvent) -> ClassifierResult:
         if self._classify is None:
@@ -123,8 +128,8 @@ class HumanInTheLoop(InterventionHandler):
         return verdict
 
     async def _accepts(self, event: BeforeToolCallEvent, answer: Any) -> bool:
-        name = event.tool_use["name"]
-        if self._trusts and f"!{name}" not in self._allowed and await settled(self._trusts(answer)):
+        _, name = tool_names(event)
+        if self._trusts and not self._always_asks(event) and await settled(self._trusts(answer)):
             event.agent.state.set(_TRUSTED, [*dict.fromkeys([*_trusted(event), name])])
             return True
         return bool(await settled(self._approves(answer)))

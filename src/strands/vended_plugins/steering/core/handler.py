@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ....hooks.events import AfterModelCallEvent, BeforeToolCallEvent
-from ....interventions._steps import earlier_question, tell_model
+from ....interventions._steps import earlier_question, hold_to, still_undecided, tell_model
 from ....interventions.actions import default_evaluate, is_one_of
 from ....plugins.decorator import hook
 from ....plugins.plugin import Plugin
@@ -53,9 +53,12 @@ class SteeringHandler(Plugin):
         """Carry out what `steer_before_tool` decides."""
         # Handlers with names of their own ask separately, or one's answer would pass for the other's.
         question = f"{self.name}_input_{event.tool_use['name']}"
-        earlier = earlier_question(event, question)
+        if earlier := earlier_question(event, question):
+            hold_to(earlier, event)
         action = Interrupt(reason=earlier.reason["message"]) if earlier else await self._judge_call(event)
         if isinstance(action, Interrupt):
+            if still_undecided(event):
+                return
             answer = event.interrupt(name=question, reason={"message": action.reason})
             if not (default_evaluate(answer) or is_one_of(answer, "approve", "approved")):
                 event.cancel_tool = f"Manual approval denied: {action.reason}"
