@@ -6,6 +6,7 @@ import inspect
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from .._base.warn import warn_caller
 from ..plugins.plugin import Plugin
 from ..storage.in_memory_storage import InMemoryStorage
 from ._archive import Archive
@@ -13,7 +14,7 @@ from ._offload import as_strategy, standard_strategies
 from ._pipeline import Pipeline
 from ._recorder import Recorder
 from ._retrieval import retrieval_tool
-from ._warn import warn_caller, warn_renamed
+from ._warn import warn_renamed
 
 if TYPE_CHECKING:
     from ..agent.agent import Agent

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from .._base.warn import warn_caller
 from .._history.content import Block, media_kind, parts
 from .._history.pins import is_pinned
 from ..hooks.events import MessageAddedEvent
@@ -16,7 +17,6 @@ from ._retrieval import RETRIEVAL_TOOL_NAME
 from ._spans import is_note, placeholder, removable, size_of
 from ._targets import position_of, selector, tool_names
 from ._types import ContextState, OffloadTarget
-from ._warn import warn_caller
 
 if TYPE_CHECKING:
     from ..agent.agent import Agent

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Literal
 
+from .._base.warn import warn_caller
 from .._history.manager import ConversationManager, NullConversationManager
 from ._manager import ContextManager
 from ._types import ContextManagerConfig, ContextManagerStrategy
-from ._warn import warn_caller
 
 ContextManagerSetting = ContextManagerStrategy | ContextManagerConfig | ContextManager | Literal[False]
 

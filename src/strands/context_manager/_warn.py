@@ -1,17 +1,6 @@
-"""Warnings that point at the user's line, however deep in the package they arise."""
+"""The warning for this package's former names."""
 
-import inspect
-import warnings
-
-_PASSED_OVER = ("strands", "importlib", "_frozen_importlib", "_frozen_importlib_external")
-
-
-def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] in _PASSED_OVER:
-        level += "_bootstrap" not in frame.f_code.co_filename  # `warnings` does not count the import machinery.
-        frame = frame.f_back
-    warnings.warn(message, category, stacklevel=level)
+from .._base.warn import warn_caller
 
 
 def warn_renamed(old: str, new: str) -> None:

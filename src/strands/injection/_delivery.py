@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import inspect
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
+from .._base.settle import settled
 from .types import InjectionContext, InjectionTriggerPredicate
 
 if TYPE_CHECKING:
@@ -54,9 +54,9 @@ class Renderer:
     async def text_for(self, call: InvokeModelContext) -> str | None:
         context = InjectionContext(messages=list(call.messages), state=call.agent.state, agent=call.agent)
         try:
-            if not await _settled(self._fires(context)):
+            if not await settled(self._fires(context)):
                 return None
-            text: str | None = await _settled(self._render(context))
+            text: str | None = await settled(self._render(context))
             return text if text and text.strip() else None
         except Exception:
             logger.warning("An injection callback failed, so the model is called without its text", exc_info=True)
@@ -87,7 +87,3 @@ def with_trailing_text(call: InvokeModelContext, text: str) -> InvokeModelContex
             messages[-back]["content"] = [*message["content"], {"text": gap + text}]
             return replace(call, messages=messages, dynamic_trailing_blocks=call.dynamic_trailing_blocks + (back == 1))
     return call
-
-
-async def _settled(value: Any) -> Any:
-    return await value if inspect.isawaitable(value) else value

@@ -1,10 +1,10 @@
 """Runs an agent's handlers from its hooks."""
 
-import inspect
 import logging
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from .._base.settle import settled
 from ..hooks import events
 from ..hooks.registry import HookOrder, HookRegistry
 from ._steps import earlier_question, hold_to, still_undecided, tell_model
@@ -110,11 +110,6 @@ class _Panel:
         elif not isinstance(event, events.BeforeModelCallEvent):
             return setattr(event, self._step.cancel_field, f"GUIDANCE: {feedback}")
         await tell_model(event, feedback)
-
-
-async def settled(value: Any) -> Any:
-    """Give what a function returned, whether it was sync or async."""
-    return await value if inspect.isawaitable(value) else value
 
 
 async def _confirmed(handler: InterventionHandler, confirm: Confirm, event: events.BeforeToolCallEvent) -> bool:

@@ -1,9 +1,9 @@
 """The old import path of `strands.context_manager`."""
 
 from ... import context_manager as _current
+from ..._base.warn import warn_caller
 from ...context_manager import *  # noqa: F403
 from ...context_manager import ArchiveConfig as StashConfig
-from ...context_manager._warn import warn_caller
 
 __all__ = ["StashConfig"]
 __all__ += _current.__all__

@@ -9,11 +9,11 @@ from functools import partial
 from typing import Any, Literal, Protocol, runtime_checkable
 from weakref import WeakKeyDictionary
 
+from ..._base.settle import settled
 from ...hooks.events import BeforeToolCallEvent
 from ...interventions._steps import call_identity, earlier_question, still_undecided, tool_names
 from ...interventions.actions import Confirm, Deny, InterventionAction, Proceed, default_evaluate, is_one_of
 from ...interventions.handler import InterventionHandler
-from ...interventions.registry import settled
 from ._terminal import ask_terminal
 from .classifier import ClassifierResult, HumanInTheLoopClassifier, LLMClassifierConfig
 

@@ -1,6 +1,5 @@
 """The context offloader."""
 
-import inspect
 import logging
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any, Protocol
@@ -8,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from typing_extensions import deprecated
 
+from ..._base.settle import settled
 from ..._history.content import CHARS_PER_TOKEN, head_and_tail, readable
 from ..._history.lookup import LineRange, look_up
 from ...hooks.events import AfterToolCallEvent, BeforeModelCallEvent
@@ -138,8 +138,7 @@ class ContextOffloader(Plugin):
 
     async def _approved(self, tool_name: str, tokens: int) -> bool:
         try:
-            answer = self._should_offload is None or self._should_offload(tool_name, tokens)
-            return bool(await answer if inspect.isawaitable(answer) else answer)
+            return self._should_offload is None or bool(await settled(self._should_offload(tool_name, tokens)))
         except Exception:
             logger.warning("should_offload failed for %r, so its result is offloaded", tool_name, exc_info=True)
             return True
