@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from strands import Agent
 from strands.sandbox.docker import DockerSandbox
+from strands.sandbox.not_a_sandbox_local_environment import NotASandboxLocalEnvironment
 from strands.testing import ScriptedModel, tool_call
 from strands.vended_tools import edit as edit_tool
 from strands.vended_tools import file_editor, make_read, read, shell, write
@@ -43,6 +45,16 @@ def test_create_then_view(sandbox, tmp_path):
     (_, lines), (_, tree) = call(edit("view", file, view_range=[2, -1]), edit("view", tmp_path), sandbox=sandbox)
     assert lines.split("\n")[1:] == ["     2  two", "     3  three"]
     assert tree.split("\n")[1:] == ["new folder/", "new folder/é.txt"]
+
+
+def test_create_spares_a_file_that_is_listed_in_another_case(tmp_path):
+    class IgnoresCase(NotASandboxLocalEnvironment):
+        async def list_files(self, path, **kwargs):
+            return [replace(entry, name=entry.name.upper()) for entry in await super().list_files(path)]
+
+    (file := tmp_path / "readme").write_text("kept")
+    [(status, text)] = call(edit("create", file, file_text="lost"), sandbox=IgnoresCase())
+    assert (status, file.read_text()) == ("error", "kept") and "already exists" in text
 
 
 def test_an_edit_keeps_the_mark_line_endings_and_tabs(tmp_path):

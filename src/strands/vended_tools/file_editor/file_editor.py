@@ -93,7 +93,7 @@ class _Target:
         return "\n".join([f"{self.path}, two levels deep, without hidden entries:", *await self._tree(self.path, 2)])
 
     async def create(self, text: str) -> str:
-        if await self._entry() is not None:
+        if await self._entry() is not None or await self._opens():
             raise ValueError(f"{self.path} already exists; change it with `str_replace` or `insert`")
         await self._sandbox.write_text(str(self.path), text)
         return f"Created {self.path}"
@@ -112,6 +112,14 @@ class _Target:
         except FileNotFoundError:
             return None
         return next((entry for entry in siblings if entry.name == self.path.name), None)
+
+    async def _opens(self) -> bool:
+        """macOS and Windows find a file under other spellings than the one that they list."""
+        try:
+            await self._sandbox.read_file(str(self.path))
+        except OSError:
+            return False
+        return True
 
     async def _existing(self) -> FileInfo:
         if (entry := await self._entry()) is None:
