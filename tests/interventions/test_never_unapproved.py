@@ -128,3 +128,31 @@ def test_a_step_that_is_set_on_the_object_counts(shop):
     handler.before_tool_call = lambda event: Deny(reason="No")
     shop.agent(interventions=[handler])("go")
     assert shop.paid == []
+
+
+@pytest.mark.parametrize(("answers", "paid"), [(["yes", "yes"], [5]), (["yes", "no"], []), (["no", "yes"], [])])
+def test_two_steering_handlers_both_need_a_yes(shop, answers, paid):
+    class AlsoSteers(Steers):
+        name = "also"
+
+    agent = shop.agent(plugins=[Steers(), AlsoSteers()])
+    result = agent("go")
+    for answer in answers:
+        result = shop.answer(agent, result, answer)
+    assert (result.stop_reason, shop.paid) == ("end_turn", paid)
+
+
+@every_gate
+@pytest.mark.parametrize(("answer", "paid"), [("yes", [10]), ("no", [])])
+def test_a_sub_agents_gate_holds_across_a_restart(shop, tmp_path, gate, answer, paid):
+    hook = sets_amount(10, 9999)
+
+    def build():
+        clerk = shop.agent(name="clerk", hooks=[hook], **gate())
+        desk = shop.agent(tool_call("clerk", input="Pay."), session_manager=FileSessionManager("s", str(tmp_path)))
+        desk.tool_registry.register_tool(clerk.as_tool())
+        return desk
+
+    paused = build()("go")
+    assert shop.answer(build(), paused, answer).stop_reason == "end_turn"
+    assert shop.paid == paid
