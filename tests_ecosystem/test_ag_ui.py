@@ -175,6 +175,14 @@ def test_require_approval_refuses_the_adapters_wrapped_answer(refund, paid):
     assert paid == []
 
 
+@pytest.mark.parametrize(("reads_wrapping", "said"), [(True, "yes"), (True, "no"), (False, "yes")])
+def test_human_in_the_loop_has_to_read_the_wrapped_answer(refund, paid, reads_wrapping, said):
+    gate = HumanInTheLoop(evaluate=(lambda given: given == {"response": "yes"}) if reads_wrapping else None)
+    with serving(template([REFUND, results], refund, interventions=[gate])) as run:
+        assert text_of(run(resume=answer(run(), said)))
+    assert paid == ["A1"] * (reads_wrapping and said == "yes")
+
+
 @pytest.mark.parametrize("store", [None, *STORES])
 @pytest.mark.parametrize("behaviours", [{}, {"pick_colour": ToolBehavior()}], ids=["placeholder", "waiting"])
 def test_a_tool_that_runs_in_the_browser(store, behaviours, tmp_path):
