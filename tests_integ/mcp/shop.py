@@ -13,7 +13,6 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 
 from strands.tools.mcp import MCPClient
-from tests_integ.mcp.sdk_server import serve
 
 TRANSPORTS = ["stdio", "sse", "http"]
 SDK_SERVER = str(Path(__file__).with_name("sdk_server.py"))
@@ -21,7 +20,7 @@ WIRE_SERVER = str(Path(__file__).with_name("wire_server.py"))
 
 # Importing mcp is nearly all of a server's start, so HTTP servers are forked from a process that has done it.
 PROCESSES = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
-PROCESSES.set_forkserver_preload([serve.__module__, "uvicorn", "pytest"])
+PROCESSES.set_forkserver_preload([__name__, "tests_integ.mcp.sdk_server", "uvicorn", "pytest"])
 
 
 def eventually(check):
@@ -43,6 +42,12 @@ def text_of(result):
 
 def stdio(*arguments):
     return lambda: stdio_client(StdioServerParameters(command=sys.executable, args=list(arguments)))
+
+
+def serve(*arguments):
+    from tests_integ.mcp import sdk_server  # Imported with conftest.py, it would silence the root logger.
+
+    sdk_server.serve(*arguments)
 
 
 def wire_client(*flags, **options):
