@@ -1,10 +1,9 @@
 """Time a Graph of 100 agents and one of 1,000, and fail if the larger costs more than 12 times the smaller.
 
-    python benchmarks/graph_scaling.py [--rounds 7] [--whole-heap]
+    python benchmarks/graph_scaling.py [--rounds 7]
 
 A figure is the CPU time of building the graph and running it once, in the best round. The agents are made beforehand,
-and their model answers at once. The garbage collector is on, but scans only what the graph makes: with
---whole-heap, the large graph also pays for a pass over the modules and agents. It also runs on strands-agents 1.70.0.
+and their model answers at once. The garbage collector runs as usual. It also runs on strands-agents 1.70.0.
 """
 
 import argparse
@@ -46,11 +45,9 @@ class Instant(Model):
         yield {"messageStop": {"stopReason": "end_turn"}}
 
 
-async def milliseconds(sources_of, size, whole_heap):
+async def milliseconds(sources_of, size):
     agents = [Agent(Instant(), callback_handler=None) for _ in range(size)]
     gc.collect()
-    if not whole_heap:
-        gc.freeze()
     began = time.process_time()
     builder = GraphBuilder()
     for node, agent in enumerate(agents):
@@ -59,23 +56,20 @@ async def milliseconds(sources_of, size, whole_heap):
             builder.add_edge(str(source), str(node))
     result = await builder.build().invoke_async("go")
     spent = time.process_time() - began
-    gc.unfreeze()
     assert result.status == Status.COMPLETED and len(result.execution_order) == size
     return spent * 1000
 
 
-async def mean_milliseconds(sources_of, size, whole_heap):
+async def mean_milliseconds(sources_of, size):
     """Both sizes are timed over as many nodes, since a short run is likelier to miss a busy moment."""
-    return statistics.mean([await milliseconds(sources_of, size, whole_heap) for _ in range(LARGE // size)])
+    return statistics.mean([await milliseconds(sources_of, size) for _ in range(LARGE // size)])
 
 
-async def main(rounds, whole_heap):
+async def main(rounds):
     print(f"| Shape | {SMALL} nodes | {LARGE:,} nodes | Ratio |\n|---|---|---|---|")
     ratios = []
     for name, sources_of in SHAPES.items():
-        pairs = [
-            [await mean_milliseconds(sources_of, size, whole_heap) for size in (SMALL, LARGE)] for _ in range(rounds)
-        ]
+        pairs = [[await mean_milliseconds(sources_of, size) for size in (SMALL, LARGE)] for _ in range(rounds)]
         small, large = map(min, zip(*pairs, strict=True))
         ratios.append(large / small)
         print(f"| {name} | {small:.1f} ms | {large:.0f} ms | {ratios[-1]:.1f} |")
@@ -85,6 +79,5 @@ async def main(rounds, whole_heap):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--whole-heap", action="store_true")
     warnings.simplefilter("ignore")
     sys.exit(0 if asyncio.run(main(**vars(parser.parse_args()))) else f"A ratio is above {LIMIT}.")

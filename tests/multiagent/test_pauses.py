@@ -1,6 +1,7 @@
 """Questions from nodes, at the top and from within tools and other teams."""
 
 import asyncio
+import contextlib
 
 import pytest
 
@@ -299,19 +300,94 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.parametrize("error", [Killed, ConnectionError])
 @pytest.mark.parametrize(
     ("answer", "tries", "text"), [("retry", 2, "a: inner: sent"), ("by hand", 1, "a: by hand"), ("skip", 1, "unknown")]
 )
-def test_a_custom_node_that_was_cut_off_is_not_repeated_unasked(cast, session, answer, tries, text):
-    sent, errors = [], [Killed()]
+def test_a_custom_node_that_was_cut_off_is_not_repeated_unasked(cast, session, error, answer, tries, text):
+    sent, errors = [], [error()]
 
     def build():
         node = Function(lambda *_: sent.append(1) or fail_once(errors)() or "sent")
         return graph("a", BeforeNode("a"), a=lambda _: node, set_session_manager=session())(cast)
 
     answers = yes(build()("go"))
-    with pytest.raises(Killed):
+    with pytest.raises(error):
         build()(answers)
     [question] = build()(answers).interrupts
-    assert question.name == "outcome_unknown"
+    assert (question.name, question.path) == ("outcome_unknown", ["default_graph", "a"])
     assert text in str(build()([question.respond(answer)])) and len(sent) == tries
+
+
+def test_a_custom_node_that_was_cut_off_in_a_helper_agent_is_not_repeated_unasked(cast, session):
+    class Pays(MultiAgentBase):
+        async def invoke_async(self, task, invocation_state=None, **kwargs):
+            cast.paid.append(5)
+            await cast.agent("receipt", OSError("down")).invoke_async("Write one.")
+
+    def build():
+        return graph("a", BeforeNode("a"), a=lambda _: Pays(), set_session_manager=session())(cast)
+
+    answers = yes(build()("go"))
+    with pytest.raises(Exception, match="down"):
+        build()(answers)
+    assert ([question.name for question in build()(answers).interrupts], cast.paid) == (["outcome_unknown"], [5])
+
+
+def test_the_next_task_does_not_run_a_node_that_was_skipped(cast, session):
+    sent, errors = [], [Killed()]
+
+    def build():
+        node = Function(lambda *_: sent.append(1) or fail_once(errors)() or "sent")
+        return graph("ab", BeforeNode("a"), b=lambda _: node, set_session_manager=session())(cast)
+
+    answers = yes(build()("go"))
+    with pytest.raises(Killed):
+        build()(answers)
+    [doubt] = build()(answers).interrupts
+    assert build()([doubt.respond("skip")]).status == Status.FAILED
+    team = build()
+    assert (team("another").status, team.state.task, sent) == (Status.INTERRUPTED, "another", [1])
+
+
+@pytest.mark.parametrize("kind", ["graph", "swarm"])
+def test_a_tool_that_a_node_timeout_cuts_off_is_not_repeated_unasked(cast, session, kind):
+    @tool
+    async def wire() -> str:
+        """Pay, and hang."""
+        cast.paid.append(5)
+        await asyncio.Future()
+
+    def build(seconds=None):
+        def member(_):
+            model = ScriptedModel([tool_call("wire"), "ok"])
+            return Agent(model, name="a", tools=[wire], hooks=[RequireApproval("wire")], callback_handler=None)
+
+        if kind == "swarm":
+            return swarm(member, node_timeout=seconds, session_manager=session())(cast)
+        return graph("a", a=member, set_node_timeout=seconds, set_session_manager=session())(cast)
+
+    answers = [question.approve() for question in build()("go").interrupts]
+    while not cast.paid:  # On a busy machine the time may be up before the tool starts.
+        with contextlib.suppress(TimeoutError):
+            answers = [build(0.2)(answers).interrupts[0].respond("retry")]
+    [question] = build()(answers).interrupts
+    assert question.name == "outcome_unknown"
+    assert (build()([question.respond("paid")]).status, cast.paid) == (Status.COMPLETED, [5])
+
+
+def test_each_visit_in_a_cycle_needs_its_own_approval(cast, session):
+    def build():
+        again = lambda state: len(state.execution_order) < 3  # noqa: E731
+        options = {"entry": "a", "reset_on_revisit": True, "set_session_manager": session()}
+        return graph("aa", a=payer("a"), aa=again, **options)(cast)
+
+    result, spent = build()("go"), []
+    while result.interrupts:
+        for answers in spent:
+            with pytest.raises(KeyError):
+                build()(answers)
+        assert len(cast.paid) == len(spent)
+        spent.append(yes(result))
+        result = build()(spent[-1])
+    assert (result.status, len(cast.paid)) == (Status.COMPLETED, 3)

@@ -11,9 +11,11 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from .._base.codec import dumps, json_form, loads
+from ..agent._a2a import TASK_STATE
 from ..interrupt._ledger import Ledger
 from ..interrupt._state import InterruptState
 from ..types._agent_result import AgentResult
+from ._remote import remote_task_state
 from ._results import MultiAgentResult, NodeResult, Status, dump_totals, read_totals
 from ._upstream import adopt_pause, describe_pause
 
@@ -118,6 +120,8 @@ class Course(abc.ABC):
             state, internal = team.state, team._interrupt_state.stored()
             if outputs := _structured_outputs(state.results):
                 internal["outputs"] = outputs
+            if task_states := _remote_task_states(state.results):
+                internal["remote_tasks"] = task_states
             payload = {
                 "type": self.kind,
                 "id": team.id,
@@ -157,6 +161,9 @@ class Course(abc.ABC):
             model = getattr(self.nodes([name])[0].executor, "_default_structured_output_model", None)
             if model is not None and isinstance(inner := results[name].result, AgentResult):
                 inner.structured_output = model.model_validate(output, by_name=True)
+        for name, task_state in payload.get("_internal_state", {}).get("remote_tasks", {}).items():
+            if isinstance(inner := results[name].result, AgentResult):
+                inner.state[TASK_STATE] = task_state
         return {
             self.status_field: Status(payload["status"]),
             "task": loads(dumps(payload.get("current_task", ""))),
@@ -192,3 +199,8 @@ def _structured_outputs(results: Mapping[str, NodeResult]) -> dict[str, Any]:
     """The stored form of a result lacks them, and later nodes and conditions need them after a restart too."""
     outputs = ((name, getattr(result.result, "structured_output", None)) for name, result in results.items())
     return {name: json_form(output) for name, output in outputs if output is not None}
+
+
+def _remote_task_states(results: Mapping[str, NodeResult]) -> dict[str, str]:
+    """Only this tells a condition whether a remote node's task has failed."""
+    return {name: state for name, result in results.items() if (state := remote_task_state(result.result))}

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.cancel import CancelToken, Stopped, until_cancelled
 from .._base.flow import Out
+from ..agent.agent import Agent
 from ..interrupt._pass import Pass, current_pass, restore_pass
 from ..interrupt._question import Interrupt, questions_in
 from ..types._events import MultiAgentNodeStreamEvent, MultiAgentResultEvent
 from ._custom import raise_questions, resume_with
+from ._remote import is_remote_agent, remote_task_state
 from ._results import MultiAgentResult, NodeResult, Status, no_metrics, no_usage
 from .base import MultiAgentBase
 
@@ -30,7 +32,8 @@ class NodeBody(Pass):
     def __init__(self, run: TeamRun, scope: Scope, node: Node) -> None:
         super().__init__(run, scope)
         self.context = run.context
-        self.repeatable = run.is_journaled(node.executor)
+        self._is_local = _is_local_runnable(node.executor)
+        self.repeatable = self._is_local or is_remote_agent(node.executor)
         self._node = node
         self._began = time.monotonic()
 
@@ -64,6 +67,8 @@ class NodeBody(Pass):
             result.status = Status.FAILED if outcome.status == Status.FAILED else Status.COMPLETED
         elif (reason := outcome.stop_reason).startswith("limit_") or (reason == "cancelled" and self.signal.is_set()):
             totals, result.result = outcome.metrics, Exception(f"Node {self._node.node_id!r} stopped early: {reason}")
+        elif remote_task_state(outcome) == "unknown":
+            totals, result.result = outcome.metrics, unknown_outcome(self._node)
         else:
             totals, result.status = outcome.metrics, Status.COMPLETED
         result.accumulated_usage = {**no_usage(), **getattr(totals, "accumulated_usage", {})}
@@ -71,6 +76,10 @@ class NodeBody(Pass):
         if self.raised:
             result.status, result.interrupts = Status.INTERRUPTED, self.raised.copy()
         return result
+
+    def release(self) -> None:
+        """Let a finished visit be freed at once. Left to the garbage collector, a large graph sets off full passes."""
+        self.opened_journal, self.scope.journal = None, []
 
     async def _record_start(self) -> None:
         scope = self.scope
@@ -89,8 +98,9 @@ class NodeBody(Pass):
             return questions
         if isinstance(error, Exception) and (self.raised or self.halted):
             return []
-        if isinstance(error, Exception) and not isinstance(error, TimeoutError):
-            self.scope.in_flight = False  # It was seen to stop.
+        # In a resume it stays in flight: the same answers would run it again, and it may have had its effect.
+        if isinstance(error, Exception) and not isinstance(error, TimeoutError) and not self.run.resuming:
+            self.scope.in_flight = False
         raise error
 
     async def _within_timeout(self, prompt: Any) -> Any:
@@ -113,7 +123,7 @@ class NodeBody(Pass):
             arguments: tuple[Any, ...] = (prompt, run.invocation_state)
         else:
             arguments, options["invocation_state"] = (prompt,), run.invocation_state
-        if self.repeatable and not run.streaming:
+        if self._is_local and not run.streaming:
             return await executor.invoke_async(*arguments, **options)
         outcome, events = None, executor.stream_async(*arguments, **options)
         try:
@@ -144,3 +154,13 @@ class NodeBody(Pass):
         self.over, self.revoked = True, not for_good
         if self.revoked and self.opened_journal is not None:
             self.opened_journal.revoke()
+
+
+def unknown_outcome(node: Node) -> Exception:
+    return Exception(f"Node {node.node_id!r} had started, and its outcome is unknown")
+
+
+def _is_local_runnable(executor: Any) -> bool:
+    from ._team import Team
+
+    return issubclass(type(executor), (Agent, Team))  # Not `isinstance`, which a mock with a spec passes.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
@@ -17,7 +18,7 @@ from ..types._events import (
     MultiAgentNodeStartEvent,
     MultiAgentNodeStopEvent,
 )
-from ._node_body import NodeBody
+from ._node_body import NodeBody, unknown_outcome
 from ._results import NodeResult, Status
 from .base import MultiAgentBase
 
@@ -99,7 +100,8 @@ class NodeCall:
 
     async def _execute(self) -> NodeResult | None:
         scope = self._scope
-        if scope.in_flight and not scope.awaits_child:
+        # Only code that has paused on a child before is known to be written for a second pass.
+        if scope.in_flight and not (scope.awaits_child and scope.cascaded):
             try:
                 if (result := self._settle_lost_outcome()) is not None:
                     return result
@@ -121,7 +123,7 @@ class NodeCall:
             return None
         if answer == SKIP:
             self._asking.report("unknown")
-            return self._body.result_from(Exception(f"Node {name!r} had started, and its outcome is unknown"))
+            return self._body.result_from(unknown_outcome(self._node))
         text = answer if isinstance(answer, str) else dumps(json_form(answer))
         reply = AgentResult("end_turn", {"role": "assistant", "content": [{"text": text}]}, EventLoopMetrics(), {})
         return self._body.result_from(reply)
@@ -129,6 +131,9 @@ class NodeCall:
     async def _pause(self, result: NodeResult | None) -> None:
         self._paused, name = True, self._node.node_id
         with self._course.lock:
+            for question in self._asking.own_questions():
+                if len(question.path) == 1:  # Or nobody could tell which node it is about.
+                    question.origin = replace(question.origin, path=[*question.path, name])
             questions = self._asking.pause()
             shows_result = self._course.record_pause(self._node, result)
         if shows_result and result is not None:
@@ -145,6 +150,7 @@ class NodeCall:
             state.scopes.pop(self._node.node_id, None)
             if self._course.record(self._node, result):
                 state.end_step()
+            self._body.release()
         await run.commit()
         await run.show(MultiAgentNodeStopEvent(self._node.node_id, result))
 

@@ -84,7 +84,8 @@ class SwarmCourse(Course):
             is_nodes_own = node.node_id in state.results and state.results[node.node_id].result is error
             ends_run = isinstance(error, NodeCancelled) or not run.resuming or (is_nodes_own and not was_begun)
             if isinstance(error, Exception) and ends_run:
-                logger.error("Swarm %r stops, as %r has failed", self.team.id, node.node_id, exc_info=error)
+                trace = None if isinstance(error, NodeCancelled) else error  # A refusal is no fault.
+                logger.error("Swarm %r stops at %r: %s", self.team.id, node.node_id, error, exc_info=trace)
                 self._take_back(*before)
                 return False
             if not run.resuming and run.caller is None:  # Nothing keeps the turn, so it would start over.

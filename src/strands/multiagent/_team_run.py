@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.flow import Out, fan_out
-from ..agent.agent import Agent
 from ..hooks.events import AfterMultiAgentInvocationEvent, BeforeMultiAgentInvocationEvent
 from ..interrupt._answers import holds_answers
 from ..interrupt._child import Runnable
@@ -91,12 +90,6 @@ class TeamRun(Runnable[MultiAgentResult]):
         if self.streaming:
             await Out(event)
 
-    def is_journaled(self, executor: Any) -> bool:
-        """Tell whether all that the executor does is recorded, so that it can simply be entered again."""
-        from ._team import Team
-
-        return issubclass(type(executor), (Agent, Team))  # Not `isinstance`, which a mock with a spec passes.
-
     async def _take_up(self, prompt: Any, *, goes_on: bool) -> None:
         course = self.course
         if goes_on and course.shelved is not None:
@@ -142,6 +135,8 @@ class TeamRun(Runnable[MultiAgentResult]):
             course.drop()
         if status == Status.FAILED:
             await self._release(None)
+            if self.resuming:  # Else the next task would repeat a failed node that a person has chosen to skip.
+                course.drop()
         with course.lock:
             course.stop_clock(status or Status.FAILED)
             if status == Status.INTERRUPTED:

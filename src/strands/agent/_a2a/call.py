@@ -25,14 +25,12 @@ from ...types._agent_result import AgentResult
 from ...types.a2a import A2AStreamEvent
 from ...types.event_loop import StopReason
 from ...types.exceptions import ReplayError, ResumeConflictError
-from . import replies
+from . import TASK_STATE, replies
 from .content import parts_for, texts_in
 from .errand import Errand
 from .wire import BUSY, Details, WireQuestion, answer_part
 
 logger = logging.getLogger(__name__)
-
-TASK_STATE = "a2a_task_state"
 
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 1.0
 _NOT_FOUND, _INVALID = TaskNotFoundError().code, InvalidParamsError().code

@@ -7,7 +7,7 @@ from ...tools._call_site import error_result
 from ...types._agent_result import AgentResult
 from ...types.tools import ToolResult
 from .._as_tool import AgentAsTool
-from .call import TASK_STATE
+from . import TASK_STATE
 
 
 class RemoteAgentTool(AgentAsTool):
