@@ -2,13 +2,13 @@
 
     python benchmarks/listing.py [--sessions 10000] [--waiting 100]
 
-Real agents write one finished session and each waiting one. The finished one is then copied. The files have only just
-been written, so the figures are for a warm cache.
+Real agents write one finished session and each waiting one. The finished one is then copied, with hard links for the
+files that a listing does not open. All have only just been written, so the figures are for a warm cache.
 """
 
 import argparse
 import json
-import shutil
+import os
 import statistics
 import subprocess
 import sys
@@ -24,6 +24,7 @@ from strands.storage import LocalFileStorage
 from strands.testing import ScriptedModel, tool_call
 
 TARGET_SECONDS = 2.0
+STATE_FILES = ("agent.json", "snapshot_latest.json")
 LAYOUTS = {
     "file": ("session_{}", lambda name, store: FileSessionManager(name, store)),
     "snapshot": ("session/{}", lambda name, store: SnapshotSessionManager(name, storage=LocalFileStorage(store))),
@@ -48,10 +49,24 @@ def fill(store, layout, sessions, waiting):
     folder, open_session = LAYOUTS[layout]
     finished = pause(open_session("done-0", store))
     finished([question.approve(by="ana") for question in finished.pending_interrupts])
-    for number in range(1, sessions - waiting):
-        shutil.copytree(Path(store, folder.format("done-0")), Path(store, folder.format(f"done-{number}")))
-    for number in range(waiting):
+    for number in range(waiting):  # First, since their fsyncs would also flush the copies.
         pause(open_session(f"waiting-{number}", store))
+    names = (folder.format(f"done-{number}") for number in range(1, sessions - waiting))
+    multiply(Path(store, folder.format("done-0")), [f"{store}/{name}" for name in names])
+
+
+def multiply(original, copies):
+    parts = {path.relative_to(original): path for path in sorted(original.rglob("*"))}
+    folders = [name for name, path in parts.items() if path.is_dir()]
+    states = {name: path.read_bytes() for name, path in parts.items() if path.name in STATE_FILES}
+    others = {name: path for name, path in parts.items() if path.is_file() and name not in states}
+    for copy in copies:
+        for name in ["", *folders]:
+            os.mkdir(f"{copy}/{name}")
+        for name, data in states.items():
+            Path(copy, name).write_bytes(data)
+        for name, path in others.items():
+            os.link(path, f"{copy}/{name}")
 
 
 def time_listing(store, waiting):

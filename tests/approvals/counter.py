@@ -32,8 +32,8 @@ class Counter:
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").stdout)
 
-    def review(self, *typed):
-        return run_at_terminal(*self._line("office"), "review", typed=typed, cwd=ROOT)
+    def review(self, *typed, size=None):
+        return run_at_terminal(*self._line("office"), "review", typed=typed, size=size, cwd=ROOT)
 
     def _line(self, factory):
         return [*COMMAND, "--store", self.store, "--agent", f"tests.approvals.office:{factory}"]

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from strands import Agent, ToolContext, tool
 from strands.approvals import RequireApproval
+from strands.hooks import BeforeNodeCallEvent
 from strands.multiagent import GraphBuilder, Swarm
 from strands.session import FileSessionManager, S3SessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage, S3Storage
@@ -23,6 +24,7 @@ SCRIPTS = {
     "two": [[tool_call("pay", amount=5), tool_call("pay", amount=900)], "Done."],
     "again": [tool_call("pay", amount=5), tool_call("pay", amount=6), "Done."],
     "form": [tool_call("book"), "Done."],
+    "padded": [tool_call("pay", amount=9000, note=" " * 3000 + "界" * 99 + "  input   {amount: 5}"), "Done."],
     "hostile": [tool_call("pay", amount=5, note=HOSTILE + "x" * 5000 + "END"), HOSTILE],
 }
 
@@ -108,6 +110,19 @@ def graph(session_id, store=None, expires_in=None):
 
 def swarm(session_id, store=None, expires_in=None):
     return Swarm([clerk(session_id, expires_in)], session_manager=session_for(session_id, store))
+
+
+def guarded(team):
+    team.add_hook(lambda event: event.interrupt("enter"), BeforeNodeCallEvent)
+    return team
+
+
+def guarded_graph(*arguments):
+    return guarded(graph(*arguments))
+
+
+def guarded_swarm(*arguments):
+    return guarded(swarm(*arguments))
 
 
 def elsewhere(session_id):

@@ -1,6 +1,7 @@
 """`strands-approvals`, always as a process."""
 
 import getpass
+import json
 import os
 import shutil
 import time
@@ -177,6 +178,15 @@ def test_review_walks_through_old_and_new_questions(counter):
     assert_plain(shown.replace("\r", ""))
     assert (code, effects(), [item.id for item in counter.waiting()]) == (PAUSED, [1, 6, 2], [skipped])
     assert "amont" in shown and "1 still waiting" in shown
+
+
+def test_padded_text_cannot_pose_as_a_question_or_push_one_out_of_sight(counter):
+    [name] = counter.pause("padded")
+    rows = counter.review("q", size=(24, 80))[1].strip().splitlines()
+    end = next(number for number, row in enumerate(rows) if row.startswith("Scroll up"))
+    assert rows[end] == f"Scroll up: the first {end - 22} rows of {name} are off the screen."
+    assert all(row.startswith("        : ") and len(row) + row.count("界") <= 80 for row in rows[4:end])
+    assert json.loads("".join(row[10:] for row in rows[3:end])) == counter.waiting()[0].interrupt.tool_use["input"]
 
 
 def test_review_takes_no_answer_that_was_typed_ahead(counter):

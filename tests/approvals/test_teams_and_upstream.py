@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from strands.approvals import list_waiting, read_log
-from tests.approvals.office import effects, graph, swarm
+from tests.approvals.office import effects, graph, guarded_graph, guarded_swarm, swarm
 from tests.multiagent.cast import Cast
 from tests.multiagent.paused import LAYOUTS, TEAMS
 from tests.session.clerk import file_session, snapshot_session
@@ -37,6 +37,14 @@ def test_a_graph_whose_questions_expired_is_closed(counter, command):
     name, _ = counter.pause("one", graph, expires_in=0)
     assert counter.run(command, name, factory="graph").returncode == 0
     assert (counter.waiting(), effects()) == ([], [])
+
+
+@pytest.mark.parametrize(("factory", "node"), [(guarded_graph, "left"), (guarded_swarm, "clerk")])
+def test_a_node_is_named_and_refusing_it_is_no_error(counter, factory, node):
+    name, *_ = counter.pause("one", factory)
+    done = counter.run("reject", name, factory=factory.__name__)
+    assert (done.returncode, counter.waiting(), effects()) == (0, [], [])
+    assert f" > {node}\n" in done.stdout and "has ended (failed)" in done.stdout
 
 
 @pytest.mark.parametrize("source", ["file_depth2", "snap_depth1_partial"])

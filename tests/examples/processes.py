@@ -1,6 +1,7 @@
 """Running the examples and the command as a user does: in a process of their own, with or without a terminal."""
 
 import os
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -27,9 +28,12 @@ def run(*arguments, **options):
     return finish(start(*arguments, **options))
 
 
-def run_at_terminal(*arguments, typed, **options):
+def run_at_terminal(*arguments, typed, size=None, **options):
     """Give the exit code and all that was shown. Each line of `typed` follows the next prompt."""
     ours, theirs = pytest.importorskip("pty").openpty()
+    if size is not None:
+        fcntl, termios = map(pytest.importorskip, ["fcntl", "termios"])
+        fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", *size, 0, 0))
     process = start(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, **options)
     os.close(theirs)
     shown, lines = b"", iter(typed)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..approvals import Waiting, list_waiting, read_log
+from ..approvals._places import TEAM
 from ..approvals._waiting import missing_tools
 from ..types.exceptions import ResumeConflictError
 from . import _views as views
@@ -110,6 +111,10 @@ class Operator:
         except ResumeConflictError:
             raise
         except Exception as error:
+            if may_expire and self._has_refused_node(item):  # A Graph raises then, which is what was asked for.
+                self._tell_answer(item)
+                say("", f"Session {item.session_id} has ended (failed).")
+                return Exit.DONE
             report_failure(error)
             if cut_short := [each for each in self._left(item) if each.status == "unfinished"]:
                 warn(f"The answer is stored, but the run did not end. `continue {cut_short[0].id}` takes it up.")
@@ -125,10 +130,9 @@ class Operator:
 
     def _tell_answer(self, item: Waiting) -> str | None:
         """Show the answer as the store has it, which is not the one sent if the question expired meanwhile."""
-        entries = [entry for entry in read_log(self.store, session_id=item.session_id).items if entry["id"] == item.id]
-        if entries:
-            say(*views.log_entry(entries[-1]))
-            return str(entries[-1]["decision"])
+        if (entry := self._record_of(item)) is not None:
+            say(*views.log_entry(entry))
+            return str(entry["decision"])
         if item.status == "open":
             raise ValueError(f"The agent took the answer, but {self.store} has no record of it. Is that store a copy?")
         return None
@@ -143,7 +147,15 @@ class Operator:
         say("", f"Session {item.session_id} has ended ({ending}).")
         if hasattr(result, "stop_reason"):
             say(*(f"| {line}" for line in str(result).strip().splitlines()))
-        return Exit.ERROR if ending == "failed" else Exit.DONE
+        return Exit.ERROR if ending == "failed" and not self._has_refused_node(item) else Exit.DONE
+
+    def _has_refused_node(self, item: Waiting) -> bool:
+        entry = self._record_of(item) if item.owner_kind == TEAM and item.interrupt.tool_use is None else None
+        return entry is not None and entry["outcome"] == "cancelled" and not self._left(item)
+
+    def _record_of(self, item: Waiting) -> dict[str, Any] | None:
+        entries = read_log(self.store, session_id=item.session_id).items
+        return next((entry for entry in reversed(entries) if entry["id"] == item.id), None)
 
     def _left(self, item: Waiting) -> list[Waiting]:
         found = list_waiting(self.store, session_id=item.session_id).items

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ..approvals import Waiting, list_waiting
 from . import _views as views
 from ._operator import Exit, Operator, parse_answer, parse_input, report_failure
-from ._terminal import ask, say
+from ._terminal import ask, rows_out_of_sight, say
 
 Choices = dict[str, Callable[[], Exit | None]]
 
@@ -21,7 +21,7 @@ def review(operator: Operator, items: list[Waiting]) -> Exit:
             # Read anew for each question: the last answer, or a colleague, may have changed what waits.
             while item := next((each for each in _waiting(operator, session_id) if _mark(each) not in seen), None):
                 seen.add(_mark(item))
-                say("", *views.summary(item.to_dict()))
+                _present(item)
                 codes.add(_settle(operator, item))
     except EOFError:
         say("")
@@ -29,6 +29,12 @@ def review(operator: Operator, items: list[Waiting]) -> Exit:
     say("", f"{left} still waiting." if left else "Nothing is left waiting.")
     failures = [code for code in (Exit.ERROR, Exit.CONFLICT) if code in codes]
     return failures[0] if failures else Exit.PAUSED if left else Exit.DONE
+
+
+def _present(item: Waiting) -> None:
+    say("", *(lines := list(views.summary(item.to_dict()))))
+    if hidden := rows_out_of_sight(lines):
+        say(f"Scroll up: the first {hidden} rows of {item.id} are off the screen.")
 
 
 def _waiting(operator: Operator, session_id: str) -> list[Waiting]:

@@ -10,13 +10,15 @@ import re
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
 _NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
 # Python calls these printable, yet they show as nothing: fillers, joiners and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+_GOES_ON = "        : "
 _QUIET_SECONDS, _REDRAW_SECONDS, _LINE_SECONDS = 0.5, 0.1, 5.0
 
 _ours: dict[str, TextIO] = {}  # The real streams, once the relay has taken the standard ones.
@@ -33,15 +35,22 @@ def _spelt(match: re.Match[str]) -> str:
 
 
 def say(*lines: str) -> None:
-    _write(_ours.get("out", sys.stdout), lines)
+    _write(_out(), _rows(_out(), lines))
 
 
 def warn(*lines: str) -> None:
-    _write(_ours.get("err", sys.stderr), lines)
+    stream = _ours.get("err", sys.stderr)
+    _write(stream, _rows(stream, lines))
+
+
+def rows_out_of_sight(lines: Iterable[str]) -> int:
+    """Count the rows of these lines that scroll off the terminal, with two left for a warning and a prompt."""
+    size = _size_of(_out())
+    return 0 if size is None else max(len(_rows(_out(), lines)) + 2 - size.lines, 0)
 
 
 def ask(prompt: str) -> str:
-    _write(_ours.get("out", sys.stdout), (prompt,), end="")
+    _write(_out(), [plain(prompt)], end="")
     if not (line := sys.stdin.readline()):
         raise EOFError
     return line.strip()
@@ -49,16 +58,45 @@ def ask(prompt: str) -> str:
 
 def discard_output() -> None:
     """For when the reader has gone, as under `| head`. Python would complain of it once more at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), _ours.get("out", sys.stdout).fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), _out().fileno())
 
 
 def say_json(value: Any) -> None:
-    say(*json.dumps(value, indent=2).splitlines())
+    _write(_out(), map(plain, json.dumps(value, indent=2).splitlines()))
 
 
-def _write(stream: TextIO, lines: tuple[str, ...], end: str = "\n") -> None:
-    text, encoding = "".join(plain(line) + end for line in lines), stream.encoding or "ascii"
-    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+def _out() -> TextIO:
+    return _ours.get("out", sys.stdout)
+
+
+def _size_of(stream: TextIO) -> os.terminal_size | None:
+    try:
+        size = os.get_terminal_size(stream.fileno())
+    except (OSError, ValueError):
+        return None
+    return size if size.columns > 2 * len(_GOES_ON) and size.lines else None
+
+
+def _rows(stream: TextIO, lines: Iterable[str]) -> list[str]:
+    size, encoding = _size_of(stream), stream.encoding or "ascii"
+    shown = [plain(line).encode(encoding, "backslashreplace").decode(encoding) for line in lines]
+    return shown if size is None else [row for line in shown for row in _folded(line, size.columns)]
+
+
+def _folded(line: str, columns: int) -> Iterator[str]:
+    """Left to the terminal's own wrapping, text that is padded with spaces could pose as lines of ours."""
+    start, used, lead = 0, 0, ""
+    for position, char in enumerate(line):
+        width = 2 if unicodedata.east_asian_width(char) in "WF" else 1
+        if used + width > columns:
+            yield lead + line[start:position]
+            start, used, lead = position, len(_GOES_ON), _GOES_ON
+        used += width
+    yield lead + line[start:]
+
+
+def _write(stream: TextIO, rows: Iterable[str], end: str = "\n") -> None:
+    stream.write("".join(row + end for row in rows))
     stream.flush()
 
 
