@@ -39,9 +39,9 @@ async def test_passing_through_changes_no_event(stage):
 
     plain, wrapped = (agent("adder", tool_call("add", a=1, b=2), tools=[streaming]) for _ in range(2))
     wrapped.add_middleware(stage, passing)
-    streams = [
-        [event async for event in each.stream_async("go", invocation_state={"x": 1})] for each in (plain, wrapped)
-    ]
+    streams = []
+    for each in (plain, wrapped):
+        streams.append([event async for event in each.stream_async("go", invocation_state={"x": 1})])
     assert [sorted(event) for event in streams[0]] == [sorted(event) for event in streams[1]]
     assert "tool_stream_event" in kinds(streams[1])
 

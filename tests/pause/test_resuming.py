@@ -209,6 +209,7 @@ def test_a_worker_with_stale_state_runs_and_writes_nothing(stored, depth, first)
     stored.depth = depth
     paused = stored.clerk([pay(1), pay(2)], hooks=[gate])
     late, later = stored.top, stored.top
+    later.state.set("changed", True)
     stored([paused.interrupts[0].respond(first)])
     with pytest.raises(ResumeConflictError, match="moved"):
         late(answer(paused))
@@ -231,7 +232,8 @@ def test_a_worker_from_before_the_pause_does_not_write_over_it(stored):
     with pytest.raises(ResumeConflictError):
         early("another request")
     stored(answer(paused))
-    assert earlier("go").interrupts[0].id != paused.interrupts[0].id
+    with pytest.raises(ResumeConflictError):
+        earlier("go")  # Its history lacks the payment.
 
 
 def test_a_resume_keeps_others_out_while_it_runs(nested):

@@ -7,6 +7,7 @@ import types
 from collections.abc import Callable, Coroutine, Generator
 from typing import Any, TypeVar
 
+from .flow import Out
 from .waiting import call_on
 
 T = TypeVar("T")
@@ -110,7 +111,7 @@ def until_cancelled(
             if not fired and token.is_set() and (token.forced or not forced):
                 fired, step, value = True, work.throw, asyncio.CancelledError()
                 continue
-        elif isinstance(awaited, asyncio.Future):
+        elif type(awaited) is not Out and isinstance(awaited, asyncio.Future):
             unlisten = token.listen(_later(interrupt, awaited))
         try:
             step, value = work.send, (yield awaited)

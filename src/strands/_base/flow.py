@@ -10,7 +10,7 @@ import types
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Sequence
 from contextlib import aclosing
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 T = TypeVar("T")
 
@@ -30,6 +30,16 @@ class Out:
         yield self
 
 
+class Shortcut(Generic[T]):
+    """Await this to have the nearest `Events` drive some work itself, so its events need not pass the callers between."""
+
+    def __init__(self, work: Generator[Any, Any, T]) -> None:
+        self.work = work
+
+    def __await__(self) -> Generator["Shortcut[T]", T, T]:
+        return (yield self)
+
+
 class Events(Generic[T]):
     """The events of a coroutine, which runs in a context of its own. Closing the iterator cancels it."""
 
@@ -42,32 +52,39 @@ class Events(Generic[T]):
 
     async def read(self, last: Callable[[T], Any] | None = None) -> AsyncGenerator[Any, None]:
         """Yield the events, and then what `last` makes of the result."""
-        work, run, on_idle = self._start(), contextvars.copy_context().run, self._on_idle
-        step: Callable[[Any], Any] = work.send
-        value: BaseException | None = None
-        send, closed = step, False
+        run, on_idle, closed = contextvars.copy_context().run, self._on_idle, False
+        work: Any = self._start()
+        waiting: list[Any] = []  # What has taken a shortcut.
+        step, value = work.send, cast(Any, None)
         while True:
             try:
                 signal = run(step, value)
-            except StopIteration as end:
-                self.result = end.value
-                break
-            except asyncio.CancelledError:
-                if closed:
+            except BaseException as end:
+                if waiting:
+                    work = waiting.pop()
+                    step, value = (work.send, end.value) if isinstance(end, StopIteration) else (work.throw, end)
+                    continue
+                if isinstance(end, StopIteration):
+                    self.result = end.value
+                    break
+                if closed and isinstance(end, asyncio.CancelledError):
                     return
                 raise
-            step, value = send, None
+            step, value = work.send, None
             try:
-                if type(signal) is not Out:
-                    await _pass_up(signal)
-                elif closed:
-                    continue
-                elif on_idle is None:
-                    yield signal.event
+                if type(signal) is Out:
+                    if on_idle is None and not closed:
+                        yield signal.event
+                    elif not closed and on_idle is not None:
+                        on_idle(True)
+                        yield signal.event
+                        on_idle(False)
+                elif type(signal) is Shortcut:
+                    waiting.append(work)
+                    work = signal.work
+                    step = work.send
                 else:
-                    on_idle(True)
-                    yield signal.event
-                    on_idle(False)
+                    await _pass_up(signal)
             except GeneratorExit:
                 closed, step, value = True, work.throw, asyncio.CancelledError()
             except BaseException as error:

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from .._base.waiting import Turns
 
 _INPUT = {"type": "string", "description": "The input to send to the agent tool."}
+_LOOP_KEYS = frozenset(
+    ["agent", "request_state", "model", "messages", "system_prompt", "tool_config"]
+    + [f"event_loop_{name}" for name in ("cycle_id", "parent_cycle_id", "cycle_trace", "cycle_span")]
+)
 _DELEGATES = " Its reply goes straight to the user as the final answer, so call no other tool in the same turn."
 
 
@@ -67,8 +71,8 @@ class AgentAsTool(AgentTool):
         try:
             self._refuse_recursion(current)
             async with self._turns:
-                options = self._prepare(current)
-                if current is not None and not current.wants_events:
+                options = {**self._prepare(current), "invocation_state": _users_part(invocation_state)}
+                if current is not None and not current.wants_events and _invokes_plainly(self.agent):
                     result = await self.agent.invoke_async(prompt, **options)
                 else:
                     async with aclosing(self.agent.stream_async(prompt, **options)) as events:
@@ -124,5 +128,14 @@ class AgentAsTool(AgentTool):
         return any(
             key.isdigit() and int(key) < len(requests) and requests[int(key)]["name"] == self.tool_name
             for key, scope in current.run.state.scopes.copy().items()
-            if scope is not current.scope and scope.awaits_child
+            if scope is not current.scope and scope.has_unfinished_child
         )
+
+
+def _users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in invocation_state.items() if key not in _LOOP_KEYS}
+
+
+def _invokes_plainly(agent: Any) -> bool:
+    """A subclass's own `invoke_async` is not called, whether or not anyone reads the stream."""
+    return str(getattr(agent.invoke_async, "__module__", "")).startswith("strands.")

@@ -48,7 +48,9 @@ class Gate:
                 self._duplicates.append(Future())
                 return asyncio.wrap_future(self._duplicates[-1])
             elif resumes:
-                raise ResumeConflictError("A concurrent invocation is using this agent, so these answers ran nothing.")
+                raise ResumeConflictError(
+                    "A concurrent invocation is using this agent, so these answers ran nothing.", held=True
+                )
             elif self.mode == ConcurrentInvocationMode.THROW:
                 raise ConcurrencyException(
                     "Agent is already processing a request, and a concurrent invocation would mix their histories. "

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.codec import json_form
 from .._base.flow import Emit, Out
-from .._history.manager import side_call_kwargs
-from ..event_loop._batch import Batch, is_through
+from .._history.manager import NullConversationManager, side_call_kwargs
+from ..event_loop._batch import INTERRUPTED, Batch, is_through
 from ..event_loop._driver import drive
 from ..event_loop._steps import Loop, Stop
-from ..event_loop._transcript import calls_in
+from ..event_loop._transcript import Transcript, calls_in
 from ..handlers.callback_handler import null_callback_handler
 from ..hooks.events import AfterInvocationEvent, BeforeInvocationEvent
 from ..interrupt._answers import holds_answers
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
     from ._parts import Parts
     from .agent import Agent
 
-_INTERRUPTED = "Tool was interrupted."
 _ABANDONED = "The request for approval was abandoned, so this call did not finish."
 _OUTPUT, _TRACE = "output", "traceparent"
 
@@ -64,6 +63,7 @@ class Invocation(Runnable[AgentResult]):
         session = session if hasattr(type(session), "open_keeper") else None
         super().__init__(agent, agent.name, agent._interrupt_state, agent.hooks, parts.gate.signal, session)
         self._parts = parts
+        self._transcript = Transcript(agent)
         self._request = request
         self._streaming = streaming
         self._handler = handler
@@ -154,7 +154,7 @@ class Invocation(Runnable[AgentResult]):
         return Loop(
             self,
             self.host,
-            parts.transcript,
+            self._transcript,
             parts.middleware,
             request.invocation_state,
             request.context,
@@ -170,7 +170,7 @@ class Invocation(Runnable[AgentResult]):
         text = cancel if isinstance(cancel, str) else "invocation denied by hook"
         if continuing:  # A reply in the middle of a batch would break the history.
             return Stop("end_turn", {"role": "assistant", "content": [{"text": text}]}, unfinished=True)
-        await self._close_batch(_INTERRUPTED)
+        await self._close_batch(INTERRUPTED)
         return Stop("end_turn", await loop.reply(text))
 
     async def _drive(self, loop: Loop, messages: Messages, continuing: bool) -> Stop:
@@ -179,10 +179,10 @@ class Invocation(Runnable[AgentResult]):
             await self._emit({**shared, "init_event_loop": True})
         if not continuing:
             if messages and not any("toolResult" in block for block in messages[0]["content"]):
-                await self._close_batch(_INTERRUPTED)
+                await self._close_batch(INTERRUPTED)
             self.begin_afresh()
             for message in messages:
-                await self._parts.transcript.add(message, self, request.context)
+                await self._transcript.add(message, self, request.context)
             self.mark_begun()
         if request.output_model is not None and request.output_model is not request.default_output_model:
             self.state.notes[_OUTPUT] = request.output_model.__name__
@@ -208,7 +208,9 @@ class Invocation(Runnable[AgentResult]):
         except BaseException:
             state.resuming = answers  # The caller has seen no end, and may send them again.
             raise
-        return result, None if stop.reason.startswith("limit_") else again
+        # A question from an inherited hook is not for this agent's own hooks to answer.
+        ends = stop.reason.startswith("limit_") or any(question.origin.hops for question in stop.interrupts or ())
+        return result, None if ends else again
 
     async def _wind_up(self, result: AgentResult | None) -> Any:
         agent, request = self.host, self._request
@@ -225,8 +227,9 @@ class Invocation(Runnable[AgentResult]):
         return event.resume
 
     def _model_keeps_history(self) -> bool:
-        # Such a model notes where the conversation is, and asking any other costs time.
-        return bool(self.host._model_state) and getattr(self.host.model, "stateful", False) is True
+        # Asking takes time, and the constructor has given such a model no manager.
+        may = self.host._model_state or isinstance(self.host.conversation_manager, NullConversationManager)
+        return bool(may) and getattr(self.host.model, "stateful", False) is True
 
     def _announce(self, result: AgentResult) -> AgentResult:
         self._handler(result=result)
@@ -234,14 +237,12 @@ class Invocation(Runnable[AgentResult]):
 
     async def _close_batch(self, text: str, outcome: str = "cancelled") -> None:
         """Give each call that was left open an error result, and keep the results that there are."""
-        transcript, pending = self._parts.transcript, self.state.pending_tool_execution
+        transcript, pending = self._transcript, self.state.pending_tool_execution
         message: Message | None = transcript.last if pending is None else pending.assistant_message
         if message is None or not calls_in(message):
             return
-        batch = Batch(CallSite(self, None, {}), message)
-        for call in batch.unfinished:
-            call.refuse(text, outcome)
-        await transcript.add(batch.results(), self, self._request.context)
+        results = await Batch(CallSite(self, None, {}), message).close(text, outcome)
+        await transcript.add(results, self, self._request.context)
         self.state.end_step()
 
     # What the pause mechanism asks of a runnable.
@@ -253,11 +254,16 @@ class Invocation(Runnable[AgentResult]):
     def tool_names(self) -> list[str]:
         return sorted(self.host.tool_registry.registry)
 
+    def instructions(self) -> Any:
+        return self.host.system_prompt
+
+    def remembers(self, snapshot: dict[str, Any]) -> bool:
+        last = snapshot["messages"][-1:]
+        return any(message is known for known in last for message in reversed(self._transcript.messages))
+
     async def catch_up(self) -> None:
-        transcript = self._parts.transcript
-        if transcript.unannounced is not None and transcript.unannounced is transcript.last:
-            await transcript.announce(transcript.unannounced, self, self._request.context)
-        if is_through(self.state, transcript.messages):
+        await self._transcript.announce_again(self, self._request.context)
+        if is_through(self.state, self._transcript.messages):
             self.state.resuming = self.state.resuming or self.state.answers()
             self.state.end_step()
 

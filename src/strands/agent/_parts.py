@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree
+from ..event_loop._transcript import Transcript
 from ..types._snapshot import ALL_SNAPSHOT_FIELDS
 from .state import AgentState
 
 if TYPE_CHECKING:
-    from ..event_loop._transcript import Transcript
     from ..middleware._registry import MiddlewareRegistry
     from ._gate import Gate
     from .agent import Agent
@@ -25,7 +25,6 @@ class Parts:
         snapshot_parts: How to dump and load the state of each subsystem that has some, by its key in a snapshot.
     """
 
-    transcript: Transcript
     gate: Gate
     middleware: MiddlewareRegistry
     snapshot_parts: dict[str, tuple[Callable[[], Any], Callable[[Any], None]]] = field(default_factory=dict)
@@ -35,7 +34,7 @@ class Parts:
         # The pause first: see interrupt/_format.py.
         data = agent._interrupt_state.stored() if "interrupt_state" in fields else {}
         readers: dict[str, Callable[[], Any]] = {
-            "messages": self.transcript.messages.copy,
+            "messages": lambda: Transcript(agent).messages.copy(),
             "state": agent.state.get,
             "conversation_manager_state": lambda: copy_tree(agent.conversation_manager.get_state()),
             "system_prompt": lambda: copy_tree(agent.system_prompt_content),

@@ -18,7 +18,7 @@ from .._base.codec import copy_tree
 from .._base.flow import Events
 from .._base.replay import unique_hex
 from .._identifier import Identifier, validate
-from ..event_loop._transcript import Transcript
+from ..event_loop._transcript import History, Transcript
 from ..handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
 from ..hooks.events import AgentInitializedEvent
 from ..hooks.registry import HookCallback, HookOrder, HookProvider, HookRegistry
@@ -79,6 +79,7 @@ class Agent(AgentBase):
     """
 
     ToolCaller = ToolCaller
+    messages = History()
 
     def __init__(
         self,
@@ -121,6 +122,7 @@ class Agent(AgentBase):
         self.name = name or "Strands Agents"
         self.description = description
         self.model = assembly.model_from(model)
+        self.messages = [] if messages is None else messages
         self.system_prompt = system_prompt
         self.state = assembly.state_from(state)
         self.record_direct_tool_call = record_direct_tool_call
@@ -151,7 +153,7 @@ class Agent(AgentBase):
         self._interrupt_state = InterruptState()
         self._model_state: dict[str, Any] = {}
         gate = Gate(ConcurrentInvocationMode(concurrent_invocation_mode))
-        self._parts = Parts(Transcript([] if messages is None else messages), gate, MiddlewareRegistry())
+        self._parts = Parts(gate, MiddlewareRegistry())
         self._add_tools(tools or [])
         self._add_extensions(hooks or [], interventions or [], plugins or [], memory_manager)
         self.hooks.invoke_callbacks(AgentInitializedEvent(self))
@@ -316,11 +318,13 @@ class Agent(AgentBase):
         shared.update(model=self.model, messages=self.messages, system_prompt=self.system_prompt)
         shared["tool_config"] = {"tools": [{"toolSpec": spec} for spec in self.tool_registry.get_all_tool_specs()]}
         with parts.gate.direct_call(records=record) as signal:
+            if record and self._interrupt_state.pending_tool_execution is not None:
+                raise RuntimeError("A resume was cut short in a batch of tools. Continue or abandon it first.")
             result = await call_alone(self, tool_use, shared, signal=signal, middleware=parts.middleware)
             if record:
                 run = Run(self, self.name, self._interrupt_state, self.hooks, signal)
                 for message in exchange_for(self, tool_use, result, lead_in):
-                    await parts.transcript.add(message, run, None)
+                    await Transcript(self).add(message, run, None)
                 self.conversation_manager.apply_management(self)
         return result
 
@@ -431,6 +435,7 @@ class Agent(AgentBase):
         if snapshot.scope != "agent":
             raise SnapshotException(f"Expected snapshot scope 'agent', got {snapshot.scope!r}")
         self._parts.restore(self, snapshot.data)
+        self._interrupt_state.revision.loaded = False  # It need not come from this agent's session.
 
     def add_snapshot_part(self, name: str, dump: Callable[[], Any], load: Callable[[Any], None]) -> None:
         """Have snapshots keep more JSON beside the messages. If `dump` gives None, the key is left out."""
@@ -447,17 +452,6 @@ class Agent(AgentBase):
                 self._interrupt_state.ledger = Ledger()
 
         return reset
-
-    @property
-    def messages(self) -> Messages:
-        """The history. It may be edited or replaced."""
-        self._parts.transcript.handed_out += 1
-        return self._parts.transcript.messages
-
-    @messages.setter
-    def messages(self, messages: Messages) -> None:
-        self._parts.transcript.handed_out += 1
-        self._parts.transcript.messages = messages
 
     @property
     def system_prompt(self) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import logging
 import math
 from collections.abc import Awaitable, Callable
@@ -10,6 +9,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree
+from .._base.settle import settled
 from ..hooks.events import BeforeToolCallEvent
 from ..hooks.registry import HookProvider, HookRegistry
 from ..interrupt._askable import bound_pass, deadline, hops_of
@@ -18,7 +18,7 @@ from ..tools._call_approval import approval_for
 from ..tools._call_site import chosen_tool
 
 if TYPE_CHECKING:
-    from ..types.tools import ToolUse
+    from ..types.tools import AgentTool, ToolUse
 
 logger = logging.getLogger(__name__)
 
@@ -55,28 +55,40 @@ class RequireApproval(HookProvider):
         self.tools, self.when, self.expires_in, self.inherit = tools, when, expires_in, inherit
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
-        callback = self._gate if self.when is None else self._gate_if_needed
-        registry.add_callback(BeforeToolCallEvent, callback, order=math.inf, inherit=self.inherit)
+        registry.add_callback(BeforeToolCallEvent, self._gate, order=math.inf, inherit=self.inherit)
 
-    async def _gate_if_needed(self, event: BeforeToolCallEvent[Any]) -> None:
-        assert self.when is not None
-        if self._matching_tool(event) is None:
-            return
+    def _gate(self, event: BeforeToolCallEvent[Any]) -> Awaitable[None] | None:
+        asking = bound_pass(event)
+        requested = (asking and asking.tool_use or event.tool_use)["name"]
+        tool = None if event.cancel_tool else chosen_tool(event, requested)
+        if asking is not None:
+            asking.guards += ((hops_of(event), self._covers),)
+        if tool is None or not self._names_any(tool.tool_name, requested, event.tool_use["name"]):
+            return None
+        if self.when is not None:
+            return self._ask_if_needed(event, tool)
+        self._ask(event, tool)
+        return None
+
+    async def _ask_if_needed(self, event: BeforeToolCallEvent[Any], tool: AgentTool) -> None:
+        if await self._is_needed(event.tool_use):
+            self._ask(event, tool)
+
+    async def _covers(self, tool: AgentTool, call: ToolUse) -> bool:
+        return self._names_any(tool.tool_name) and await self._is_needed(call)
+
+    def _names_any(self, *names: str) -> bool:
+        return any(fnmatchcase(name, pattern) for name in names for pattern in self.tools)
+
+    async def _is_needed(self, call: ToolUse) -> bool:
         try:
-            needed = self.when(copy_tree(event.tool_use))
-            needed = await needed if inspect.isawaitable(needed) else needed
+            return self.when is None or bool(await settled(self.when(copy_tree(call))))
         except Exception:
-            logger.warning(
-                "`when` failed for a call of %r, so it needs approval", event.tool_use["name"], exc_info=True
-            )
-            needed = True
-        if needed:
-            self._gate(event)
+            logger.warning("`when` failed for a call of %r, so it needs approval", call["name"], exc_info=True)
+            return True
 
-    def _gate(self, event: BeforeToolCallEvent[Any]) -> None:
-        tool, asking, call = self._matching_tool(event), bound_pass(event), event.tool_use
-        if tool is None:
-            return
+    def _ask(self, event: BeforeToolCallEvent[Any], tool: AgentTool) -> None:
+        asking, call = bound_pass(event), event.tool_use
         if asking is None:
             event.cancel_tool = f"{tool.tool_name} needs approval, and there is no way to ask for it from here."
             return
@@ -95,11 +107,3 @@ class RequireApproval(HookProvider):
             hops=hops_of(event),
         )
         asking.ask(QUESTION_NAME, origin, call["toolUseId"], by_name=False)
-
-    def _matching_tool(self, event: BeforeToolCallEvent[Any]) -> Any:
-        """Give the tool that would run, if either it or the one that the model named is covered."""
-        asking = bound_pass(event)
-        requested = (asking and asking.tool_use or event.tool_use)["name"]
-        tool = None if event.cancel_tool else chosen_tool(event, requested)
-        names = () if tool is None else (tool.tool_name, requested, event.tool_use["name"])
-        return tool if any(fnmatchcase(name, pattern) for name in names for pattern in self.tools) else None

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from ..tools._call_site import CallSite
     from ..types.content import Message, Messages
 
+INTERRUPTED = "Tool was interrupted."
+
 
 class Batch:
     """Opens the batch in the run's pause state, or takes up the one that is there."""
@@ -36,6 +38,17 @@ class Batch:
     @property
     def unfinished(self) -> list[ToolCall]:
         return [call for call in self.calls if call.result is None]
+
+    @property
+    def has_effects(self) -> bool:
+        started = (scope.in_flight or scope.outcome or scope.journal for scope in self._state.scopes.values())
+        return bool(self.pending.completed_tool_results) or any(started)
+
+    async def close(self, text: str, outcome: str = "cancelled") -> Message:
+        """Give each call that is left an error result, and give all results."""
+        for call in self.unfinished:
+            await call.refuse(text, outcome)
+        return self.results()
 
     def results(self) -> Message:
         """Give the message with the results so far, in the order of the request."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from .._base.cancel import Stopped, until_cancelled
 from .._base.codec import copy_tree
-from .._base.flow import Emit, Events, Out
+from .._base.flow import Emit, Events, Out, Shortcut
 from ..middleware.stages import InvokeModelContext, InvokeModelStage
 from ..models._assembly import MessageAssembler
 from ..models._outgoing import adapt_messages, outgoing_message
@@ -114,7 +114,8 @@ class ModelCall:
                 agent_metadata=_NO_SESSION if session is None else AgentMetadata(session_id=loop.agent.session_id),
                 **extras,
             )
-            await until_cancelled(self._read(chunks, assembler, emit, shown), loop.run.signal)
+            reading = until_cancelled(self._read(chunks, assembler, emit, shown), loop.run.signal)
+            await (Shortcut(reading) if loop.streaming else reading)
             stop = assembler.cancelled() if loop.run.signal.is_set() and not assembler.stopped else assembler.finish()
         except Stopped:
             stop = assembler.cancelled()

@@ -100,6 +100,7 @@ async def _before(loop: Loop) -> tuple[int | None, Stop | None]:
         text = cancel if isinstance(cancel, str) else "model call denied by hook"
         return tokens, Stop("end_turn", await _denied(loop, text))
     _list_tools(loop)  # A hook may have added one.
+    loop.outgoing.suspect_edits()
     return tokens, None
 
 

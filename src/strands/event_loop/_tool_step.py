@@ -2,34 +2,40 @@
 
 from __future__ import annotations
 
+import asyncio
 from typing import Any
 
 from .._base.codec import copy_tree, dumps
-from ..hooks.events import AfterToolsEvent, BeforeToolsEvent
+from ..hooks.events import AfterToolCallEvent, AfterToolsEvent, BeforeToolCallEvent, BeforeToolsEvent
 from ..interrupt._pass import Pass
 from ..interrupt._question import BEFORE_TOOLS, Halt
 from ..interrupt._scope import BATCH_SCOPE
 from ..tools._call_site import CANCELLED_BY_HOOK, CallSite
 from ..tools.tools import InvalidToolUseNameException, validate_tool_use_name
 from ..types.content import ContentBlock, Message
-from ._batch import Batch
+from ._batch import INTERRUPTED, Batch
 from ._model_step import MALFORMED
 from ._steps import CALL_MODEL, Loop, Step, Stop
 from ._transcript import calls_in
+
+_TOOL_EVENTS = (BeforeToolsEvent, BeforeToolCallEvent, AfterToolCallEvent, AfterToolsEvent)
 
 
 async def run_tools(loop: Loop, message: Message) -> Step:
     run, extra_tool = loop.run, None if loop.goal is None else loop.goal.tool
     site = CallSite(run, loop.middleware, loop.invocation_state, loop.context, loop.emit, loop.trace, extra_tool)
     batch = Batch(site, message)
-    _expose(loop)
+    site.surroundings = _surroundings(loop)
+    site.expose(loop.invocation_state)
     try:
         if await _before(loop, batch):
-            _refuse_unfit_calls(site, batch)
+            await _refuse_unfit_calls(site, batch)
             await _execute(loop, batch)
-    except Exception:
-        await _after(loop, copy_tree(batch.results()))
+    except (Exception, asyncio.CancelledError) as error:
+        await _break_off(loop, batch, error)
         raise
+    if any(map(run.listens, _TOOL_EVENTS)) or not all(_keeps_to_itself(site, c.tool_use["name"]) for c in batch.calls):
+        loop.outgoing.suspect_edits()
     if batch.unfinished:
         return await _leave_open(loop, batch)
     results = batch.results()
@@ -37,16 +43,29 @@ async def run_tools(loop: Loop, message: Message) -> Step:
     return await _next_step(loop, site, batch, results, end_turn)
 
 
-def _expose(loop: Loop) -> None:
+async def _break_off(loop: Loop, batch: Batch, error: BaseException) -> None:
+    """A resume keeps its batch open for another try. Any other run must not lose what its tools have done."""
+    run = loop.run
+    if isinstance(error, Exception):
+        try:
+            await _after(loop, copy_tree(batch.results()))
+        finally:
+            if not run.resuming and batch.has_effects:
+                await loop.add(await batch.close(INTERRUPTED), show=False)
+    elif not (run.resuming or run.revoked):
+        await loop.add(await batch.close(INTERRUPTED), show=False)
+
+
+def _surroundings(loop: Loop) -> dict[str, Any]:
     """Module tools get the invocation state as keyword arguments, and look for these."""
     agent = loop.agent
     specs = agent.tool_registry.get_all_tool_specs() if loop.specs is None else loop.specs
-    loop.invocation_state.update(
-        model=agent.model,
-        messages=loop.transcript.messages,
-        system_prompt=agent.system_prompt,
-        tool_config={"tools": [{"toolSpec": spec} for spec in specs], "toolChoice": {"auto": {}}},
-    )
+    return {
+        "model": agent.model,
+        "messages": loop.transcript.messages,
+        "system_prompt": agent.system_prompt,
+        "tool_config": {"tools": [{"toolSpec": spec} for spec in specs], "toolChoice": {"auto": {}}},
+    }
 
 
 async def _before(loop: Loop, batch: Batch) -> bool:
@@ -72,11 +91,11 @@ async def _before(loop: Loop, batch: Batch) -> bool:
             edited.remove(request)
             call.tool_use = request
         elif call.result is None:
-            call.refuse(str(cancel or CANCELLED_BY_HOOK))
+            await call.refuse(str(cancel or CANCELLED_BY_HOOK))
     return True
 
 
-def _refuse_unfit_calls(site: CallSite, batch: Batch) -> None:
+async def _refuse_unfit_calls(site: CallSite, batch: Batch) -> None:
     notes: Any = batch.message.get("metadata", {})
     malformed = notes.get(MALFORMED, ())
     crowded = len(batch.calls) > 1 and any(_delegates(site, call.tool_use["name"]) for call in batch.calls)
@@ -84,12 +103,19 @@ def _refuse_unfit_calls(site: CallSite, batch: Batch) -> None:
         try:
             validate_tool_use_name(call.tool_use)
         except InvalidToolUseNameException as error:
-            call.refuse(f"Error: {error}")
+            await call.refuse(f"Error: {error}")
             continue
-        if call.tool_use["toolUseId"] in malformed and not call.tool_use["input"]:
-            call.refuse("Error: the arguments were not a valid JSON object, so the tool did not run. Send them again.")
+        if call.tool_use["toolUseId"] in malformed and not calls_in(batch.message)[int(call.key)]["input"]:
+            await call.refuse(
+                "Error: the arguments were not a valid JSON object, so the tool did not run. Send them again."
+            )
         elif crowded:
-            call.refuse("Not run: a delegation tool has to be the only call of its turn. Try again.")
+            await call.refuse("Not run: a delegation tool has to be the only call of its turn. Try again.")
+
+
+def _keeps_to_itself(site: CallSite, name: str) -> bool:
+    """Tell whether a tool has no way to the history."""
+    return getattr(site.find_tool(name), "sees_agent", True) is False
 
 
 def _delegates(site: CallSite, name: str) -> bool:
@@ -108,7 +134,7 @@ async def _execute(loop: Loop, batch: Batch) -> None:
         if errors or loop.run.signal.is_set() or any(call.questions for call in unfinished):
             return
     for call in batch.unfinished:
-        call.refuse("Error: the tool paused with no question to answer.")
+        await call.refuse("Error: the tool paused with no question to answer.")
 
 
 async def _leave_open(loop: Loop, batch: Batch) -> Stop:

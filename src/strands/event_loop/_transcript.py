@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from ..hooks.events import MessageAddedEvent
@@ -14,19 +15,44 @@ if TYPE_CHECKING:
     from ..types._invocation_context import InvocationContext
     from ..types.tools import ToolUse
 
+_MESSAGES, _USES, _UNANNOUNCED = "messages", "_history_uses", "unannounced"
+_content = itemgetter("content")
+
+
+class History:
+    """The attribute `agent.messages`. It counts its uses, since whoever gets the list may edit a message in place."""
+
+    def __get__(self, agent: Any, owner: type | None = None) -> Messages:
+        if agent is None:
+            return self  # type: ignore[return-value]
+        fields = agent.__dict__
+        fields[_USES] = fields.get(_USES, 0) + 1
+        if _MESSAGES not in fields:
+            raise AttributeError(_MESSAGES)
+        return fields[_MESSAGES]  # type: ignore[no-any-return]
+
+    def __set__(self, agent: Any, messages: Messages) -> None:
+        agent.__dict__[_MESSAGES] = messages
+
+    def __delete__(self, agent: Any) -> None:
+        del agent.__dict__[_MESSAGES]
+
 
 class Transcript:
-    """Holds the messages.
+    """The loop's own way to an agent's messages."""
 
-    Attributes:
-        handed_out: Counts the times that other code got the list, and so may have edited a message in place.
-        unannounced: The last message, if a hook failed on it during a resume. A session may not have it yet.
-    """
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+        self._fields: dict[str, Any] = agent.__dict__
 
-    def __init__(self, messages: Messages) -> None:
-        self.messages = messages
-        self.handed_out = 0
-        self.unannounced: Message | None = None
+    @property
+    def messages(self) -> Messages:
+        found = self._fields.get(_MESSAGES)
+        return self._agent.messages if found is None else found  # type: ignore[no-any-return]
+
+    @property
+    def handed_out(self) -> int:
+        return self._fields.get(_USES, 0)  # type: ignore[no-any-return]
 
     @property
     def last(self) -> Message | None:
@@ -39,18 +65,24 @@ class Transcript:
             await self.announce(message, run, context)
 
     async def announce(self, message: Message, run: Run, context: InvocationContext | None) -> None:
-        self.unannounced = message if run.state.resuming is not None else None
+        if run.state.resuming is not None:
+            run.state.keepsakes[_UNANNOUNCED] = message
         await run.fire(MessageAddedEvent(run.host, message, invocation_context=context))
-        self.unannounced = None
+        run.state.keepsakes.pop(_UNANNOUNCED, None)
+
+    async def announce_again(self, run: Run, context: InvocationContext | None) -> None:
+        """If a hook failed on the last message during a resume, a session may not have it yet."""
+        message = run.state.keepsakes.get(_UNANNOUNCED)
+        if message is not None and message is self.last:
+            await self.announce(message, run, context)
 
     def redact_user_message(self, text: str) -> Message | None:
         """Put the text in the place of the user's last message, keeping its results paired with their calls."""
-        message = next((each for each in reversed(self.messages) if each["role"] == "user"), None)
+        message = next((each for each in reversed(self._agent.messages) if each["role"] == "user"), None)
         if message is not None:
             results = [block["toolResult"] for block in message["content"] if "toolResult" in block]
             redacted: list[Any] = [{"toolResult": {**result, "content": [{"text": text}]}} for result in results]
             message["content"] = redacted or [{"text": text}]
-            self.handed_out += 1
         return message
 
 
@@ -64,17 +96,30 @@ class Outgoing:
         self._handed_out = -1
         self._sources: Messages = []
         self._converted: Messages = []
-        self._depends_on_model = False
+        self._contents: list[Any] = []
+        self._depends_on_model = self._suspect = False
+
+    def suspect_edits(self) -> None:
+        """Note that other code has run, which could reach the history through the invocation state."""
+        self._suspect = True
 
     def for_model(self, model: Model) -> tuple[Messages, int]:
         """Give a list of the caller's own, and how many blocks at its end change from call to call."""
         history = self._transcript.messages
         fresh = history[len(self._sources) :]
         self._sources += fresh
-        # Lists compare their items by identity first, so this is a scan of pointers.
-        if self._handed_out != self._transcript.handed_out or self._sources != history:
+        self._contents += map(_content, fresh)
+        # Lists compare their items by identity first, so these are scans of pointers.
+        edited = self._sources != history or (self._suspect and self._contents != [*map(_content, history)])
+        self._suspect = False
+        if edited or self._handed_out != self._transcript.handed_out:
             self._handed_out, self._depends_on_model = self._transcript.handed_out, False
-            self._sources, self._converted, fresh = history.copy(), [], history
+            self._sources, self._contents, self._converted, fresh = (
+                history.copy(),
+                [*map(_content, history)],
+                [],
+                history,
+            )
         for message in fresh:
             self._converted.append(outgoing_message(message))
             self._depends_on_model = self._depends_on_model or needs_adapting(message)

@@ -24,13 +24,19 @@ async def abandon(state: InterruptState, message: str | None) -> None:
         elif (record := state.ledger.latest(question.id)) is not None and record["outcome"] in (None, "started"):
             record["outcome"] = "abandoned" if record["outcome"] is None else "unknown"
     for scope in state.scopes.values():
-        for entry in scope.journal:
-            await _release(entry, state, message)
+        await release_children(scope, state, message)
+
+
+async def release_children(scope: Scope, state: InterruptState, message: str | None) -> None:
+    """Close the pauses of children that nobody will resume."""
+    for entry in scope.journal:
+        await _release(entry, state, message)
 
 
 def work_done_inside(scope: Scope) -> list[str]:
     """Describe the tool calls that the scope's children have made, so that nobody takes them for undone."""
-    return [line for entry in scope.journal for line in _work_in(entry.snapshot or {})]
+    steps = [f"the step {key!r}" for key, record in scope.once.items() if "value" in record and "attempt" in record]
+    return steps + [line for entry in scope.journal for line in _work_in(entry.snapshot or {})]
 
 
 async def _release(entry: Entry, state: InterruptState, message: str | None) -> None:
@@ -43,7 +49,8 @@ async def _release(entry: Entry, state: InterruptState, message: str | None) -> 
     # Children with sessions of their own may be out of reach now. They find the note when they are next called.
     for stored in _with_descendants(entry):
         if stored.snapshot is None and stored.identity is not None:
-            state.ledger.abandoned += [[*stored.identity, inner] for inner in stored.routes]
+            notes = [[*stored.identity, inner] for inner in stored.routes]
+            state.ledger.abandoned += [note for note in notes if note not in state.ledger.abandoned]
 
 
 def _pause_in(snapshot: dict[str, Any]) -> InterruptState:

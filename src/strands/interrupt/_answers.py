@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import copy_tree, dumps, json_form
 from .._base.waiting import now
 from ._decisions import APPROVE, EXPIRE, decision_in, detail_of, expiry
-from ._question import Interrupt, not_an_approval
+from ._question import HANDMADE, Interrupt, not_an_approval
 
 if TYPE_CHECKING:
     from ._state import InterruptState
 
 _BLOCK = "interruptResponse"
+_EFFECTS = ("succeeded", "failed")
 # Programs match on the first part, which is upstream's.
 _WAYS_ON = (
     "must resume from interrupt with list of interruptResponse's. "
@@ -51,6 +52,18 @@ def listed_answers(prompt: Any) -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
+def take_back_unchecked(state: InterruptState) -> dict[str, Any]:
+    """Undo answers that were written straight into `.response`, and give them, to be checked like any other."""
+    unchecked = {}
+    for name, question in state.interrupts.items():
+        if question.response is not None:
+            record = state.ledger.latest(name)
+            accepted = None if record is None or record["outcome"] == "reopened" else record["response"]
+            if accepted is None or not same_value(accepted, question.response):
+                unchecked[name], question.response = question.response, copy_tree(accepted)
+    return unchecked
+
+
 def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: bool) -> dict[str, Any]:
     """Give the answers that change something, in the form in which they are kept. Raises if any one is wrong."""
     news = {}
@@ -63,7 +76,9 @@ def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: 
             if not _same_answer((state.resuming or {})[name], value):
                 raise _too_late(name)
         elif question.response is None or not _same_answer(question.response, value):
-            if question.response is not None and (state.ledger.latest(name) or {}).get("outcome"):
+            outcome = (state.ledger.latest(name) or {}).get("outcome")
+            # An open question that has had its effect comes from an older snapshot of the session.
+            if (question.response is not None and outcome) or (stored and outcome in _EFFECTS and _is_unique(question)):
                 raise _too_late(name)
             _check_fit(question, value)
             news[name] = value
@@ -109,6 +124,10 @@ def _same_answer(kept: Any, sent: Any) -> bool:
     # Another person may continue a resume with the same decision.
     decisions = [(decision_in(each, is_approval=True), detail_of(each, "input")) for each in (kept, sent)]
     return same_value(*decisions)
+
+
+def _is_unique(question: Interrupt) -> bool:
+    return question.origin.kind != HANDMADE  # A tool may use its own id again.
 
 
 def _too_late(name: str) -> ValueError:

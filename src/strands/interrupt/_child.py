@@ -7,15 +7,14 @@ import asyncio
 import logging
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from .._base.codec import copy_tree
 from .._base.threads import Workers
-from ._answers import apply_answers, check_answers, holds_answers, read_answers
+from ._answers import holds_answers
 from ._ledger import bookkeeping
 from ._pass import Pass, current_pass, restore_pass
 from ._question import Halt, Interrupt
+from ._resume import Continue, Resumable
 from ._run import Run
 from ._scope import Entry
-from ._upstream import adopt_questions
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -25,15 +24,7 @@ logger = logging.getLogger(__name__)
 R = TypeVar("R")
 
 
-class Continue:
-    """The prompt of a child that is taken up from a journal: go on from wherever you are, with these answers."""
-
-    def __init__(self, answers: dict[str, Any], *, timed: bool) -> None:
-        self.answers = answers
-        self.timed = timed
-
-
-class Runnable(Run, abc.ABC, Generic[R]):
+class Runnable(Resumable, Generic[R]):
     """One invocation. A subclass supplies the work, and the way to capture its host and its result.
 
     Attributes:
@@ -57,6 +48,14 @@ class Runnable(Run, abc.ABC, Generic[R]):
     def tool_names(self) -> list[str]:
         return []
 
+    def instructions(self) -> Any:
+        """What else tells namesakes apart."""
+        return None
+
+    def remembers(self, snapshot: dict[str, Any]) -> bool:
+        """Tell whether the host still has the very history that a snapshot was taken of."""
+        return False
+
     @abc.abstractmethod
     async def work(self, prompt: Any) -> R:
         """Do the job. It has to begin with `accept(prompt)`."""
@@ -79,14 +78,7 @@ class Runnable(Run, abc.ABC, Generic[R]):
     def questions_in(self, result: R) -> list[Interrupt]: ...
 
     @abc.abstractmethod
-    async def close_step(self, message: str | None) -> None:
-        """End the step that the host is paused in, without running any more of it."""
-
-    @abc.abstractmethod
     def replay_error(self, message: str) -> Exception: ...
-
-    async def catch_up(self) -> None:
-        """Bring the pause in line with the host's other state, after a crash between two writes."""
 
     async def execute(self, prompt: Any) -> R:
         parent = self.parent
@@ -95,87 +87,15 @@ class Runnable(Run, abc.ABC, Generic[R]):
                 return await self._at_the_top(prompt)
         hidden = current_pass.set(None)
         try:
-            if parent.revoked:
-                raise Halt(None)
+            parent.check_open()
             # A task that a finished tool left behind has no call to pause.
             return await (self._at_the_top(prompt) if parent.over else self._as_child(parent, prompt))
         finally:
             restore_pass(hidden)
 
-    async def accept(self, prompt: Any) -> bool:
-        """Take the answers in a prompt, if it has any, and tell whether the run goes on from where it stopped."""
-        state, from_above = self.state, self.caller is not None and self.caller.resuming
-        journaled = isinstance(prompt, Continue)
-        if journaled or from_above or state.resuming is not None or holds_answers(prompt):
-            await self.hold_session()
-        elif self.session is not None and not state.activated:
-            await self.session.check_not_paused(self.host)
-        if state.is_live:
-            await self.catch_up()
-            adopt_questions(state, self.name)
-        goes_on = journaled or state.activated or holds_answers(prompt) or (state.is_live and prompt in (None, []))
-        if goes_on:
-            carries_on = prompt is None and state.resuming is not None
-            answers = prompt.answers if journaled else read_answers([] if carries_on else prompt)
-            if not (journaled or state.is_live):
-                raise ValueError("Received interrupt responses but agent is not in interrupt state. Nothing ran.")
-            await self.hold_session()
-            self._apply(answers, keeps_time=not journaled or prompt.timed)
-        self.resuming = goes_on or from_above
-        return goes_on
-
-    def begin_afresh(self) -> None:
-        """Note that a new prompt has been taken on."""
-        self._claim_revision()
-        self.state.deactivate()
-        self.state.resuming = {} if self.resuming else None
-
-    def mark_paused(self) -> None:
-        self.state.activated, self.state.resuming = True, None
-        self.host._interrupt_state = self.state
-        if self.session is not None:
-            self.state.revision.take_over()
-            self.state.revision.unwritten = True
-
-    async def give_up(self, message: str | None) -> None:
-        """Close the host's pause at every depth."""
-        if not self.state.is_live:
-            return
-        try:
-            await self._close_pause(message)
-        except Halt as halt:
-            raise halt.error or halt from None
-        finally:
-            await self.let_go()
-
-    async def _close_pause(self, message: str | None) -> None:
-        from ._abandon import abandon
-
-        await self.hold_session()
-        await self.catch_up()
-        adopt_questions(self.state, self.name)
-        self.state.stamp += 1
-        self._claim_revision()
-        await abandon(self.state, message)
-        await self.close_step(message)
-        self.state.deactivate()
-
     def mark_begun(self) -> None:
         if self.entry is not None:
             self.entry.begun = True
-
-    async def hold_session(self) -> None:
-        """Claim the host's session, and check that it is as it was loaded."""
-        if self.keeper is None and self.session is not None:
-            try:
-                self.keeper = await self.session.open_keeper(self.host)
-            except Exception as error:
-                raise Halt(error) from error
-
-    async def let_go(self) -> None:
-        keeper, self.keeper = self.keeper, None
-        if keeper is not None:
-            await keeper.close()
 
     def snapshot(self) -> dict[str, Any] | None:
         return None if self.session is not None else self.capture()
@@ -193,21 +113,6 @@ class Runnable(Run, abc.ABC, Generic[R]):
         self.revoked = True
         self._leave_entry("running")
         self.signal.set()
-
-    def _claim_revision(self) -> None:
-        """What is stored from here on differs from what other workers have loaded."""
-        if self.keeper is not None:
-            self.state.revision.take_over()
-
-    def _apply(self, answers: dict[str, Any], *, keeps_time: bool) -> None:
-        state = self.state
-        news = check_answers(state, answers, stored=self.is_stored)
-        self._claim_revision()
-        apply_answers(state, news, keeps_time=keeps_time)
-        kept = {name: state.interrupts[name].response for name in answers if name in state.interrupts}
-        state.resuming = {**(state.resuming or {}), **kept}
-        if state.activated:
-            state.context["responses"] = [state.interrupts[name].respond(copy_tree(kept[name])) for name in kept]
 
     async def _at_the_top(self, prompt: Any) -> R:
         try:
@@ -261,10 +166,13 @@ class Runnable(Run, abc.ABC, Generic[R]):
             await self._record(parent, entry, result)
         except BaseException as error:
             self._leave_entry("running")
+            entry.raised = isinstance(error, Exception)
             if isinstance(error, Halt):
                 parent.halt(error.error)
             if from_before and not self.failed_for_good:
                 journal.failures.append(error)
+            if entry.raised and not parent.repeatable:  # The tool may catch this, and go on to effects of its own.
+                await parent.run.commit()
             raise
         finally:
             unfollow()
@@ -291,17 +199,25 @@ class Runnable(Run, abc.ABC, Generic[R]):
         elif self.state.activated and self._was_abandoned(parent.run):
             await self._close_pause(None)
         self.entry = entry
-        entry.status, entry.questions, entry.run = "running", [], self
+        entry.status, entry.raised, entry.questions, entry.run = "running", False, [], self
         return prompt
 
     def _take_over(self, entry: Entry) -> None:
-        """Load the entry's snapshot, unless the host has its own session or is still just as the entry left it."""
+        """Load the entry's snapshot, unless the host knows better: from a session of its own, or from memory."""
         earlier = entry.last_run
-        untouched = earlier is not None and earlier.host is self.host and earlier.still_holds_pause()
-        if entry.snapshot is not None and self.session is None and not untouched:
+        if entry.snapshot is not None and self.session is None and not self._is_up_to_date(entry):
+            self.state.ledger.log = []  # It may have served another call since, whose questions had the same ids.
             self.restore(entry.snapshot)
         if earlier is not None and earlier.keepsakes_at_end:
             self.host._interrupt_state.keepsakes = earlier.keepsakes_at_end
+
+    def _is_up_to_date(self, entry: Entry) -> bool:
+        earlier = entry.last_run
+        if earlier is None or earlier.host is not self.host:
+            return False
+        if any(self.state.ledger.latest(question.id) and question.response is not None for question in entry.questions):
+            return True  # Someone has answered the child itself. To rewind it would repeat what it did then.
+        return self.remembers(entry.snapshot or {}) and (entry.status == "finished" or earlier.still_holds_pause())
 
     def _was_abandoned(self, caller: Run | None) -> bool:
         mine = [[*self.identity, question.id] for question in self.state.open_questions()]

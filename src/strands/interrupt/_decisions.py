@@ -36,7 +36,8 @@ def detail_of(response: Any, name: str) -> Any:
 
 
 def refusal_in(response: Any, *, is_approval: bool) -> str | None:
-    """Give what the model is to be told, if the answer is a no."""
-    if decision_in(response, is_approval=is_approval) not in (REJECT, EXPIRE):
+    """Give what the model is to be told, if the answer is a no. To an approval, all but a yes is one."""
+    decision = decision_in(response, is_approval=is_approval)
+    if response is None or decision == APPROVE or (decision is None and not is_approval):
         return None
     return str(detail_of(response, "message") or "A person rejected this request.")

@@ -12,16 +12,28 @@ from typing import Any
 from .._base.codec import copy_tree
 from ._ledger import Ledger
 from ._question import Interrupt, Origin
-from ._revision import KEY, Revision, revision_in
+from ._revision import KEY, Revision, progress_of, revision_in
 from ._scope import Entry, Scope
 from ._state import InterruptState, PendingToolExecution
 from ._upstream import older_batch
 
 VERSION = 1
 
-_ORIGIN_FIELDS = ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "hops")
-_SCOPE_FLAGS = ("cascaded", "in_flight", "attempt")
-_ENTRY_FIELDS = ("identity", "digest", "tools", "status", "begun", "snapshot", "result", "routes", "within")
+_ORIGIN_FIELDS = ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "hops", "exact")
+_SCOPE_FLAGS = ("cascaded", "in_flight", "attempt", "request")
+_ENTRY_FIELDS = (
+    "identity",
+    "digest",
+    "tools",
+    "instructions",
+    "status",
+    "raised",
+    "begun",
+    "snapshot",
+    "result",
+    "routes",
+    "within",
+)
 
 
 def dump_pause(state: InterruptState) -> dict[str, Any]:
@@ -47,6 +59,7 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
     context[KEY] = {
         "version": VERSION,
         "revision": live["revision"].name,
+        "progress": progress_of(stored),
         "questions": {name: _dump_origin(each.origin) for name, each in questions.items() if each.origin.kind},
         "scopes": scopes,
         "finished": live["finished"][: len(results)],
@@ -60,22 +73,24 @@ def dump_ledger(ledger: Ledger) -> dict[str, Any]:
     if not (ledger.issued or ledger.log or ledger.abandoned):
         return {}
     log = [record.copy() for record in ledger.log.copy()]
-    return {KEY: {"version": VERSION, "issued": ledger.issued.copy(), "log": log, "abandoned": [*ledger.abandoned]}}
+    ids = {"issued": ledger.issued.copy(), "issuer": ledger.issuer}
+    return {KEY: {"version": VERSION, **ids, "log": log, "abandoned": [*ledger.abandoned]}}
 
 
 def load_state(stored: Mapping[str, Any], ledger: Ledger) -> InterruptState:
     try:
         state = _load_pause(stored["interrupt_state"], ledger)
-        load_ledger(stored, ledger)
+        _load_ledger(stored, ledger)
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"the stored pause is damaged ({type(error).__name__}: {error})") from error
     return state
 
 
-def load_ledger(stored: Mapping[str, Any], ledger: Ledger) -> None:
+def _load_ledger(stored: Mapping[str, Any], ledger: Ledger) -> None:
     if (kept := stored.get(KEY)) is not None:
         _check_version(kept)
         ledger.absorb(kept["issued"], kept["log"], kept["abandoned"])
+        ledger.issuer = kept["issuer"]
 
 
 def _check_version(ours: Mapping[str, Any]) -> None:
@@ -98,8 +113,8 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
         state.pending_tool_execution = PendingToolExecution(message, results)
     if (ours := data["context"].get(KEY)) is not None:
         _check_version(ours)
-        for name, origin in ours["questions"].items():
-            question = state.interrupts[name]
+        for name in ours["questions"].keys() & state.interrupts.keys():
+            question, origin = state.interrupts[name], ours["questions"][name]
             known = {field: origin[field] for field in _ORIGIN_FIELDS if field in origin}
             question.origin = Origin(reason=copy_tree(question.reason), **known)
         state.scopes = {key: _load_scope(scope) for key, scope in ours["scopes"].items()}

@@ -38,34 +38,37 @@ class Journal:
     Attributes:
         failures: What the children raised that were taken up from an earlier pass.
         begun_once: The keys of `once` that this pass has started.
+        once_errors: How many errors each key has raised in this pass.
     """
 
     def __init__(self, owner: Pass) -> None:
         self._pass = owner
         self._scope = owner.scope
         self._claimed: list[Entry] = []
+        self._proven: set[tuple[str, ...]] = set()
         self.failures: list[BaseException] = []
         self.begun_once: set[str] = set()
+        self.once_errors: dict[str, int] = {}
         self.changes = Changes()
 
     def claim(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
         """Give the entry for a child call, and whether it dates from an earlier pass."""
-        digest = _digest(prompt)
+        digest, instructions = _digest(prompt), (given := run.instructions()) and _digest(given)
         with bookkeeping:
             kin = [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
             free = [entry for entry in kin if entry not in self._claimed]
             if not holds_answers(prompt):
-                fits = _closest([entry for entry in free if entry.digest in (digest, None)], run)
+                fits = self._closest([entry for entry in free if entry.digest in (digest, None)], run, instructions)
             elif (again := self._paused_in_this_pass(kin, free, run)) is not None:
                 return again, False
             else:
-                fits = _closest(free, run)
+                fits = self._closest(free, run, instructions)
                 if len(fits) > 1 and any(entry.status == "finished" for entry in fits):
                     fits = []
             if not fits and free and self._scope.cascaded:
                 raise Diverged(_divergence(run.name, holds_answers(prompt)))
             entry = fits[0] if fits else self._new_entry(digest)
-            entry.identity, entry.tools = run.identity, run.tool_names()
+            entry.identity, entry.tools, entry.instructions = run.identity, run.tool_names(), instructions
             self._claimed.append(entry)
             return entry, bool(fits)
 
@@ -171,6 +174,18 @@ class Journal:
             elif entry not in self._claimed and entry.status != "finished" and self._answered(entry):
                 logger.warning("Nothing read the answers for %r: tool %r did not call it again", name, tool_name)
 
+    def _closest(self, entries: list[Entry], run: Runnable[Any], instructions: str | None) -> list[Entry]:
+        """System prompts and tool names only break ties, since a deploy may change them."""
+        if alike := [entry for entry in entries if entry.instructions == instructions]:
+            self._proven.add(tuple(run.identity))
+        elif tuple(run.identity) in self._proven and instructions is not None:
+            return []  # A namesake's has not changed, so this is another agent, and must not get that one's answers.
+        entries = alike or entries
+        if len(entries) < 2:
+            return entries
+        tools = run.tool_names()
+        return [entry for entry in entries if entry.tools == tools] or entries
+
     def _new_entry(self, digest: str) -> Entry:
         once = current_once.get()
         entry = Entry(digest=digest, within=once[1] if once and once[0] is self._pass else None)
@@ -211,14 +226,6 @@ class Journal:
                 state.forget(self._scope, filter(None, outers))
 
 
-def _closest(entries: list[Entry], run: Runnable[Any]) -> list[Entry]:
-    """Tool names only break ties, since a deploy may add one."""
-    if len(entries) < 2:
-        return entries
-    tools = run.tool_names()
-    return [entry for entry in entries if entry.tools == tools] or entries
-
-
 def _digest(prompt: Any) -> str:
     if isinstance(prompt, list):  # Messages gain an id when they are used.
         prompt = [{**item, "tracking_id": None} if isinstance(item, dict) else item for item in prompt]
@@ -236,8 +243,8 @@ def _divergence(name: str, with_answers: bool) -> str:
             "have finished. Pass each its first prompt again, or give each a name of its own. The pause is intact."
         )
     return (
-        f"A resumed tool called {name!r} with another prompt than before the pause. Build the same prompt on every "
-        "pass (wrap what changes in tool_context.once), or pass it get_cascaded_interrupt_responses(). "
+        f"A resumed tool called {name!r} with other prompts than before the pause. Build the same prompt on every "
+        "pass (wrap what changes in tool_context.once), or give each agent a name of its own. "
         "The pause is intact."
     )
 

@@ -1,6 +1,9 @@
 """What outlives a pause: the ids that were issued, and the record of answers."""
 
+import itertools
+import os
 import threading
+from collections.abc import Mapping
 from typing import Any
 
 from .._base.codec import copy_tree
@@ -10,12 +13,16 @@ from ._question import Interrupt
 # Tools on several threads may ask at once. One lock for all leaves agents free to be copied.
 bookkeeping = threading.RLock()
 
+_PROCESS_SEED = os.urandom(6).hex()
+_serial_numbers = itertools.count()
+
 
 class Ledger:
     """The long memory of one agent, Graph or Swarm.
 
     Attributes:
         issued: How often each id has been given out.
+        issuer: Who gave out the latest one. Two workers that ask at once may give out the same.
         log: One record for each answer, oldest first.
         abandoned: Questions of children with their own sessions that were given up here, as `[*identity, id]`.
         signer: Who is answering now, for answers that cannot say so themselves. It is not stored.
@@ -23,13 +30,21 @@ class Ledger:
 
     def __init__(self) -> None:
         self.issued: dict[str, int] = {}
+        self.issuer: str | None = None
         self.log: list[dict[str, Any]] = []
         self.abandoned: list[list[str]] = []
         self.signer: str | None = None
+        self._serial = next(_serial_numbers)
+
+    @property
+    def own_name(self) -> str:
+        """Differs between objects, processes and machines."""
+        return f"{_PROCESS_SEED}-{os.getpid():x}-{self._serial}"
 
     def issue(self, wanted: str) -> str:
         """Give the wanted id, with a suffix if need be: an answer that is sent again must not fit a new question."""
         with bookkeeping:
+            self.issuer = self.own_name
             count = self.issued[wanted] = self.issued.get(wanted, 0) + 1
             # A child's id may already end in such a suffix, so the longer id is counted too.
             return wanted if count == 1 else self.issue(f"{wanted}:{count}")
@@ -56,6 +71,11 @@ class Ledger:
 
     def latest(self, question_id: str) -> dict[str, Any] | None:
         return next((record for record in reversed(self.log) if record["id"] == question_id), None)
+
+    def lacks(self, stored: Mapping[str, Any]) -> bool:
+        """Tell whether a stored ledger knows of questions or answers that this one does not."""
+        issued = stored.get("issued", {}).items()
+        return len(stored.get("log", ())) > len(self.log) or any(n > self.issued.get(name, 0) for name, n in issued)
 
     def absorb(self, issued: dict[str, int], log: list[dict[str, Any]], abandoned: list[list[str]]) -> None:
         """Add a stored ledger. Loading an older snapshot forgets nothing that was issued or answered since."""

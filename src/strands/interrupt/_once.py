@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from .._base.bridge import run_sync
 from .._base.codec import copy_tree, json_form
+from .._base.replay import loaded
 from ._journal import current_once
 from ._question import Halt, questions_in
 from ._unknown import RETRY, SKIP, ask_what_happened
@@ -37,7 +38,6 @@ class Once:
                 value = self._function()
             if inspect.isawaitable(value):  # A lambda around an async call.
                 self._records[self._key] = {**self._records[self._key], "awaited": True}
-                self._commit_now()
                 return self._finish_async(value)
             self._keep(value)
             self._commit_now()
@@ -61,14 +61,14 @@ class Once:
     def _has_value(self) -> bool:
         """Settle what an earlier try has left behind. If this says no, the key is marked as started."""
         if self._pass.over:
-            raise Halt(None) if self._pass.revoked else RuntimeError("once was called after its tool call had ended")
+            raise RuntimeError("once was called after its tool call had ended or paused")
         record = self._records.get(self._key, {"attempt": 1})
         if "value" in record:
             return True
+        self._repeat_error(record.get("errors", []))
         if self._key in self._pass.journal.begun_once:
             raise RuntimeError(f"once({self._key!r}) has begun and has no value yet. Use one key for each job.")
-        has_child = any(entry.within == self._key and entry.status != "finished" for entry in self._pass.scope.journal)
-        if record.get("started") and not has_child:
+        if record.get("started"):
             answer = ask_what_happened(self._pass, record["attempt"], self._key)
             if answer != RETRY:
                 self._keep(None if answer == SKIP else answer)
@@ -87,11 +87,25 @@ class Once:
             # An error or a pause is a known end. A cancellation is not.
             known = isinstance(error, (Exception, Halt)) or questions_in(error) is not None
             if known and not self._pass.over:
-                self._records[self._key] = {"attempt": self._records[self._key]["attempt"]}
+                record = self._records[self._key]
+                errors = [*record.get("errors", ()), *([_describe(error)] if self._is_its_own(error) else ())]
+                self._records[self._key] = {"attempt": record["attempt"], "errors": errors}
+                self._pass.journal.once_errors[self._key] = len(errors)
                 self._pass.journal.begun_once.discard(self._key)
             raise
         finally:
             current_once.reset(token)
+
+    def _is_its_own(self, error: BaseException) -> bool:
+        """The error of a resumed child is no outcome: that child is to be continued."""
+        return isinstance(error, Exception) and not any(error is each for each in self._pass.journal.failures)
+
+    def _repeat_error(self, errors: list[list[str]]) -> None:
+        """A try that failed may still have had its effect, so a later pass sees the error again and does not try."""
+        seen = self._pass.journal.once_errors
+        if (count := seen.get(self._key, 0)) < len(errors):
+            seen[self._key] = count + 1
+            raise _rebuild(*errors[count])
 
     def _keep(self, value: Any) -> None:
         try:
@@ -113,3 +127,21 @@ class Once:
                 await self._pass.run.commit()
         except Halt as halt:
             self._pass.halt(halt.error)
+
+
+def _describe(error: BaseException) -> list[str]:
+    return [type(error).__module__, type(error).__qualname__, str(error)]
+
+
+def _rebuild(module: str, name: str, message: str) -> Exception:
+    """Give an error of the same class, if that is loaded, with only its message. No constructor runs."""
+    kind: Any = loaded(module)
+    for part in name.split("."):
+        kind = getattr(kind, part, None)
+    with suppress(Exception):
+        if issubclass(kind, Exception):
+            error: Exception = kind.__new__(kind)
+            error.args = (message,)
+            str(error)
+            return error
+    return RuntimeError(f"{name}: {message}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextvars import ContextVar, Token
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -48,13 +48,15 @@ class Pass:
         child_prefix: Makes what goes before the ids of cascaded questions.
         prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.
         wants_events: Somebody reads what the body streams.
-        over: The body has returned or was given up. `revoked` means that it will be entered again, or has timed out,
-            so whatever still runs in it must start nothing more.
+        over: The body has ended, in whatever way.
+        revoked: Its work will be done again or was given up, so what it has left running may start no agent.
+        guards: Checks by policies that saw no need to ask, with their distance, in case the call changes afterwards.
     """
 
     auto_cascade = repeatable = wants_events = over = revoked = False
     idempotency_key = ""
     context: InvocationContext | None = None
+    guards: tuple[tuple[int, Callable[[Any, Any], Awaitable[bool]]], ...] = ()
     halted: Halt | None = None
     child_prefix: Callable[[], str] = str
     prepare_child: Callable[[], None] | None = None
@@ -172,6 +174,13 @@ class Pass:
             if question.response is not None:
                 self.run.report(question.id, outcome)
 
+    def check_open(self) -> None:
+        if self.revoked:
+            raise RuntimeError(
+                "This code was started by a tool call that has since paused or timed out, so it may not call agents. "
+                "Start long-lived workers outside of tools, or in an empty contextvars.Context()."
+            )
+
     def halt(self, error: Exception | None) -> NoReturn:
         self.halted = self.halted or Halt(error)
         raise self.halted
@@ -187,8 +196,10 @@ class Pass:
         ]
         for question in namesakes:
             if same_value(self._reasons_used.get(question.id, question.origin.reason), origin.reason):
+                if question.id not in self._reasons_used and not question.origin.exact:
+                    question.origin = dataclasses.replace(question.origin, exact=True)
                 return question
-        if by_name and len(namesakes) == 1 and namesakes[0].id not in self._reasons_used:
+        if by_name and len(namesakes) == 1 and not (namesakes[0].origin.exact or namesakes[0].id in self._reasons_used):
             return namesakes[0]
         return None
 

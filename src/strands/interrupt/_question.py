@@ -36,6 +36,7 @@ class Origin:
         reason: The reason as it was asked, out of the caller's reach.
         schema: What the answer has to satisfy or, for an approval, an edited input.
         hops: How many callers up the question has to go before anything may answer it.
+        exact: It has been asked again with an equal reason, so that reason holds no timestamp.
     """
 
     kind: str = ""
@@ -47,18 +48,34 @@ class Origin:
     asked_at: float | None = None
     expires_at: float | None = None
     hops: int = 0
+    exact: bool = False
+
+
+class _HasOrigin:
+    """Keeps the origin out of equality, `repr`, `asdict` and `vars`, which show an interrupt's four fields alone."""
+
+    __slots__ = ("_origin",)
+
+    @property
+    def origin(self) -> Origin:
+        return getattr(self, "_origin", _UNKNOWN)
+
+    @origin.setter
+    def origin(self, origin: Origin) -> None:
+        self._origin = origin
+
+
+_UNKNOWN = Origin()
 
 
 @dataclass
-class Interrupt:
+class Interrupt(_HasOrigin):
     """A question that a run has paused on. It is open while `response` is None."""
 
     id: str
     name: str
     reason: Any = None
     response: Any = None
-
-    origin = Origin()  # Not a field, so equality, `repr` and `asdict` keep to the four above.
 
     @property
     def path(self) -> list[str]:

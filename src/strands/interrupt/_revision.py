@@ -7,6 +7,7 @@ from typing import Any
 from .._base.codec import dumps, json_form
 
 KEY = "cascade"
+_REMEMBERED = 8
 
 
 class Revision:
@@ -25,9 +26,14 @@ class Revision:
         self.loaded = loaded is not None
         self.unwritten = False
         self.written: tuple[str | None, bool, bool] | None = None
-        self._confirmed = loaded
+        self._known = [] if loaded is None else [loaded]
         self._writers: list[str] = []
         self._count = 0
+
+    def succeed(self, earlier: "Revision") -> None:
+        """Loading a snapshot does not make the session's record any less this process's own."""
+        self._known = earlier._known[-_REMEMBERED:] + self._known  # noqa: SLF001
+        self._writers, self._count = earlier._writers, earlier._count  # noqa: SLF001
 
     def take_over(self) -> None:
         """Begin to write under a new name. Copies of this object, as after a fork, do not know it."""
@@ -42,15 +48,23 @@ class Revision:
 
     def confirm(self, stored: str) -> bool:
         """Tell whether the stored revision is the one that was loaded, or one that was written from here."""
-        if stored != self._confirmed and stored.partition(":")[0] not in self._writers:
+        if stored not in self._known and stored.partition(":")[0] not in self._writers:
             return False
-        self._confirmed, self._writers = stored, self._writers[-1:]
+        self._known, self._writers = [stored], self._writers[-1:]
         return True
+
+
+def progress_of(pause: Mapping[str, Any]) -> list[int]:
+    """Count the answers and the results in a stored pause."""
+    answers = sum(question.get("response") is not None for question in pause.get("interrupts", {}).values())
+    return [answers, len((pause.get("pending_tool_execution") or {}).get("completed_tool_results", ()))]
 
 
 def revision_in(pause: Mapping[str, Any]) -> str | None:
     """Name the revision of a stored pause. None means that there is no pause, and no resume under way."""
-    if (ours := pause.get("context", {}).get(KEY)) is not None:
+    ours = pause.get("context", {}).get(KEY)
+    # Upstream keeps our part of a pause while it answers some of the questions.
+    if ours is not None and ours.get("progress") == progress_of(pause):
         return str(ours.get("revision"))
     if not pause.get("activated"):
         return None

@@ -18,7 +18,7 @@ class Entry:
 
     Attributes:
         identity: Which child it was. None, like a missing `digest` of the prompt, matches any: upstream kept neither.
-        status: "running" with no `run` means that the child raised, or died with its process.
+        status: "running" with no `run` means that the child has `raised`, or was cut off.
         begun: The prompt has joined the child's history.
         snapshot: The child's state. None for a child that has a session of its own.
         routes: The ids under which its questions were cascaded, by their own ids.
@@ -28,7 +28,9 @@ class Entry:
     identity: list[str] | None = None
     digest: str | None = None
     tools: list[str] = field(default_factory=list)
+    instructions: str | None = None
     status: Literal["running", "paused", "finished"] = "running"
+    raised: bool = False
     begun: bool = False
     snapshot: dict[str, Any] | None = None
     result: dict[str, Any] | None = None
@@ -50,7 +52,8 @@ class Scope:
         cascaded: A child's question has been raised here.
         in_flight: The tool has started and has not been seen to stop.
         attempt: Counts the retries after an unknown outcome, so that each needs an answer of its own.
-        once: For each key of `once`, its "attempt" and then its "value".
+        once: For each key of `once`, its "attempt", the "errors" that it raised, and then its "value".
+        request: What a hook has asked to try again, in place of the model's call.
         outcome: What the tool gave, while the hooks after it are not through.
     """
 
@@ -59,6 +62,7 @@ class Scope:
     in_flight = False
     attempt = 1
     outcome: dict[str, Any] | None = None
+    request: Any = None
     waiting_on: tuple[str, ...] | list[str] = ()
 
     def __init__(self) -> None:
@@ -68,4 +72,14 @@ class Scope:
 
     @property
     def awaits_child(self) -> bool:
+        """Whether the body had got no further than waiting for a child."""
+        return any(entry.status != "finished" and not entry.raised for entry in self.journal)
+
+    @property
+    def has_unfinished_child(self) -> bool:
         return any(entry.status != "finished" for entry in self.journal)
+
+    def start_over(self) -> None:
+        """Let the body run again, with its answers and its `once` values but with no children."""
+        self.outcome, self.journal, self.cascaded = None, [], False
+        self.once = {key: record for key, record in self.once.items() if "value" in record or "started" in record}

@@ -122,12 +122,8 @@ class InterruptState:
         from ._format import load_state
 
         fresh = load_state(stored, self.ledger)
+        fresh.revision.succeed(self.revision)
         vars(self).update(vars(fresh), stamp=self.stamp + 1)
-
-    def load_ledger(self, stored: Mapping[str, Any]) -> None:
-        from ._format import load_ledger
-
-        load_ledger(stored, self.ledger)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> InterruptState:

@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, aclosing
 from typing import Any
 
+from .._base.settle import settled
 from .types import MiddlewareInputPhase, MiddlewareNext, MiddlewareOutputPhase, MiddlewareStage, Phase
 
 Stage = MiddlewareStage[Any, Any, Any]
@@ -54,8 +55,7 @@ class MiddlewareRegistry:
 
 
 async def _transformed(handler: Handler, value: Any, expected: type) -> Any:
-    changed = handler(value)
-    changed = await changed if inspect.isawaitable(changed) else changed
+    changed = await settled(handler(value))
     if not isinstance(changed, expected):
         raise TypeError(f"Middleware handler {handler!r} must return {expected.__name__}, not {type(changed).__name__}")
     return changed

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import time
 from typing import TYPE_CHECKING, Any, cast
 
@@ -233,7 +234,17 @@ def parse_object(text: str) -> dict[str, Any] | None:
     if not text or text.isspace():
         return {}
     try:
-        value = json.loads(text)
+        value = _strict_json(text)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def _finite(text: str) -> float:
+    """JSON has no NaN or infinity, and they would slip under any check of an amount."""
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
+
+
+_strict_json = json.JSONDecoder(parse_float=_finite, parse_constant=_finite).decode

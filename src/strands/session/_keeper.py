@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..interrupt._revision import KEY, revision_in
 from ..interrupt._state import InterruptState
-from ..types.exceptions import ResumeConflictError
+from ..types.exceptions import ResumeConflictError, SessionException
 from ._stored import using_store
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ class Keeper:
         self._slot, self._owner, self._run, self._held = slot, owner, run, held
         self._claim: Claim | None = None
         # A thread lock, never kept across an await: a sync sub-agent may block the loop of whoever holds it.
-        self._writing = threading.RLock()
+        self.writing = threading.RLock()
+        self._writer: int | None = None
         self._tickets = itertools.count(1)
         self._covered = 0
         self._found_as: str | None = None
@@ -51,6 +52,11 @@ class Keeper:
     def _state(self) -> InterruptState:
         return self._owner._interrupt_state  # type: ignore[no-any-return]
 
+    @property
+    def is_committing(self) -> bool:
+        """Whether this thread is inside a commit."""
+        return self._writer == threading.get_ident()
+
     def take(self) -> None:
         """Claim the slot, and then make sure that it holds what this process takes it to hold."""
         acquire = getattr(self._slot.store, "acquire_claim", None)
@@ -58,7 +64,10 @@ class Keeper:
             with using_store():
                 self._claim = acquire(self._slot.key)
             if self._claim is None:
-                raise ResumeConflictError(f"Another worker is resuming {self._slot.label}. {_REBUILD}")
+                raise ResumeConflictError(
+                    f"A resume of {self._slot.label} is under way, or the lease of one that failed has yet to lapse. {_REBUILD}",
+                    held=True,
+                )
         try:
             check_fresh(self._slot, self._state)
         except BaseException:
@@ -80,7 +89,7 @@ class Keeper:
         await self._run(self._close)
 
     def _commit(self, ticket: int) -> None:
-        with self._writing:
+        with self.writing:
             if ticket < self._covered:  # A write that began after the request has stored it too.
                 return
             began = next(self._tickets)
@@ -88,8 +97,19 @@ class Keeper:
                 if self._held.get(id(self._owner)) is not self or not (self._claim is None or self._claim.is_held()):
                     raise ResumeConflictError(f"This worker has lost its claim on {self._slot.label}, and has stopped.")
             self._state.revision.advance()
-            self._slot.write()
+            self._write()
             self._covered = began
+
+    def _write(self) -> None:
+        self._writer = threading.get_ident()
+        try:
+            self._slot.write()
+        except (SessionException, ResumeConflictError):
+            raise
+        except Exception as error:
+            raise SessionException(f"Could not store {self._slot.label}: {error}") from error
+        finally:
+            self._writer = None
 
     def _close(self) -> None:
         """Store an end that the hooks did not, because one of them failed or because there were none."""
@@ -98,7 +118,7 @@ class Keeper:
             if state.revision.name != self._found_as and not self._is_stored(state):
                 self._commit(next(self._tickets))
         finally:
-            with self._writing:
+            with self.writing:
                 self.release()
 
     def _is_stored(self, state: InterruptState) -> bool:
@@ -112,13 +132,14 @@ def check_fresh(slot: Slot, state: InterruptState) -> None:
     revision, ledger = revision_in(stored.get("interrupt_state") or {}), stored.get(KEY) or {}
     if revision is not None:
         fresh = state.revision.confirm(revision)
-    else:  # The pause is over, unless the store has never seen it.
-        known = state.revision.loaded or any(name in ledger.get("issued", ()) for name in state.interrupts)
-        fresh = not state.is_live or (state.resuming is None and not known)
+    else:  # A pause that is held here is over, unless the store has never seen it.
+        issued = ledger.get("issued", ())
+        seen = state.revision.loaded or any(name in issued for name in (*state.interrupts, *(state.resuming or ())))
+        if state.revision.unwritten and ledger.get("issuer") == state.ledger.own_name:
+            seen = False  # Its ids were stored while its run went on.
+        fresh = not (state.is_live and seen) and not state.ledger.lacks(ledger)
     if not fresh:
-        raise ResumeConflictError(f"Another worker has moved {slot.label} on since it was loaded. {_REBUILD}")
-    if not state.is_live:  # Ids that others have issued meanwhile must not be issued again.
-        state.load_ledger(stored)
+        raise ResumeConflictError(f"The stored {slot.label} has moved on from what this agent holds. {_REBUILD}")
 
 
 @contextmanager

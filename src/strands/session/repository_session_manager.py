@@ -41,6 +41,8 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         self._latest_agent_message: dict[str, SessionMessage | None] = {}
         self._last_synced_internal_state: dict[str, Any] = {}
         self._live_records: dict[str, LiveRecords] = defaultdict(LiveRecords)
+        self._unwritten: dict[str, list[Message]] = defaultdict(list)
+        self._written_late: dict[str, Message] = {}
 
         fresh = Session(session_id, SessionType.AGENT)
         self._is_new_session = False
@@ -77,7 +79,11 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
     def append_message(self, message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
         """Store a message after the agent's others."""
         self._live_records[agent.agent_id].keep_up_with(agent.messages)
-        self._add_record(message, agent.agent_id)
+        waiting = self._unwritten[agent.agent_id]
+        if not any(message is each for each in (*waiting, self._written_late.pop(agent.agent_id, None))):
+            waiting.append(message)
+        self._flush(agent.agent_id)
+        self._written_late.pop(agent.agent_id, None)
 
     def redact_latest_message(self, redact_message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
         """Overwrite the record of this very message or, if it has none, the last record if that has the same role."""
@@ -92,10 +98,13 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
         """Write the agent's record, unless it is as this manager last read or wrote it."""
-        with self._storing(agent):
+        with self._in_turn(agent):
+            self._flush(agent.agent_id)
             record = SessionAgent.from_agent(agent)
             content = self._content_of(record)
-            if content != self._last_synced_internal_state.get(record.agent_id):
+            if content == self._last_synced_internal_state.get(record.agent_id):
+                return
+            with self._storing(agent):
                 # A write that raises may still have landed, so nothing counts as stored until this one returns.
                 self._last_synced_internal_state.pop(record.agent_id, None)
                 self.session_repository.update_agent(self.session_id, record)
@@ -113,7 +122,7 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
         """Store the progress of a Graph or Swarm."""
-        with self._storing(source):
+        with self._in_turn(source), self._storing(source):
             self.session_repository.update_multi_agent(self.session_id, source)
 
     def _slot(self, owner: Any) -> Slot:
@@ -179,6 +188,13 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         for record in records:
             self._live_records[name].add(record)
         return records
+
+    def _flush(self, name: str) -> None:
+        """Write messages in order. One whose write failed comes first, or the history would have a gap."""
+        waiting = self._unwritten[name]
+        while waiting:
+            self._add_record(waiting[0], name)
+            self._written_late[name] = waiting.pop(0)  # A continued resume announces it again.
 
     def _add_record(self, message: Message, name: str) -> None:
         last = self._last_record(name)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -18,6 +18,7 @@ from ..hooks.events import (
 )
 from ..hooks.registry import HookProvider, HookRegistry
 from ..interrupt._state import InterruptState
+from ..storage._blobs import Blobs
 from ._bidi_events import when_bidi_stops
 from ._keeper import Keeper, Slot, check_fresh, noting_write
 
@@ -105,9 +106,24 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
 
     async def check_not_paused(self, owner: Any) -> None:
         """Refuse a new prompt if another worker has paused the session since it was loaded. The loop calls this."""
+        if self._can_claim(owner):
+            await self.run_blocking(self._check_fresh, owner)
+
+    def locate(self, owner: Any) -> str | None:
+        """Give the path or URL of the file that holds an agent's state, if the store has such a thing."""
         slot = self._slot(owner)
-        if hasattr(slot.store, "acquire_claim"):  # Other stores may be slow, or behind.
-            await self.run_blocking(check_fresh, slot, owner._interrupt_state)
+        blobs = slot.store.direct_blobs() if hasattr(slot.store, "direct_blobs") else slot.store
+        return blobs.locate(slot.key) if isinstance(blobs, Blobs) else None
+
+    def _can_claim(self, owner: Any) -> bool:
+        """Other stores may be slow or behind, so they are only checked where a pause is at stake."""
+        return isinstance(getattr(owner, "_interrupt_state", None), InterruptState) and hasattr(
+            self._slot(owner).store, "acquire_claim"
+        )
+
+    def _check_fresh(self, owner: Any) -> None:
+        if id(owner) not in self._keepers and self._can_claim(owner):
+            check_fresh(self._slot(owner), owner._interrupt_state)
 
     def _slot(self, owner: Any) -> Slot:
         is_agent = hasattr(owner, "agent_id")
@@ -128,14 +144,21 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         state = getattr(owner, "_interrupt_state", None)
         if not isinstance(state, InterruptState) or id(owner) in self._keepers:
             return False
-        return state.is_live and not state.revision.unwritten
+        return state.is_live and (not state.revision.unwritten or self._can_claim(owner))
+
+    def _in_turn(self, owner: Any) -> AbstractContextManager[Any]:
+        """During a resume, an older capture must not land on the record of a call that has started since."""
+        keeper = self._keepers.get(id(owner))
+        return nullcontext() if keeper is None else keeper.writing
 
     @contextmanager
     def _storing(self, owner: Any) -> Iterator[None]:
-        """Wrap the capture and the write of an owner's state."""
+        """Wrap a write of an owner's state."""
         keeper = self._keeper_for(owner) if self._needs_claim(owner) else None
         if keeper is not None:
             keeper.take()
+        else:
+            self._check_fresh(owner)
         try:
             with noting_write(owner):
                 yield
@@ -155,6 +178,7 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         appended = vars(self).setdefault("_last_appended", {})
         resuming = getattr(getattr(agent, "_interrupt_state", None), "resuming", None) is not None
         if not (resuming and appended.get(id(agent)) is message):  # A continued resume announces it again.
+            self._check_fresh(agent)
             self.append_message(message, agent)
         if resuming:
             appended[id(agent)] = message

@@ -156,6 +156,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
                 expect_message(message)
             agent.load_snapshot(snapshot)
         if _is_paused(agent):
+            agent._interrupt_state.revision.loaded = snapshot_id is None  # type: ignore[attr-defined]
             self._stored_paused.add(agent.agent_id)
         return True
 
@@ -212,6 +213,10 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         return self._save_latest_on if has_turns(agent) else self._save_bidi_on
 
     async def _save(self, agent: "LocalAgent", *, latest: bool = True, keep: bool = False) -> str | None:
+        keeper = self._keepers.get(id(agent))
+        if latest and keeper is not None and not keeper.is_committing:  # Calls are writing their records too.
+            await keeper.commit()
+            return await self._save(agent, latest=False, keep=True) if keep else None
         name = agent.agent_id
         key = self._snapshots.latest_key(name)
         async with self._saving(agent, key) if latest else nullcontext():
@@ -237,6 +242,8 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
     async def _saving(self, owner: Any, key: str) -> AsyncIterator[None]:
         async with self._save_order.of(key):
             keeper = await self.open_keeper(owner) if self._needs_claim(owner) else None
+            if keeper is None and id(owner) not in self._keepers:
+                await self.check_not_paused(owner)
             try:
                 with noting_write(owner):
                     yield

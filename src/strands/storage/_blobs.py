@@ -1,7 +1,7 @@
 """The blocking interface under every built-in durable store."""
 
 import builtins
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from .claims import Claim
 
@@ -9,6 +9,12 @@ HIDDEN_PREFIX = ".__strands_"
 """Names that start so are the store's own, and are never listed."""
 
 
+def claim_name(name: str) -> str:
+    """Name the file that stands for the claim on its neighbour."""
+    return f"{HIDDEN_PREFIX}{name}.claim"
+
+
+@runtime_checkable
 class Blobs(Protocol):
     """Bytes under `/`-separated keys. Safe to share between threads. A failure is a `StorageError`."""
 

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from ..types.exceptions import StorageError
-from ._blobs import HIDDEN_PREFIX
+from ._blobs import HIDDEN_PREFIX, claim_name
 from .claims import Claim
 
 T = TypeVar("T")
@@ -75,7 +75,7 @@ class FolderBlobs:
         with self._failing_to("claim", key):
             folder, name = os.path.split(self._file(key))
             _make_folders(folder)
-            return FileClaim.take(os.path.join(folder, f"{HIDDEN_PREFIX}claim_{name}"))
+            return FileClaim.take(os.path.join(folder, claim_name(name)))
 
     def locate(self, key: str) -> str:
         return os.path.join(self.root, *key.split("/"))

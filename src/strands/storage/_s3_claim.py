@@ -14,7 +14,7 @@ from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any
 
 from ..types.exceptions import ResumeConflictError
-from ._blobs import HIDDEN_PREFIX
+from ._blobs import claim_name
 
 if TYPE_CHECKING:
     from ._s3_blobs import S3Blobs
@@ -75,7 +75,7 @@ class S3Claim:
     def __init__(self, blobs: S3Blobs, key: str) -> None:
         self.folder = key[: key.rfind("/") + 1]
         self._blobs, self._key = blobs, key
-        self._lease = _Watched(blobs, f"{self.folder}{HIDDEN_PREFIX}claim_{key[len(self.folder) :]}")
+        self._lease = _Watched(blobs, self.folder + claim_name(key[len(self.folder) :]))
         self._renewed_at = 0.0
         self._lost = False
         self._released = threading.Event()

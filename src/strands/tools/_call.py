@@ -5,32 +5,31 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable
-from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
-from .._base.flow import Events, Out
+from .._base.flow import Out
 from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
 from ..interrupt._pass import Pass
 from ..interrupt._question import (
     AFTER_TOOL,
     BEFORE_TOOL,
-    CHILD,
     HANDMADE,
     MIDDLEWARE,
     TOOL,
     Halt,
     Interrupt,
     InterruptException,
-    questions_in,
 )
 from ..interrupt._unknown import RETRY, SKIP, ask_what_happened
-from ..middleware.stages import ExecuteToolContext, ExecuteToolStage
+from ..middleware.stages import ExecuteToolStage
 from ..telemetry._run_spans import start_tool
 from ..telemetry.metrics import Trace
 from ..types._events import ToolCancelEvent, ToolInterruptEvent, ToolResultEvent
-from ._call_approval import Approved
-from ._call_body import Body, Ending
+from ._call_approval import Permit
+from ._call_body import Body, Ending, StillRunning
+from ._call_middleware import WrappedCall
+from ._call_record import OUTCOME_LOST, close_scope, describe_refusal, drop_children
 from ._call_site import CANCELLED, CANCELLED_BY_HOOK, CallSite, chosen_tool, error_result
 
 if TYPE_CHECKING:
@@ -39,8 +38,6 @@ if TYPE_CHECKING:
     from ..types.tools import AgentTool, ToolResult, ToolUse
 
 logger = logging.getLogger(__name__)
-
-_OUTCOME_LOST = "An earlier try of this call had started, and its outcome is unknown."
 
 
 class ToolCall:
@@ -55,7 +52,7 @@ class ToolCall:
     result: ToolResult | None = None
     error: BaseException | None = None
     questions: list[Interrupt] | tuple[()] = ()
-    _approved: Approved | None = None
+    _permit: Permit | None = None
     _failure: BaseException | None = None
     _only_delegated = False
 
@@ -70,31 +67,27 @@ class ToolCall:
         self._idempotency_key = idempotency_key
         self._keep = keep
 
+    @property
+    def depth(self) -> int:
+        """How many agents deep the call is."""
+        return self._run.depth
+
     async def run(self) -> None:
         run = self._run
         try:
             if not run.signal.is_set():
                 await self._run_in(run.state.scope(self.key))
             elif not run.resuming:
-                self.refuse(CANCELLED)
+                await self.refuse(CANCELLED)
         except (Exception, Halt) as error:
             if not run.resuming:
                 raise
             self.error = error  # Raising now would cancel the siblings, and lose their outcomes.
 
-    def refuse(self, text: str, outcome: str = "cancelled") -> None:
-        """Give the call an error result without running anything. A result that the tool has already given stands."""
-        from ..interrupt._abandon import work_done_inside
-
+    async def refuse(self, text: str, outcome: str = "cancelled") -> None:
+        """Give the call an error result without running anything more."""
         scope = self._run.state.scopes.get(self.key)
-        if scope is not None and scope.outcome is not None:
-            text += " The tool had already run, and its result is withheld."
-        elif scope is not None and scope.in_flight and not scope.awaits_child:
-            text += f" {_OUTCOME_LOST}"
-        result = error_result(self.tool_use["toolUseId"], text)
-        if scope is not None and (done := work_done_inside(scope)):
-            result["content"].append({"text": "\n".join(["These calls had already been made:", *done])})
-        self._finish(result, outcome)
+        self._finish(await describe_refusal(self._run, scope, self.tool_use["toolUseId"], text), outcome)
 
     async def _run_in(self, scope: Scope) -> None:
         run = self._run
@@ -151,7 +144,7 @@ class ToolCall:
         except InterruptException:
             return False
         if answer == SKIP:
-            self._note_outcome(scope, self.tool_use, error_result(call_id, f"{_OUTCOME_LOST} It was not tried again."))
+            self._note_outcome(scope, self.tool_use, error_result(call_id, f"{OUTCOME_LOST} It was not tried again."))
             asking.report("unknown")
         elif answer != RETRY:
             self._note_outcome(scope, self.tool_use, _as_result(call_id, answer))
@@ -161,9 +154,11 @@ class ToolCall:
 
     async def _before(self, asking: Pass, tool: AgentTool | None) -> tuple[AgentTool | None, ToolUse, str | None]:
         """Give the tool and the call as hooks and approvers have left them, and any reason not to run it."""
-        site, run, tool_use = self._site, self._run, copy_tree(self.tool_use)
+        site, run, tool_use = self._site, self._run, copy_tree(asking.scope.request or self.tool_use)
         cancel: bool | str = False
+        self._permit = None
         if run.listens(BeforeToolCallEvent):
+            site.expose(site.invocation_state)
             event = BeforeToolCallEvent(
                 run.host, tool, tool_use, site.invocation_state, invocation_context=site.context
             )
@@ -175,76 +170,43 @@ class ToolCall:
             if asking.raised:
                 return tool, tool_use, None
             asking.warn_of_unread(BEFORE_TOOL)
-            if (approved := Approved.find(asking, tool, tool_use)) is not None:
-                self._approved, tool_use = approved, approved.tool_use()
+        if tool is not None and (asking.scope.questions or (asking.guards and self._is_wrapped)):
+            self._permit = Permit(asking, tool, tool_use)
+            tool_use = self._permit.tool_use
         if cancel:
             return tool, tool_use, cancel if isinstance(cancel, str) else CANCELLED_BY_HOOK
         return tool, tool_use, CANCELLED if run.signal.is_set() and not run.resuming else None
 
+    @property
+    def _is_wrapped(self) -> bool:
+        return self._site.middleware is not None and self._site.middleware.wraps(ExecuteToolStage)
+
     async def _cancel(self, scope: Scope, tool_use: ToolUse, message: str) -> None:
-        self._note_outcome(scope, tool_use, error_result(tool_use["toolUseId"], message), cancel_message=message)
+        result = await describe_refusal(self._run, scope, tool_use["toolUseId"], message)
+        self._note_outcome(scope, tool_use, result, cancel_message=message)
         if self._site.emit is not None:
             await self._site.show(ToolCancelEvent(tool_use, message))
 
     async def _execute(self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse) -> bool:
         """Run the middleware and the tool. Tell whether that gave a result."""
         site, began = self._site, time.monotonic()
-        if site.middleware is not None and site.middleware.wraps(ExecuteToolStage):
-            ending = await self._through_middleware(asking, tool, tool_use)
+        if self._is_wrapped:
+            ending = await WrappedCall(
+                site,
+                asking,
+                lambda given: self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, Out),
+            ).run(tool, tool_use)
         else:
             ending = await self._run_tool(asking, tool, tool_use, site.invocation_state, site.emit and site.show)
         if isinstance(ending, ToolInterruptEvent) or asking.raised:
             return False
         asking.warn_of_unread(MIDDLEWARE)
-        result = ending.tool_result if self._approved is None else self._approved.annotate(ending.tool_result)
-        self._note_outcome(asking.scope, tool_use, result, ending.exception, duration=time.monotonic() - began)
+        result = ending.tool_result if self._permit is None else self._permit.annotate(ending.tool_result)
+        seconds = time.monotonic() - began
+        self._note_outcome(asking.scope, tool_use, result, ending.exception, duration=seconds)
+        if site.trace is not None:
+            self._count(site.trace, tool_use, result, seconds)
         return True
-
-    async def _through_middleware(self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse) -> Ending:
-        site, run = self._site, self._run
-        assert site.middleware is not None
-        escaped: list[BaseException] = []
-        endings: list[Ending] = []
-
-        async def run_tool(given: ExecuteToolContext) -> Ending:
-            if endings:  # A handler tries again.
-                _start_over(asking.scope)
-            try:
-                endings.append(await self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, Out))
-            except (Exception, Halt) as error:
-                escaped.append(error)
-                raise
-            return endings[-1]
-
-        fields: Any = (run.host, tool, {**tool_use}, site.invocation_state, run.signal)
-        context = ExecuteToolContext(*fields, invocation_context=site.context, _pass=asking)
-        chain = site.middleware.invoke(
-            ExecuteToolStage, context, lambda given: Events(lambda: run_tool(given)).read(lambda ending: ending)
-        )
-        ending: Ending | None = None
-        try:
-            async with aclosing(chain):
-                async for event in chain:
-                    if isinstance(event, (ToolResultEvent, ToolInterruptEvent)):
-                        ending = event
-                    elif site.emit is not None:
-                        await site.show(event)
-            if ending is None:
-                raise RuntimeError("The ExecuteToolStage middleware did not yield a ToolResultEvent. Pass it on.")
-        except BaseException as error:
-            if (questions := questions_in(error)) is not None:
-                ending = ToolInterruptEvent(tool_use, questions)
-            elif isinstance(error, Exception):
-                ending = ToolResultEvent(error_result(tool_use["toolUseId"], f"Error: {error}"), error)
-            else:
-                raise
-        if escaped:
-            raise escaped[0]
-        if endings and isinstance(endings[-1], ToolInterruptEvent):
-            return endings[-1]  # Even if a handler has swallowed it.
-        if isinstance(ending, ToolInterruptEvent):
-            asking.take_in(ending.interrupts)
-        return ending
 
     async def _run_tool(
         self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse, state: dict[str, Any], emit: Emit | None
@@ -257,7 +219,7 @@ class ToolCall:
         if tool is None:
             text = f"Unknown tool: {tool_use['name']}"
             return ToolResultEvent(error_result(call_id, text), Exception(text))
-        if self._approved is not None and (objection := self._approved.objection_to(tool, tool_use)):
+        if self._permit is not None and (objection := await self._permit.objection_to(tool, tool_use)):
             return ToolResultEvent(error_result(call_id, objection), PermissionError(objection))
         if scope.questions:
             asking.report("started")
@@ -275,32 +237,17 @@ class ToolCall:
         scope.outcome = {"final": True, "tool_use": tool_use, "result": result, "exception": error, **more}
         scope.in_flight = False
         self._failure = error
-        if scope.questions:
-            self._report_unused(scope)
-            self._run.state.forget(scope, (q for q in self._run.state.questions_of(scope) if q.response is None))
-        scope.journal = []
-
-    def _report_unused(self, scope: Scope) -> None:
-        for question in self._run.state.questions_of(scope):
-            record = self._run.state.ledger.latest(question.id)
-            if question.origin.kind == CHILD and record is not None and record["outcome"] in (None, "started"):
-                self._run.report(question.id, "unused" if record["outcome"] is None else "unknown")
+        drop_children(self._run, scope)
 
     async def _after(self, asking: Pass, tool: AgentTool | None) -> bool | None:
-        site, run, scope = self._site, self._run, asking.scope
-        outcome = scope.outcome
+        scope, outcome = asking.scope, asking.scope.outcome
         assert outcome is not None
-        result, cancel_message = outcome["result"], outcome.get("cancel_message")
-        if run.listens(AfterToolCallEvent):
-            await run.commit()
-            fields = (run.host, tool, copy_tree(outcome["tool_use"]), site.invocation_state, copy_tree(result))
-            details = (outcome.get("exception"), cancel_message, outcome.get("duration"))
-            event = AfterToolCallEvent(*fields, *details, invocation_context=site.context)
-            await run.fire(event, asking)
+        result = outcome["result"]
+        if self._run.listens(AfterToolCallEvent):
+            event = await self._review(asking, tool, outcome)
             result = event.result
-            if event.retry and self._may_retry(asking):
-                run.state.forget(scope, asking.own_questions(AFTER_TOOL))
-                _start_over(scope)
+            if event.retry and self._may_retry(asking, outcome):
+                self._prepare_retry(asking, event.tool_use, outcome["tool_use"])
                 return True
         if scope.questions:
             if (refusal := asking.refusal(AFTER_TOOL)) is not None:
@@ -308,42 +255,56 @@ class ToolCall:
             elif any(question.response is None for question in asking.own_questions()):
                 return None
             asking.warn_of_unread(AFTER_TOOL)
-        succeeded = result.get("status") == "success"
-        if site.trace is not None:
-            self._count(site.trace, outcome, result, succeeded)
-        ran_well = outcome["result"].get("status") == "success"
-        self._finish(result, "cancelled" if cancel_message is not None else "succeeded" if ran_well else "failed")
+        ran = "succeeded" if outcome["result"].get("status") == "success" else "failed"
+        self._finish(result, ran if outcome.get("cancel_message") is None else "cancelled")
         return False
 
-    def _may_retry(self, asking: Pass) -> bool:
-        waits = any(question.response is None for question in asking.own_questions())
-        return not (waits or self._run.signal.is_set() or asking.refusal() is not None)
+    async def _review(self, asking: Pass, tool: AgentTool | None, outcome: dict[str, Any]) -> AfterToolCallEvent[Any]:
+        """Run the hooks after the tool. Outside a resume, their error becomes the result, and they see that once."""
+        site, run = self._site, self._run
 
-    def _count(self, cycle: Trace, outcome: dict[str, Any], result: ToolResult, succeeded: bool) -> None:
-        seconds, tool_use = outcome.get("duration") or 0.0, outcome["tool_use"]
+        async def fire(result: ToolResult, error: Exception | None) -> AfterToolCallEvent[Any]:
+            fields = (run.host, tool, copy_tree(outcome["tool_use"]), site.invocation_state, result, error)
+            details = (outcome.get("cancel_message"), outcome.get("duration"))
+            site.expose(site.invocation_state)
+            await run.fire(event := AfterToolCallEvent(*fields, *details, invocation_context=site.context), asking)
+            return event
+
+        await run.commit()
+        try:
+            return await fire(copy_tree(outcome["result"]), outcome.get("exception"))
+        except Exception as error:
+            if run.resuming:
+                raise
+            logger.exception("A hook after the tool %r failed", self.tool_use["name"])
+            return await fire(error_result(self.tool_use["toolUseId"], f"Error: {error}"), error)
+
+    def _may_retry(self, asking: Pass, outcome: dict[str, Any]) -> bool:
+        waits = any(question.response is None for question in asking.own_questions())
+        overlaps = isinstance(outcome.get("exception"), StillRunning)
+        return not (waits or overlaps or self._run.signal.is_set() or asking.refusal() is not None)
+
+    def _prepare_retry(self, asking: Pass, wanted: ToolUse, tried: ToolUse) -> None:
+        spent = asking.own_questions(AFTER_TOOL)
+        if wanted != tried:  # The hook has corrected the call, and nobody has approved that one.
+            asking.scope.request = wanted
+            spent += [question for question in asking.own_questions() if question.origin.approval]
+        self._run.state.forget(asking.scope, spent)
+        asking.scope.start_over()
+
+    def _count(self, cycle: Trace, tool_use: ToolUse, result: ToolResult, seconds: float) -> None:
         trace = Trace(f"Tool: {tool_use['name']}", cycle.id, time.time() - seconds)
         message: Any = {"role": "user", "content": [{"toolResult": result}]}
+        succeeded = result.get("status") == "success"
         self._run.host.event_loop_metrics.add_tool_usage(tool_use, seconds, trace, succeeded, message)
         cycle.children.append(trace)
 
     def _finish(self, result: ToolResult, outcome: str) -> None:
-        state, call_id = self._run.state, self.tool_use["toolUseId"]
+        call_id = self.tool_use["toolUseId"]
         self.result = result if result.get("toolUseId") == call_id else {**result, "toolUseId": call_id}
         self.questions = ()
         self._keep(self)
-        scope = state.scopes.pop(self.key, None)
-        if scope is not None and scope.questions:
-            self._report_unused(scope)
-            for question in Pass(self._run, scope).own_questions():
-                record = state.ledger.latest(question.id)
-                if record is not None and record["outcome"] in (None, "started"):
-                    self._run.report(question.id, outcome)
-            state.forget(scope, (question for question in state.questions_of(scope) if question.response is None))
-
-
-def _start_over(scope: Scope) -> None:
-    """Let the tool run again, with its answers and its `once` values but with no children."""
-    scope.outcome, scope.journal, scope.cascaded = None, [], False
+        close_scope(self._run, self.key, outcome)
 
 
 def _as_result(call_id: str, answer: Any) -> ToolResult:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .._base.codec import copy_tree, dumps
 from ..interrupt._answers import same_value
@@ -23,33 +23,46 @@ def approval_for(asking: Pass, tool_name: str) -> Interrupt | None:
     return None
 
 
-class Approved:
-    """A yes, with the input that was shown or that the approver put in its place. It binds even if its hook is gone."""
+class Permit:
+    """What a call may run with, once its hooks are through. An approval binds even if its hook is gone.
 
-    def __init__(self, question: Interrupt, tool_use: ToolUse) -> None:
-        self._tool_name = question.origin.reason["tool"]
-        shown, edit = question.origin.reason["input"], detail_of(question.response, "input")
-        self._edited = edit is not None and not same_value(edit, shown)
-        self._input: Any = edit if self._edited else shown
-        self._tool_use = tool_use
+    Attributes:
+        tool_use: The call, with the input that was shown or that the approver put in its place.
+    """
 
-    @classmethod
-    def find(cls, asking: Pass, tool: AgentTool | None, tool_use: ToolUse) -> Approved | None:
-        question = None if tool is None else approval_for(asking, tool.tool_name)
-        return None if question is None or question.response is None else cls(question, tool_use)
+    def __init__(self, asking: Pass, tool: AgentTool, tool_use: ToolUse) -> None:
+        self.tool_use = tool_use
+        self._tool_name, self._guards = tool.tool_name, asking.guards
+        self._input = self._seen_by_hooks = copy_tree(tool_use["input"])
+        self._approved = self._edited = False
+        question = approval_for(asking, tool.tool_name)
+        if question is not None and question.response is not None:
+            self._follow(question)
 
-    def tool_use(self) -> ToolUse:
-        if same_value(self._tool_use["input"], self._input):
-            return self._tool_use  # It may hold richer values than their stored form.
-        return {**self._tool_use, "input": copy_tree(self._input)}
-
-    def objection_to(self, tool: AgentTool, tool_use: ToolUse) -> str | None:
-        if tool.tool_name == self._tool_name and same_value(tool_use["input"], self._input):
-            return None
-        return "The call was not run: middleware changed it after it was approved. Make such changes in a hook."
+    async def objection_to(self, tool: AgentTool, tool_use: ToolUse) -> str | None:
+        """Check the call that is about to run, after any middleware."""
+        same_tool = tool.tool_name == self._tool_name
+        if self._approved and not (same_tool and same_value(tool_use["input"], self._input)):
+            return "The call was not run: middleware changed it after it was approved. Make such changes in a hook."
+        if not (same_tool and same_value(tool_use["input"], self._seen_by_hooks)):
+            for _, needs_approval in self._guards:
+                if await needs_approval(tool, tool_use):
+                    return "The call was not run: it was changed into one that needs an approval which nobody gave."
+        return None
 
     def annotate(self, result: ToolResult) -> ToolResult:
         if not self._edited:
             return result
         note = f"The approver changed the input. The tool ran with: {dumps(self._input)}"
         return {**result, "content": [*result.get("content", ()), {"text": note}]}
+
+    def _follow(self, question: Interrupt) -> None:
+        shown, edit = question.origin.reason["input"], detail_of(question.response, "input")
+        self._approved, self._edited = True, edit is not None and not same_value(edit, shown)
+        self._input = edit if self._edited else shown
+        # The approver speaks for every policy up to their own level.
+        self._guards = tuple(guard for guard in self._guards if guard[0] > question.origin.hops)
+        if not same_value(
+            self.tool_use["input"], self._input
+        ):  # Else it may hold richer values than their stored form.
+            self.tool_use = {**self.tool_use, "input": copy_tree(self._input)}

@@ -28,6 +28,10 @@ Ending = ToolResultEvent | ToolInterruptEvent
 _MAY_STILL_RUN = " It runs on a thread, which cannot be stopped, so it may still be running."
 
 
+class StillRunning(TimeoutError):
+    """A tool has timed out on a thread. Another try would run beside it."""
+
+
 class PassedThroughEvent(TypedEvent):
     """An event that a tool hands to the caller's stream as it is, as if its own agent had made it."""
 
@@ -45,6 +49,7 @@ class Body(Pass):
         self.auto_cascade = getattr(tool, "cascade", False) is True
         self.repeatable = getattr(tool, "idempotent", False) is True
         self.child_prefix = partial(child_prefix, tool_use["toolUseId"])
+        self._expose = site.expose
         self._tool = tool
         self._call = tool_use
 
@@ -65,7 +70,7 @@ class Body(Pass):
                 await self.opened_journal.wait_for_children()
         finally:
             restore_pass(token)
-            self._close(for_good=ending is not None and not self._pauses(ending) and not self._timed_out)
+            self._close(ending)
         try:
             return self._judged(ending)
         finally:
@@ -103,7 +108,9 @@ class Body(Pass):
         if not self._timed_out:
             return ending
         text = f"The tool timed out after {seconds:g} seconds, and may have done part of its work."
-        return self._failure(text + _MAY_STILL_RUN * blocking, TimeoutError(text))
+        return self._failure(
+            text + _MAY_STILL_RUN * blocking, (StillRunning if blocking and not self.repeatable else TimeoutError)(text)
+        )
 
     async def _until_forced(self, work: Any) -> Ending:
         try:
@@ -120,7 +127,7 @@ class Body(Pass):
     async def _drain(self, invocation_state: dict[str, Any], emit: Emit | None) -> Ending:
         last: Any = None
         try:
-            invocation_state["agent"] = self.run.host  # A sub-agent that was handed this dict has put itself there.
+            self._expose(invocation_state)
             events = self._tool.stream(self._call, invocation_state)
             try:
                 async for last in events:
@@ -161,10 +168,13 @@ class Body(Pass):
             return True
         return bool(self.raised) and any(question.origin.kind == CHILD for question in self.raised)
 
-    def _close(self, *, for_good: bool) -> None:
+    def _close(self, ending: Ending | None) -> None:
         self.over = True
-        self.revoked = not for_good
-        if self.revoked and self.opened_journal is not None:
+        if ending is not None and not self._pauses(ending) and not self._timed_out:
+            return
+        # A sibling of a journaled child that began now would begin again on resume.
+        self.revoked = self._timed_out or self.scope.cascaded or (ending is None and self.run.resuming)
+        if self.opened_journal is not None:
             self.opened_journal.revoke()
 
     def _judged(self, ending: Ending) -> Ending:
@@ -190,7 +200,7 @@ class Body(Pass):
 
     def _lost_a_resumed_child(self, error: BaseException | None) -> bool:
         """As a mere error result, this would drop the child's progress, and the model might order it all again."""
-        if isinstance(error, ConcurrencyException) and self.scope.cascaded and self.scope.awaits_child:
+        if isinstance(error, ConcurrencyException) and self.scope.cascaded and self.scope.has_unfinished_child:
             return True
         failures = self.opened_journal.failures if self.opened_journal is not None else ()
         while error is not None and failures:

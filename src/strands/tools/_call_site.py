@@ -27,6 +27,7 @@ class CallSite:
         emit: Takes stream events. None if nobody wants them.
         trace: The cycle under which calls are counted in the agent's metrics.
         extra_tool: A tool for this invocation alone.
+        surroundings: What tools and hooks find in the invocation state, such as the agent and its messages.
     """
 
     run: Run
@@ -36,6 +37,11 @@ class CallSite:
     emit: Emit | None = None
     trace: Trace | None = None
     extra_tool: AgentTool | None = None
+    surroundings: dict[str, Any] | None = None
+
+    def expose(self, invocation_state: dict[str, Any]) -> None:
+        """Do this just before user code runs: other agents that share the dict put their own values there."""
+        invocation_state.update(self.surroundings or (), agent=self.run.host)
 
     def show(self, event: dict[str, Any]) -> Awaitable[None]:
         """Emit a typed event as the plain dict that callers get."""

@@ -12,7 +12,6 @@ from .._base.bridge import run_sync
 from .._base.cancel import CancelToken
 from .._base.replay import unique_hex
 from ..interrupt._pass import current_pass, restore_pass
-from ..interrupt._question import Halt
 from ..interrupt._run import Run
 from ..interrupt._state import InterruptState
 from ._call import ToolCall
@@ -51,8 +50,8 @@ async def call_alone(
     unfollow = None if run.parent is None else run.signal.follow(run.parent.signal)
     hidden = current_pass.set(None)
     try:
-        if run.parent is not None and run.parent.revoked:
-            raise Halt(None)
+        if run.parent is not None:
+            run.parent.check_open()
         await call.run()
     finally:
         restore_pass(hidden)

@@ -79,6 +79,10 @@ class FunctionToolMetadata:
         except Exception as error:
             raise ValueError(f"Validation failed for input parameters: {error}") from error
 
+    @property
+    def takes_surroundings(self) -> bool:
+        return bool(self._context_param or self._takes_agent)
+
     def inject_special_parameters(
         self,
         validated_input: dict[str, Any],

@@ -80,7 +80,15 @@ class ConcurrencyException(Exception):
 
 
 class ResumeConflictError(ConcurrencyException):
-    """Another worker is resuming this pause, or has moved the session on since it was loaded. Nothing ran."""
+    """Another worker is resuming this pause, or has moved the session on since it was loaded.
+
+    Attributes:
+        held: The first of the two. That worker may yet fail, so the answers are worth sending again later.
+    """
+
+    def __init__(self, message: str = "", *, held: bool = False) -> None:
+        super().__init__(message)
+        self.held = held
 
 
 class IdempotencyAbortedError(Exception):

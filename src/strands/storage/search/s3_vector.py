@@ -1,5 +1,6 @@
 """Search by meaning, through an index in Amazon S3 Vectors."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 from ..._base.bridge import run_to_completion
@@ -62,9 +63,9 @@ class S3VectorSearchStrategy:
             page = await self._send(storage, "query_vectors", **ask, nextToken=page["nextToken"])
             nearest += page["vectors"]
         return [
-            StorageSearchResult(found["key"].removeprefix(storage.prefix), 1 / (1 + found["distance"]))
+            StorageSearchResult(found["key"].removeprefix(storage.prefix), 1 / (1 + found.get("distance", math.inf)))
             for found in nearest
-            if found["key"].startswith(storage.prefix)
+            if "key" in found and found["key"].startswith(storage.prefix)
         ]
 
     async def _vector(self, storage: "S3Storage", text: str) -> dict[str, list[float]]:

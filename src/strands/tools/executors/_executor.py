@@ -9,4 +9,4 @@ from .._call import ToolCall
 class ToolExecutor(abc.ABC):
     @abc.abstractmethod
     async def run(self, calls: Sequence[ToolCall], *, streaming: bool) -> None:
-        """Run the calls that have no result yet, each in a task of its own. After a pause, all are passed again."""
+        """Run the calls that have no result yet. After a pause, all are passed again."""

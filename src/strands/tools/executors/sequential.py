@@ -6,6 +6,8 @@ from ..._base.flow import fan_out
 from .._call import ToolCall
 from ._executor import ToolExecutor
 
+_DEPTH_PER_TASK = 8
+
 
 class SequentialToolExecutor(ToolExecutor):
     """Runs calls one by one, in the order of the request. Those after a paused call wait for it.
@@ -24,9 +26,10 @@ class SequentialToolExecutor(ToolExecutor):
         for call in calls:
             if call.result is None and failed is not None:
                 name, call_id = failed.tool_use["name"], failed.tool_use["toolUseId"]
-                call.refuse(f"Not run, because the earlier call of {name!r} ({call_id}) did not succeed.")
+                await call.refuse(f"Not run, because the earlier call of {name!r} ({call_id}) did not succeed.")
             elif call.result is None:
-                await fan_out([call.run], streaming=streaming)
+                # Calls share their context variables, until the stack gets deep enough to need a fresh task.
+                await (call.run() if call.depth % _DEPTH_PER_TASK else fan_out([call.run], streaming=streaming))
             if call.result is None:
                 return
             if self.stop_on_failure and failed is None and call.result.get("status") != "success":

@@ -1,0 +1,122 @@
+"""Taking up a pause: the claim on its session, its answers, and the ways in which it ends."""
+
+from __future__ import annotations
+
+import abc
+from typing import Any
+
+from .._base.codec import copy_tree
+from ._answers import apply_answers, check_answers, holds_answers, read_answers, take_back_unchecked
+from ._question import Halt
+from ._run import Run
+from ._upstream import adopt_questions
+
+
+class Continue:
+    """The prompt of a child that is taken up from a journal: go on from wherever you are, with these answers."""
+
+    def __init__(self, answers: dict[str, Any], *, timed: bool) -> None:
+        self.answers = answers
+        self.timed = timed
+
+
+class Resumable(Run, abc.ABC):
+    """A run whose host may be paused."""
+
+    @abc.abstractmethod
+    async def close_step(self, message: str | None) -> None:
+        """End the step that the host is paused in, without running any more of it."""
+
+    async def catch_up(self) -> None:
+        """Bring the pause in line with the host's other state, after a crash between two writes."""
+
+    async def accept(self, prompt: Any) -> bool:
+        """Take the answers in a prompt, if it has any, and tell whether the run goes on from where it stopped."""
+        state, from_above = self.state, self.caller is not None and self.caller.resuming
+        journaled = isinstance(prompt, Continue)
+        if journaled or from_above or state.resuming is not None or holds_answers(prompt):
+            await self.hold_session()
+        elif self.session is not None and not state.activated:
+            await self.session.check_not_paused(self.host)
+        if state.is_live:
+            await self.catch_up()
+            adopt_questions(state, self.name)
+        goes_on = journaled or state.activated or holds_answers(prompt) or (state.is_live and prompt in (None, []))
+        if goes_on:
+            carries_on = prompt is None and state.resuming is not None
+            answers = prompt.answers if journaled else read_answers([] if carries_on else prompt)
+            if not (journaled or state.is_live):
+                raise ValueError("Received interrupt responses but agent is not in interrupt state. Nothing ran.")
+            await self.hold_session()
+            self._apply(answers, from_caller=journaled, keeps_time=not journaled or prompt.timed)
+        self.resuming = goes_on or from_above
+        return goes_on
+
+    def begin_afresh(self) -> None:
+        """Note that a new prompt has been taken on."""
+        self._claim_revision()
+        self.state.deactivate()
+        self.state.resuming = {} if self.resuming else None
+
+    def mark_paused(self) -> None:
+        self.state.activated, self.state.resuming = True, None
+        self.host._interrupt_state = self.state
+        if self.session is not None:
+            self.state.revision.take_over()
+            self.state.revision.unwritten = True
+
+    async def give_up(self, message: str | None) -> None:
+        """Close the host's pause at every depth."""
+        if not self.state.is_live:
+            return
+        try:
+            await self._close_pause(message)
+        except Halt as halt:
+            raise halt.error or halt from None
+        finally:
+            await self.let_go()
+
+    async def _close_pause(self, message: str | None) -> None:
+        from ._abandon import abandon
+
+        await self.hold_session()
+        await self.catch_up()
+        adopt_questions(self.state, self.name)
+        self.state.stamp += 1
+        self._claim_revision()
+        await abandon(self.state, message)
+        await self.close_step(message)
+        self.state.deactivate()
+
+    async def hold_session(self) -> None:
+        """Claim the host's session, and check that it is as it was loaded."""
+        if self.keeper is None and self.session is not None:
+            try:
+                self.keeper = await self.session.open_keeper(self.host)
+            except Exception as error:
+                raise Halt(error) from error
+
+    async def let_go(self) -> None:
+        keeper, self.keeper = self.keeper, None
+        if keeper is not None:
+            await keeper.close()
+
+    def _claim_revision(self) -> None:
+        """What is stored from here on differs from what other workers have loaded."""
+        if self.keeper is not None:
+            self.state.revision.take_over()
+
+    def _apply(self, answers: dict[str, Any], *, from_caller: bool, keeps_time: bool) -> None:
+        """The one place where a question gets its answer."""
+        state = self.state
+        answers = {**take_back_unchecked(state), **answers}
+        guarded = [each.name for name, each in state.interrupts.items() if name in answers and each.origin.hops]
+        if guarded and self.caller is not None and not from_caller:
+            raise ValueError(f"{guarded} can only be answered by the caller whose hook asked")
+        news = check_answers(state, answers, stored=self.is_stored)
+        self._claim_revision()
+        apply_answers(state, news, keeps_time=keeps_time)
+        kept = {name: state.interrupts[name].response for name in answers if name in state.interrupts}
+        state.resuming = {**(state.resuming or {}), **kept}
+        if state.activated:
+            state.context["responses"] = [state.interrupts[name].respond(copy_tree(kept[name])) for name in kept]
