@@ -31,7 +31,7 @@ class Out:
 
 
 class Shortcut(Generic[T]):
-    """Await this to have the nearest `Events` drive some work itself, so its events need not pass the callers between."""
+    """Await this to have the nearest `Events` drive some work itself, so that its events skip the callers."""
 
     def __init__(self, work: Generator[Any, Any, T]) -> None:
         self.work = work

@@ -72,7 +72,7 @@ class Transcript:
 
     async def announce_again(self, run: Run, context: InvocationContext | None) -> None:
         """If a hook failed on the last message during a resume, a session may not have it yet."""
-        message = run.state.keepsakes.get(_UNANNOUNCED)
+        message: Any = run.state.keepsakes.get(_UNANNOUNCED)
         if message is not None and message is self.last:
             await self.announce(message, run, context)
 

@@ -65,7 +65,7 @@ class Keeper:
                 self._claim = acquire(self._slot.key)
             if self._claim is None:
                 raise ResumeConflictError(
-                    f"A resume of {self._slot.label} is under way, or the lease of one that failed has yet to lapse. {_REBUILD}",
+                    f"A resume of {self._slot.label} is under way, or its lease has yet to lapse. {_REBUILD}",
                     held=True,
                 )
         try:
