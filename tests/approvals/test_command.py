@@ -68,11 +68,16 @@ def test_a_missing_option_is_a_wrong_command_line(tmp_path):
     assert run(*COMMAND, "list").returncode == run(*COMMAND, "review", "--store", tmp_path).returncode == USAGE
 
 
-def test_a_copy_of_the_store_is_noticed(counter):
+def test_a_copy_of_the_store_is_refused_before_anything_runs(counter, layout):
     [name] = counter.pause("one")
-    shutil.copytree(counter.store, counter.store + "-other")
-    done = counter.run("reject", name, factory="elsewhere")
-    assert done.returncode == ERROR and "copy" in done.stderr
+    shutil.copytree(counter.store, counter.store + "-other", copy_function=os.link)
+    done = counter.run("approve", name, factory="elsewhere")
+    assert (done.returncode, effects()) == (ERROR, []) and "is a copy of" in done.stderr
+
+
+def test_another_name_for_the_store_is_no_copy(counter, layout):
+    os.symlink(counter.store, counter.store + "-other")
+    assert (counter.run("approve", *counter.pause("one"), factory="elsewhere").returncode, effects()) == (DONE, [5])
 
 
 def test_a_factory_may_give_all_agents_of_a_session(counter):

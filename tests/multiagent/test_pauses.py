@@ -7,7 +7,7 @@ import pytest
 
 from strands import Agent, tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterMultiAgentInvocationEvent, AfterNodeCallEvent, BeforeNodeCallEvent
+from strands.hooks import AfterMultiAgentInvocationEvent, AfterNodeCallEvent, BeforeNodeCallEvent, BeforeToolCallEvent
 from strands.interrupt import Interrupt
 from strands.multiagent import MultiAgentBase, MultiAgentResult, Status
 from strands.multiagent.base import NodeResult
@@ -112,6 +112,16 @@ def test_two_calls_of_one_team_tool_stay_apart(cast, team):
     assert (cast.paid, sorted(starts(cast))) == ([["b", 5]], list("aabbcc"))
 
 
+@each_team
+def test_a_team_tool_hands_its_nodes_the_callers_state(cast, team):
+    built, tenants = team()(cast), []
+    note = lambda event: tenants.append(event.invocation_state.pop("tenant", None))  # noqa: E731
+    built.nodes["b"].executor.add_hook(note, BeforeToolCallEvent)
+    top, state = boss(built.as_tool(name="team")), {"tenant": 7}
+    top(yes(top("go", invocation_state=state)), invocation_state={"tenant": 8})
+    assert (tenants[:2], state["tenant"], cast.paid) == ([7, 8], 7, [["b", 5]])
+
+
 def test_a_failed_team_is_an_error_result(cast):
     top = boss(graph("ab", set_max_node_executions=1)(cast).as_tool(name="team"))
     top("go")
@@ -202,6 +212,17 @@ def test_the_same_answers_continue_after_a_hook_error(cast, team, event):
         built(yes(paused))
     assert built(yes(paused)).status == Status.COMPLETED
     assert (cast.paid, starts(cast)) == ([["b", 5]], ["a", "b", "c"])
+
+
+def test_a_custom_node_goes_on_after_a_model_error_in_the_agent_that_it_paused_on(cast):
+    inner = payer("b", OSError("down"))(cast)
+    team = graph("a", a=lambda _: Wrapper(inner))(cast)
+    answers = yes(team("go"))
+    with pytest.raises(Exception, match="down"):
+        team(answers)
+    inner.model.lines = ["ok"]
+    [doubt] = team(answers).interrupts  # The node's own code may have caught the error, and acted on it.
+    assert (team([doubt.respond("retry")]).status, cast.paid) == (Status.COMPLETED, [["b", 5]])
 
 
 @pytest.mark.parametrize("build", [lambda b: graph("b", b=b), swarm])

@@ -1,3 +1,5 @@
+import boto3
+
 from strands.approvals import list_waiting
 from tests.approvals.counter import Counter
 from tests.approvals.office import effects
@@ -16,6 +18,16 @@ def test_two_operators_on_a_bucket_cause_one_effect(counter, layout, s3):
     ends = [*map(finish, rivals)]
     assert (sorted(end.returncode for end in ends), effects()) == ([0, 4], [5]), [end.stderr for end in ends]
     assert [item.id for item in remote.waiting()] == [other]
+
+
+def test_a_copy_of_a_prefix_is_refused_before_anything_runs(counter, layout, s3):
+    remote, client = Counter(f"s3://{(bucket := s3.new_bucket())}/team"), boto3.client("s3")
+    [name] = remote.pause("one")
+    for key in s3.contents(bucket):
+        data = client.get_object(Bucket=bucket, Key=key)["Body"].read()
+        client.put_object(Bucket=bucket, Key=key.replace("team", "team-other", 1), Body=data)
+    done = remote.run("approve", name, factory="elsewhere")
+    assert (done.returncode, effects()) == (1, []) and "is a copy of" in done.stderr
 
 
 def test_one_object_that_cannot_be_read_hides_no_other(counter, s3):

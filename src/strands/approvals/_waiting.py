@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -80,8 +81,20 @@ class Waiting:
                 f"The factory's agent for session {self.session_id!r} does not hold {self.id}. Its session manager "
                 f"has to read {self.location}. Nothing ran."
             )
+        self._refuse_copy(owner)
         state.ledger.signer = by
         return owner
+
+    def _refuse_copy(self, owner: Any) -> None:
+        """An answer that is given in a copy leaves the question open here, to be approved a second time."""
+        session = owner._session_manager if self.owner_kind == AGENT else owner.session_manager
+        if session is None:
+            raise ValueError(f"The factory's agent has no session manager to store the answer in {self.location}.")
+        theirs = session.locate(owner) if hasattr(session, "locate") else None
+        if theirs is not None and not _is_same_file(theirs, self.location):
+            raise ValueError(
+                f"The factory opens {theirs}, which is a copy of {self.location}. Point both at one store. Nothing ran."
+            )
 
     def _is(self, interrupt_id: str, asked_at: float | None, reason: Any) -> bool:
         return self.id == short_id((self.session_id, self.owner_kind, self.owner_id), interrupt_id, asked_at, reason)
@@ -97,6 +110,14 @@ class Waiting:
             gave = ", ".join(f"{kind} {name!r}" for kind, name in found) or "nothing"
             raise ValueError(f"{self.id} belongs to {self.owner_kind} {self.owner_id!r}, but the factory gave {gave}.")
         return owner
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    """Folders are compared, since the file of a copy may be a hard link."""
+    try:
+        return one == other or os.path.samefile(os.path.dirname(one), os.path.dirname(other))
+    except OSError:
+        return False
 
 
 def missing_tools(owner: Any) -> list[str]:
