@@ -1,7 +1,6 @@
 """The signal that asks running work to stop, and a way to end a wait on it."""
 
 import asyncio
-import contextlib
 import threading
 import types
 from collections.abc import Callable, Coroutine, Generator
@@ -88,45 +87,61 @@ def until_cancelled(
     Raises:
         Stopped: The token ended the work.
     """
-    fired = False
-
-    def interrupt(awaited: "asyncio.Future[Any]") -> None:
-        nonlocal fired
-        if not fired and (token.forced or not forced):
-            fired = awaited.cancel()
-
+    cancellation = _Cancellation(token, forced)
     step: Callable[[Any], Any] = work.send
     value: Any = None
-    while True:
-        try:
-            awaited = step(value)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
-        except asyncio.CancelledError:
-            if fired and not _task_is_cancelling():
-                raise Stopped from None
-            raise
-        unlisten = None
-        if awaited is None:  # A bare `sleep(0)` has no future to cancel.
-            if not fired and token.is_set() and (token.forced or not forced):
-                fired, step, value = True, work.throw, asyncio.CancelledError()
-                continue
-        elif type(awaited) is not Out and isinstance(awaited, asyncio.Future):
-            unlisten = token.listen(_later(interrupt, awaited))
-        try:
-            step, value = work.send, (yield awaited)
-        except BaseException as error:
-            step, value = work.throw, error
-        finally:
-            if unlisten is not None:
-                unlisten()
+    try:
+        while True:
+            awaited, unlisten = step(value), None
+            if awaited is None and cancellation.is_due:  # A bare `sleep(0)`, which has no future.
+                cancellation.fire(asyncio.current_task())
+            elif type(awaited) is not Out and isinstance(awaited, asyncio.Future):
+                unlisten = cancellation.watch(awaited)
+            try:
+                step, value = work.send, (yield awaited)
+            except BaseException as error:
+                step, value = work.throw, error
+            finally:
+                if unlisten is not None:
+                    unlisten()
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
+    except asyncio.CancelledError:
+        if cancellation.withdraw():
+            raise Stopped from None
+        raise
+    finally:
+        value = None  # An exception here would refer to this frame.
+        cancellation.withdraw()
 
 
-def _later(action: Callable[[Any], None], future: "asyncio.Future[Any]") -> Callable[[], None]:
-    return lambda: call_on(future.get_loop(), action, future)
+class _Cancellation:
+    """Cancels a task at most once, and takes that back afterwards, as `asyncio.timeout` does."""
 
+    _task: Any = None
+    _spent = False
 
-def _task_is_cancelling() -> bool:
-    with contextlib.suppress(AttributeError):  # Python 3.10 cannot tell.
-        return bool(asyncio.current_task().cancelling())  # type: ignore[union-attr, attr-defined, unused-ignore]
-    return False
+    def __init__(self, token: CancelToken, forced: bool) -> None:
+        self._token, self._forced = token, forced
+
+    @property
+    def is_due(self) -> bool:
+        return not self._spent and self._token.is_set() and (self._token.forced or not self._forced)
+
+    def watch(self, awaited: "asyncio.Future[Any]") -> Callable[[], None]:
+        task = asyncio.current_task()
+
+        def check() -> None:
+            if self.is_due and not awaited.done():  # Else the task has moved on, or is about to.
+                self.fire(task)
+
+        return self._token.listen(lambda: call_on(awaited.get_loop(), check))
+
+    def fire(self, task: Any) -> None:
+        self._spent, self._task, self._others = True, task, getattr(task, "cancelling", int)()
+        task.cancel()
+
+    def withdraw(self) -> bool:
+        """Tell whether this was the only reason for a cancellation. Python 3.10 keeps no count, and says yes."""
+        task, self._task = self._task, None
+        return task is not None and getattr(task, "uncancel", int)() <= self._others

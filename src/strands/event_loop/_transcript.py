@@ -72,8 +72,8 @@ class Transcript:
 
     async def announce_again(self, run: Run, context: InvocationContext | None) -> None:
         """If a hook failed on the last message during a resume, a session may not have it yet."""
-        message: Any = run.state.keepsakes.get(_UNANNOUNCED)
-        if message is not None and message is self.last:
+        message = run.state.keepsakes.get(_UNANNOUNCED)
+        if message is not None and any(message is last for last in self.messages[-1:]):
             await self.announce(message, run, context)
 
     def redact_user_message(self, text: str) -> Message | None:

@@ -26,7 +26,6 @@ from ._chat.cache_control import finish_marks, mark_latest, marked_system_messag
 from ._chat.caching import key_field
 from ._chat.content import Json, file_part, image_part, thinking_part, video_part
 from ._chat.errors import mapped_errors
-from ._chat.litellm_cancel import ReadOnOwnTasks, on_own_task
 from ._chat.litellm_pool import hang_up_when_the_loop_ends
 from ._chat.litellm_route import Route, route_of
 from ._chat.output import T, from_text, from_tool_call
@@ -188,14 +187,14 @@ class LiteLLMModel(OpenAIModel):
 
     async def _complete(self, request: Json) -> Any:
         await hang_up_when_the_loop_ends()
-        return await on_own_task(litellm.acompletion(**self.client_args | request))
+        return await litellm.acompletion(**self.client_args | request)
 
     @asynccontextmanager
     async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
         with _mapped_errors():
             reply = await self._complete(request)
             async with chunks_of(reply, request["stream"]) as chunks:
-                yield ReadOnOwnTasks(chunks)
+                yield chunks
 
 
 @contextmanager

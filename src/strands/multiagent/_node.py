@@ -58,7 +58,7 @@ def check_executor(executor: Any, seen: set[int]) -> None:
         raise ValueError("Duplicate node instance detected: one object cannot serve two nodes. Build one for each.")
     if getattr(executor, "_session_manager", None) is not None:
         raise ValueError(
-            "Session persistence is not supported for an agent that is a node. Give the session manager to the Graph "
+            "Session persistence is not supported for Graph or Swarm nodes. Give the session manager to the Graph "
             "or Swarm, which stores its paused agents."
         )
     seen.add(id(executor))

@@ -3,6 +3,8 @@
 import threading
 from typing import Any
 
+from .._base.product import user_agent_extra
+
 _building = threading.Lock()  # A client is safe to share between threads, but the session that builds it is not.
 
 
@@ -11,9 +13,10 @@ def aws_client(session: Any, service: str, config: Any, **options: Any) -> Any:
     from botocore.config import Config
 
     config = config or Config()
-    agent = f"{config.user_agent_extra or ''} strands-agents".lstrip()
     with _building:
-        return session.client(service, config=config.merge(Config(user_agent_extra=agent)), **options)
+        return session.client(
+            service, config=config.merge(Config(user_agent_extra=user_agent_extra(config))), **options
+        )
 
 
 class Connection:
