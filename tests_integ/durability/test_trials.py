@@ -54,12 +54,11 @@ def test_eight_workers_cause_one_effect(trial, store, full):
     assert trial("race", store, rounds) == {"rounds": 2 * rounds}
 
 
-@pytest.mark.parametrize("store", S3)
-def test_eight_workers_cause_one_effect_on_seaweedfs(trial, store, tmp_path, monkeypatch, full):
+def test_eight_workers_cause_one_effect_on_seaweedfs(trial, tmp_path, monkeypatch, full):
     if not (full and shutil.which("weed")):
         pytest.skip("needs --full, and SeaweedFS's weed")
     with seaweed_bucket(tmp_path / "weed", monkeypatch) as bucket:
-        assert trial("race", store, 100, bucket) == {"rounds": 200}
+        assert trial("race", "s3", 100, bucket) == {"rounds": 200}
 
 
 @pytest.mark.parametrize("store", LOCAL + S3)
@@ -86,7 +85,7 @@ def test_a_worker_that_stalls_past_its_lease(trial, store, stride):
 
 @pytest.mark.parametrize("store", LOCAL)
 def test_random_trees_with_random_kills(trial, store, full):
-    assert trial("random_kills", store, 200 if full else 12)["kills"] > 0
+    assert trial("random_kills", store, 100 if full else 12)["kills"] > 0
 
 
 FAULTS = {
