@@ -24,6 +24,10 @@ def times(ratio: float | None) -> str:
     return "–" if ratio is None else f"{ratio:.1f}×" if ratio >= 2 else f"{ratio:.2f}×"
 
 
+def verdict(target: str, met: bool) -> str:
+    return f"{target}, {'met' if met else 'short'}"
+
+
 def table(header: list[str], lines: list[list[str]]) -> str:
     if not lines:
         return ""
@@ -48,7 +52,7 @@ def ratios(results: Results) -> str:
     for name, samples in measured_rows(results):
         cpu, wall, target = medians(samples, "cpu_ms"), medians(samples, "wall_ms"), ROWS[name].target
         ratio = lead(cpu, UPSTREAM)
-        goal = f"{target}×, {'met' if ratio >= target else 'short'}" if target and ratio else "–"
+        goal = verdict(f"{target}×", ratio >= target) if target and ratio else "–"
         cells = [ROWS[name].title, figure(cpu.get(OURS)), times(ratio), goal, times(lead(wall, UPSTREAM))]
         for costs in (cpu, wall):
             best = min((peer for peer in PEERS if peer in costs), key=costs.get, default=None)
@@ -68,7 +72,9 @@ def absolutes(results: Results) -> str:
         lines.append([ROWS[name].title, *cells])
     if "start" in results["rows"]:
         memory = medians(results["rows"]["start"], "memory_mb")
-        title = f"Memory after the first answer, MB (target: under {MAX_MEMORY_MB})"
+        goal = f"under {MAX_MEMORY_MB}"
+        goal = verdict(goal, memory[OURS] < MAX_MEMORY_MB) if OURS in memory else goal
+        title = f"Memory after the first answer, MB (target: {goal})"
         lines.append([title, *(figure(memory.get(side)) for side in sides)])
     return table(["CPU ms / wall ms", *(SIDES[side].title for side in sides)], lines)
 
@@ -84,7 +90,7 @@ def _growth_lines(checks: Results) -> Iterator[tuple[str, list[float], float]]:
 
 def growth(results: Results) -> str:
     lines = [
-        [title, figure(small), figure(large), times(large / small), f"{limit}×"]
+        [title, figure(small), figure(large), times(large / small), verdict(f"{limit}×", large <= small * limit)]
         for title, (small, large), limit in _growth_lines(results["checks"])
     ]
     return table(["Cost", "At 200", "At 2,000", "Growth", "Target, at most"], lines)

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import closing
+from contextlib import asynccontextmanager, closing
 from types import SimpleNamespace
 
 import pytest
@@ -40,6 +40,25 @@ def test_a_side_that_merges_deltas_is_caught():
 
     with pytest.raises(WorkNotDone, match="answers"):
         do_twice(SimpleNamespace(build=floor.build, stream=stream), ROWS["stream"])
+
+
+def test_a_side_that_runs_the_tool_before_its_approval_is_caught():
+    @asynccontextmanager
+    async def nest(team, folder):
+        async with floor.nest(team, folder) as (pause, resume):
+
+            async def run_through():
+                return await resume(await pause())
+
+            yield run_through, resume
+
+    with pytest.raises(WorkNotDone, match="tool runs before the approval"):
+        do_twice(SimpleNamespace(nest=nest), ROWS["pause"])
+
+
+def test_growth_past_its_limit_is_marked():
+    lines = tables.growth({"checks": {"growth": {"cycle_us": [100, 131], "delta_us": [100, 129]}}}).splitlines()
+    assert [line.split(" | ")[-1] for line in lines[2:]] == ["1.3×, short |", "1.3×, met |"]
 
 
 def test_ratios_are_of_medians_and_name_the_best_peer():
