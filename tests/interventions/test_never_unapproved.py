@@ -156,3 +156,13 @@ def test_a_sub_agents_gate_holds_across_a_restart(shop, tmp_path, gate, answer, 
     paused = build()("go")
     assert shop.answer(build(), paused, answer).stop_reason == "end_turn"
     assert shop.paid == paid
+
+
+def test_a_no_outlasts_a_further_pause(shop):
+    agent = shop.agent(interventions=[handler := Decides(lambda event: Confirm(prompt="Sure?"))])
+    paused = agent("go")
+    agent.add_hook(lambda event: event.interrupt("and?"), BeforeToolCallEvent, order=200)
+    paused = shop.answer(agent, paused, "no")
+    handler.decide = lambda event: Proceed()
+    assert shop.answer(agent, paused, "fine").stop_reason == "end_turn"
+    assert shop.paid == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .._base.codec import copy_tree
@@ -37,6 +38,15 @@ def earlier_question(event: BeforeToolCallEvent, name: str) -> Interrupt | None:
     asking = bound_pass(event)
     asked = asking.own_questions(BEFORE_TOOL) if asking else ()
     return next((question for question in asked if question.name == name), None)
+
+
+def unread_answer(question: Interrupt, event: BeforeToolCallEvent, otherwise: object) -> object:
+    """Give the answer, unless its asker has read it in this pass: only an unread one is found by its name alone."""
+    origin, question.origin = question.origin, replace(question.origin, exact=False)
+    try:
+        return event.interrupt(question.name, reason=[origin.reason], response=otherwise)
+    finally:
+        question.origin = origin
 
 
 def hold_to(question: Interrupt, event: BeforeToolCallEvent) -> None:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from .._base.settle import settled
 from ..hooks import events
 from ..hooks.registry import HookOrder, HookRegistry
-from ._steps import earlier_question, hold_to, still_undecided, tell_model
+from ._steps import earlier_question, hold_to, still_undecided, tell_model, unread_answer
 from .actions import Confirm, Deny, Guide, InterventionAction, Proceed, Transform, default_evaluate
 from .handler import InterventionHandler, OnError
 
@@ -81,12 +81,9 @@ class _Panel:
             return await self._hear(handler, event)
         hold_to(earlier, event)
         action = await self._hear(handler, event)
-        # A stored answer outranks `response`, which thus counts only if the handler has read the answer itself.
-        return (
-            Confirm(prompt=f"{earlier.reason} (asked earlier)", response=True)
-            if isinstance(action, Proceed)
-            else action
-        )
+        if isinstance(action, Proceed) and not default_evaluate(unread_answer(earlier, event, otherwise=True)):
+            return Deny(f"A person did not approve: {earlier.reason}")
+        return action
 
     async def _hear(self, handler: InterventionHandler, event: Any) -> Proceed | Deny | Guide | Confirm:
         """Get a handler's decision. A `Transform` is carried out here, under the handler's error policy."""
