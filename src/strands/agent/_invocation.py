@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Awaitable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import json_form
@@ -23,35 +21,19 @@ from ..interrupt._state import InterruptState
 from ..telemetry._run_spans import start_run
 from ..tools._call_site import CallSite
 from ..types._agent_result import AgentResult, texts_of
-from ..types._invocation_context import InvocationContext
 from ..types.exceptions import ReplayError
 from ._prompt import checkpoint_in, to_messages
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
-
     from ..event_loop._output import OutputGoal
     from ..telemetry._run_spans import RunSpans
     from ..types.content import Message, Messages
     from ._parts import Parts
+    from ._request import Request
     from .agent import Agent
 
 _ABANDONED = "The request for approval was abandoned, so this call did not finish."
 _OUTPUT, _TRACE = "output", "traceparent"
-
-
-@dataclass
-class Request:
-    """The arguments of a call, beside its prompt, and the agent's defaults for them."""
-
-    invocation_state: dict[str, Any]
-    context: InvocationContext
-    output_model: type[BaseModel] | None = None
-    output_prompt: str | None = None
-    default_output_model: type[BaseModel] | None = None
-    token: Any = None
-    cancel_signal: threading.Event | None = None
-    checkpointing: bool = False
 
 
 class Invocation(Runnable[AgentResult]):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree
 from ..event_loop._transcript import Transcript
+from ..interrupt._ledger import Ledger
 from ..types._snapshot import ALL_SNAPSHOT_FIELDS
 from .state import AgentState
 
@@ -61,3 +62,14 @@ class Parts:
             agent._model_state = copy_tree(data["model_state"])
         for name in self.snapshot_parts.keys() & data.keys():
             self.snapshot_parts[name][1](data[name])
+
+    def reset_point(self, agent: Agent) -> Callable[[], None]:
+        data = copy_tree(self.capture(agent, ("messages", "state", "model_state")))
+
+        def reset() -> None:
+            self.restore(agent, data)
+            agent._interrupt_state.deactivate()
+            if agent._session_manager is None:  # Ids count anew: a caller's own ledger keeps them apart.
+                agent._interrupt_state.ledger = Ledger()
+
+        return reset

@@ -8,7 +8,7 @@ import threading
 import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from typing_extensions import Self
@@ -18,18 +18,16 @@ from .._base.codec import copy_tree
 from .._base.flow import Events
 from .._base.replay import unique_hex
 from .._identifier import Identifier, validate
-from ..event_loop._transcript import History, Transcript
+from ..event_loop._transcript import History
 from ..handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
 from ..hooks.events import AgentInitializedEvent
 from ..hooks.registry import HookCallback, HookOrder, HookProvider, HookRegistry
-from ..interrupt._ledger import Ledger
-from ..interrupt._run import Run
 from ..interrupt._state import InterruptState
 from ..interrupt._upstream import adopt_questions
 from ..middleware._registry import MiddlewareRegistry
 from ..plugins.registry import _PluginRegistry
 from ..telemetry.metrics import EventLoopMetrics
-from ..tools._direct import ToolCaller, call_alone, exchange_for
+from ..tools._direct import ToolCaller
 from ..tools.executors.concurrent import ConcurrentToolExecutor
 from ..tools.registry import ToolRegistry
 from ..types._agent_result import AgentResult
@@ -39,9 +37,11 @@ from ..types.agent import AgentInput, ConcurrentInvocationMode, Limits
 from ..types.content import Messages, SystemContentBlock, split_system_prompt
 from ..types.exceptions import SnapshotException
 from . import _assembly as assembly
+from ._direct_call import call_directly
 from ._gate import Gate
-from ._invocation import Invocation, Request
+from ._invocation import Invocation
 from ._parts import Parts
+from ._request import Request, given_options
 from .base import AgentBase
 from .state import AgentState
 
@@ -58,7 +58,7 @@ if TYPE_CHECKING:
     from ..session.session_manager import SessionManager
     from ..storage.storage import Storage
     from ..tools.executors._executor import ToolExecutor
-    from ..types.tools import AgentTool, ToolResult, ToolUse
+    from ..types.tools import AgentTool
 
 T = TypeVar("T", bound="BaseModel")
 
@@ -217,7 +217,7 @@ class Agent(AgentBase):
             cancel_signal: Setting it is the same as `cancel()`.
             invocation_context: Count towards the usage and limits of another call.
         """
-        options = _given(locals())
+        options = given_options(locals())
 
         async def call() -> AgentResult:
             try:
@@ -242,7 +242,7 @@ class Agent(AgentBase):
         **kwargs: Any,
     ) -> AgentResult:
         """The async form of calling the agent."""
-        options = _given(locals())
+        options = given_options(locals())
         if getattr(self.stream_async, "__func__", None) is _OWN_STREAM:
             return await self._invocation(options, streaming=False).call(prompt)
         event: Any = None
@@ -264,29 +264,17 @@ class Agent(AgentBase):
         **kwargs: Any,
     ) -> AsyncIterator[Any]:
         """Yield the events of a call as dicts, and last `{"result": ...}`. Closing the stream cancels the call."""
-        run = self._invocation(_given(locals()), streaming=True)
+        run = self._invocation(given_options(locals()), streaming=True)
         source = Events(lambda: run.call(prompt), run.set_idle if run.parent is not None else None)
         async with aclosing(source.read(lambda result: {"result": result})) as events:
             async for event in events:
                 yield event
 
     def _invocation(self, options: dict[str, Any], *, streaming: bool) -> Invocation:
-        take = options.pop
-        shared = take("invocation_state", None)
-        request = Request(
-            {} if shared is None else shared,
-            InvocationContext.open(take("invocation_context", None), take("limits", None)),
-            take("structured_output_model", None),
-            take("structured_output_prompt", self._structured_output_prompt),
-            self._default_structured_output_model,
-            take("idempotency_token", None),
-            take("cancel_signal", None),
-            self._checkpointing,
-        )
         handler = options.get("callback_handler") or self.callback_handler
-        if options:
-            warnings.warn("`**kwargs` parameter is deprecating: pass invocation_state={...} instead", stacklevel=3)
-            request.invocation_state = options if shared is None else {**options, "invocation_state": shared}
+        request = Request.read(
+            options, self._default_structured_output_model, self._structured_output_prompt, self._checkpointing
+        )
         return Invocation(self, self._parts, request, handler, streaming=streaming)
 
     def structured_output(self, output_model: type[T], prompt: AgentInput = None) -> T:
@@ -309,24 +297,7 @@ class Agent(AgentBase):
     @cached_property
     def tool_caller(self) -> Any:
         # Made on first use: it refers back to the agent, which then lives until the next garbage collection.
-        return ToolCaller(self, Agent._call_directly)
-
-    async def _call_directly(
-        self, tool_use: ToolUse, shared: dict[str, Any], record: bool | None, lead_in: str | None
-    ) -> ToolResult:
-        parts, record = self._parts, self.record_direct_tool_call if record is None else record
-        shared.update(model=self.model, messages=self.messages, system_prompt=self.system_prompt)
-        shared["tool_config"] = {"tools": [{"toolSpec": spec} for spec in self.tool_registry.get_all_tool_specs()]}
-        with parts.gate.direct_call(records=record) as signal:
-            if record and self._interrupt_state.pending_tool_execution is not None:
-                raise RuntimeError("A resume was cut short in a batch of tools. Continue or abandon it first.")
-            result = await call_alone(self, tool_use, shared, signal=signal, middleware=parts.middleware)
-            if record:
-                run = Run(self, self.name, self._interrupt_state, self.hooks, signal)
-                for message in exchange_for(self, tool_use, result, lead_in):
-                    await Transcript(self).add(message, run, None)
-                self.conversation_manager.apply_management(self)
-        return result
+        return ToolCaller(self, partial(call_directly, self._parts))
 
     def as_tool(
         self,
@@ -443,15 +414,7 @@ class Agent(AgentBase):
 
     def reset_point(self) -> Callable[[], None]:
         """Give a function that takes the history and the state back to how they are now, and drops any pause."""
-        data = copy_tree(self._parts.capture(self, ("messages", "state", "model_state")))
-
-        def reset() -> None:
-            self._parts.restore(self, data)
-            self._interrupt_state.deactivate()
-            if self._session_manager is None:  # Ids count anew: a caller's own ledger keeps them apart.
-                self._interrupt_state.ledger = Ledger()
-
-        return reset
+        return self._parts.reset_point(self)
 
     @property
     def system_prompt(self) -> str | None:
@@ -550,15 +513,6 @@ class Agent(AgentBase):
 
 
 _OWN_STREAM = Agent.stream_async
-
-
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Give the keyword arguments that a call was really passed, from its `locals()`."""
-    named = {name: value for name, value in arguments.items() if value is not None and name not in _NOT_OPTIONS}
-    return {**named, **arguments["kwargs"]}
-
-
-_NOT_OPTIONS = frozenset({"self", "prompt", "kwargs"})
 
 
 def _deprecated(method: str) -> None:
