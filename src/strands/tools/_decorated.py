@@ -62,7 +62,7 @@ class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
         last: ToolResultEvent | ToolInterruptEvent
         try:
             arguments = self._metadata.validate_input(tool_use.get("input", {}))
-            self._metadata.inject_special_parameters(arguments, tool_use, invocation_state, kwargs.get("_tool_context"))
+            self._metadata.inject_special_parameters(arguments, tool_use, invocation_state)
             value = await run_in_thread(function, **arguments) if self.blocking else function(**arguments)
             # Go by what came back: a sync decorator may hide an async function.
             if type(value) is not str and inspect.isawaitable(value):

@@ -92,7 +92,7 @@ class FunctionToolMetadata:
     ) -> None:
         """Add the context and the agent to the arguments, if the function takes them."""
         if self._context_param:
-            validated_input[self._context_param] = tool_context or _context_outside_loop(tool_use, invocation_state)
+            validated_input[self._context_param] = tool_context or _new_context(tool_use, invocation_state)
         if self._takes_agent and "agent" in invocation_state:
             validated_input["agent"] = invocation_state["agent"]
 
@@ -139,7 +139,7 @@ def _trim(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def _context_outside_loop(tool_use: ToolUse, invocation_state: dict[str, Any]) -> ToolContext:
+def _new_context(tool_use: ToolUse, invocation_state: dict[str, Any]) -> ToolContext:
     agent = invocation_state["agent"]
     signal = getattr(agent, "cancel_signal", None) or threading.Event()
     return ToolContext(tool_use=tool_use, agent=agent, invocation_state=invocation_state, cancel_signal=signal)

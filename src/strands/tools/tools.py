@@ -1,10 +1,10 @@
 """Tools with a hand-written spec, and the checks on a tool's name."""
 
-import inspect
 import re
 from typing import Any
 
 from .._base.bridge import run_in_thread
+from .._base.settle import settled
 from ..types._events import ToolResultEvent
 from ..types.tools import AgentTool, ToolGenerator, ToolResult, ToolSpec, ToolUse
 from ._function_tool import FunctionTool
@@ -59,4 +59,4 @@ class PythonAgentTool(FunctionTool):
             outcome = await run_in_thread(self._tool_func, tool_use, **invocation_state)
         else:
             outcome = self._tool_func(tool_use, **invocation_state)
-        yield ToolResultEvent(await outcome if inspect.isawaitable(outcome) else outcome)
+        yield ToolResultEvent(await settled(outcome))
