@@ -12,6 +12,17 @@ from ..hooks.events import (
     BeforeToolCallEvent,
 )
 
+__all__ = [
+    "Confirm",
+    "Deny",
+    "Guide",
+    "InterventionAction",
+    "LifecycleEvent",
+    "Proceed",
+    "Transform",
+    "default_evaluate",
+]
+
 LifecycleEvent = (
     BeforeInvocationEvent | BeforeModelCallEvent | AfterModelCallEvent | BeforeToolCallEvent | AfterToolCallEvent
 )

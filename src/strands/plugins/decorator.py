@@ -5,6 +5,8 @@ from typing import Any, TypeVar, overload
 
 from ..hooks._type_inference import infer_event_types
 
+__all__ = ["hook"]
+
 _Callback = TypeVar("_Callback", bound=Callable[..., None | Awaitable[None]])
 
 _MARK = "_hook_event_types"

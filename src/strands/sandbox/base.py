@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from ..types.tools import AgentTool
 
+__all__ = ["Sandbox"]
+
 
 class Sandbox(ABC):
     """A place to run commands and keep files. Tools reach it as `tool_context.agent.sandbox`.

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import threading
     from collections.abc import AsyncGenerator
 
+__all__ = ["PosixShellSandbox", "build_shell_env_prefix", "validate_env_keys"]
+
 # Linux limits one argument to 128 KiB, and a command is one argument. Base64 adds a third.
 _PIECE_BYTES = 60_000
 

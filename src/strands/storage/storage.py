@@ -9,6 +9,8 @@ from typing_extensions import TypeVar
 
 from ..types.exceptions import StorageError
 
+__all__ = ["Storage", "StorageSearchResult"]
+
 ListQuery = TypeVar("ListQuery", default=str, contravariant=True)
 SearchQuery = TypeVar("SearchQuery", default=str, contravariant=True)
 

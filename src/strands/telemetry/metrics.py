@@ -16,6 +16,17 @@ if TYPE_CHECKING:
     from ..types.event_loop import Metrics, Usage
     from ..types.tools import ToolUse
 
+__all__ = [
+    "AgentInvocation",
+    "EventLoopCycleMetric",
+    "EventLoopMetrics",
+    "MetricsClient",
+    "ToolMetrics",
+    "Trace",
+    "metrics_to_string",
+    "prompt_tokens",
+]
+
 _KEPT_INVOCATIONS = 1000
 _TOKEN_KINDS = ("inputTokens", "outputTokens", "totalTokens", "cacheReadInputTokens", "cacheWriteInputTokens")
 

@@ -20,6 +20,14 @@ from ._text_file import decode_text
 from .decorator import DecoratedFunctionTool
 from .tools import PythonAgentTool
 
+__all__ = [
+    "ToolLoader",
+    "load_tool_from_string",
+    "load_tools_from_file_path",
+    "load_tools_from_module",
+    "load_tools_from_module_path",
+]
+
 
 def load_reference(source: Any) -> list[AgentTool]:
     """Load an entry of `Agent(tools=...)` that points at tools: a module, a path, a string, or a dict with a path."""

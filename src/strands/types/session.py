@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from .agent import LocalAgent
     from .content import Message
 
+__all__ = ["Session", "SessionAgent", "SessionMessage", "SessionType", "decode_bytes_values", "encode_bytes_values"]
+
 
 class SessionType(str, Enum):
     """The kind of a session. Those of a Graph or Swarm are `AGENT` too."""

@@ -2,6 +2,8 @@
 
 from .._moved import moved_names
 
+__all__: list[str] = []
+
 RENAMED = {
     f"{when}{what}InvocationEvent": f"strands.hooks.{when}{what}CallEvent"
     for when in ("Before", "After")

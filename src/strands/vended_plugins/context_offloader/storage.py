@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
     from ...sandbox.base import Sandbox
 
+__all__ = ["FileStorage", "InMemoryStorage", "S3Storage", "Storage"]
+
 _TYPE_TABLE = ".metadata.json"
 _IMAGE_SUFFIXES = ("png", "jpeg", "gif", "webp")
 

@@ -13,6 +13,8 @@ from typing import Any
 from ...tools._text_file import decode_text
 from ._front_matter import split_front_matter
 
+__all__ = ["Skill"]
+
 logger = logging.getLogger(__name__)
 
 _FETCH_SECONDS = 30

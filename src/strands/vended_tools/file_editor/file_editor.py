@@ -13,6 +13,8 @@ from ...types.tools import ToolContext
 from .._paths import plain_path, sandbox_for, turn_at
 from ._document import Document, check_size
 
+__all__ = ["DEFAULT_FILE_EDITOR_DESCRIPTION", "file_editor", "make_file_editor"]
+
 T = TypeVar("T")
 
 DEFAULT_FILE_EDITOR_DESCRIPTION = (
