@@ -20,7 +20,7 @@ from strands.types.exceptions import (
     ModelThrottledException,
 )
 from tests.agent.models import Ending, add, kinds, said
-from tests.pause.kit import agent, assert_valid, texts
+from tests.pause.kit import agent, assert_valid, session_in, texts
 
 
 @pytest.mark.parametrize("prompt", ["hi", [{"text": "hi"}], [said("user", "hi")]])
@@ -232,7 +232,7 @@ def test_a_model_that_names_no_tool_gets_three_tries():
     assert len(model.requests) == 3
 
 
-def test_a_guardrail_redacts_results_and_keeps_them_paired():
+def test_a_guardrail_redacts_results_and_keeps_them_paired(tmp_path):
     class Guarded(ScriptedModel):
         async def stream(self, messages, *arguments, **options):
             if len(messages) > 1:
@@ -240,10 +240,28 @@ def test_a_guardrail_redacts_results_and_keeps_them_paired():
             async for chunk in super().stream(messages, *arguments, **options):
                 yield chunk
 
-    worker = Agent(Guarded([tool_call("add", a=1, b=2), "Sorry."]), tools=[add], callback_handler=None)
+    model, session = Guarded([tool_call("add", a=1, b=2), "Sorry."]), session_in("file", tmp_path)
+    worker = Agent(model, tools=[add], callback_handler=None, session_manager=session)
     worker("go")
-    assert texts(worker.messages) == ["[blocked]"]
+    restored = agent("worker", session_manager=session_in("file", tmp_path))
+    assert texts(worker.messages) == texts(restored.messages) == ["[blocked]"]
     assert_valid(worker.messages)
+
+
+def test_a_model_that_never_waits_is_cancelled_between_two_chunks():
+    class Endless(ScriptedModel):
+        def stream(self, *arguments, **options):
+            return self
+
+        def __aiter__(self):
+            return self
+
+        async def __anext__(self):
+            worker.cancel()
+            return {"contentBlockDelta": {"delta": {"text": "more"}}}
+
+    worker = Agent(Endless([]), callback_handler=None)
+    assert worker("go").stop_reason == "cancelled"
 
 
 def test_a_stateful_model_keeps_the_history_itself():

@@ -68,6 +68,10 @@ def delegating_to(build, name="delegate"):
     return delegate
 
 
+def working(world, body, hooks=(), **options):
+    return world.clerk(tool_call("work"), tools=[tool(name="work", context=True, **options)(body)], hooks=hooks)
+
+
 class World:
     """Calls a top agent, which with a store is built anew for each call, as after a restart.
 

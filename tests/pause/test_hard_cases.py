@@ -15,11 +15,7 @@ from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools.executors import SequentialToolExecutor
 from strands.types.exceptions import ReplayError, ResumeConflictError, SessionException
-from tests.pause.kit import agent, answer, assert_valid, delegating_to, gate, pay, session_in, texts
-
-
-def working(world, body, hooks=(), **options):
-    return world.clerk(tool_call("work"), tools=[tool(name="work", context=True, **options)(body)], hooks=hooks)
+from tests.pause.kit import agent, answer, assert_valid, delegating_to, gate, pay, session_in, texts, working
 
 
 def test_namesakes_with_other_system_prompts_do_not_take_each_others_answers(world):

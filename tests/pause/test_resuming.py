@@ -85,7 +85,7 @@ def test_after_a_cancel(nested, step):
 
 def test_a_new_prompt_is_taken_once_the_paused_batch_has_finished(world):
     def fail_before_free(event: BeforeToolCallEvent):
-        assert event.tool_use["name"] != "free"
+        assert event.tool_use["name"] != "free", "free"
 
     yes = answer(start_three_payments(world, fail_before_free))
     with pytest.raises(Exception, match="free"):

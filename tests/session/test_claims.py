@@ -10,7 +10,7 @@ from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
 from strands.session import RepositorySessionManager, SessionRepository, SnapshotSessionManager
 from strands.storage import Claimable, InMemoryStorage, LocalFileStorage
 from strands.testing import ClaimSuite
-from strands.types.exceptions import ResumeConflictError
+from strands.types.exceptions import ResumeConflictError, SessionException
 from strands.types.session import Session, SessionAgent, SessionMessage
 from tests.pause.kit import agent, answer, assert_valid, gate, pay
 
@@ -183,3 +183,23 @@ def test_a_worker_that_has_lost_its_claim_starts_no_tool():
     with pytest.raises(ResumeConflictError, match="lost its claim"):
         top(answer(top("go")))
     assert paid == []
+
+
+@pytest.mark.parametrize("method", ["read_agent", "update_agent"])
+def test_a_store_that_fails_in_a_resume_starts_no_tool_and_gives_the_claim_back(method):
+    def fail(*args, **kwargs):
+        raise OSError("the database is down")
+
+    def break_store(event: BeforeToolCallEvent):
+        setattr(table, method, fail)
+
+    table, paid = ClaimingTable(), []
+    yes = answer(paying(RepositorySessionManager("s", table), paid)("go"))
+    top = paying(RepositorySessionManager("s", table), paid, break_store)
+    if method == "read_agent":
+        break_store(None)
+    with pytest.raises((SessionException, OSError), match="is down"):
+        top(yes)
+    assert paid == []
+    delattr(table, method)
+    assert (paying(RepositorySessionManager("s", table), paid)(yes).stop_reason, paid) == ("end_turn", [1])
