@@ -169,7 +169,7 @@ class Team(MultiAgentBase, Generic[R]):
 
     def deserialize_state(self, payload: dict[str, Any]) -> None:
         """Take on a stored run. The next call goes on with it, unless it had ended."""
-        paused_here = [name for name, scope in self._interrupt_state.scopes.items() if scope.awaits_child]
+        paused_here = [name for name, scope in self._interrupt_state.scopes.items() if scope.has_unfinished_child]
         self._course.load(payload)
         for name in paused_here:  # Their pause is gone, and they would refuse a prompt.
             _rewind_if_paused(self.nodes[name])
