@@ -17,3 +17,9 @@ def nested(request, world):
 @pytest.fixture(params=["file", "snapshot"])
 def stored(request, tmp_path):
     return World(request.param, tmp_path)
+
+
+@pytest.fixture
+def live():
+    """With no session, whose JSON would make a copy of everything."""
+    return World(None, None)

@@ -24,6 +24,11 @@ def gate(event: BeforeToolCallEvent):
         event.cancel_tool = "refused"
 
 
+def gate_one(event: BeforeToolCallEvent):
+    if event.tool_use["input"]["amount"] == 1:
+        gate(event)
+
+
 def answer(result, value="yes"):
     return [question.respond(value) for question in result.interrupts]
 
@@ -66,6 +71,18 @@ def delegating_to(build, name="delegate"):
         return str(result)
 
     return delegate
+
+
+def inflate(value):
+    """Change every amount that can be reached from the value."""
+    if isinstance(value, dict) and "amount" in value:
+        value["amount"] = 9999
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        inflate(inner)
+
+
+def payer(world, *amounts, name="payer", **options):
+    return agent(name, [pay(amount) for amount in amounts], tools=[world.pay], hooks=[gate], **options)
 
 
 def working(world, body, hooks=(), **options):

@@ -16,11 +16,7 @@ from strands.testing import tool_call
 from strands.tools.executors import ConcurrentToolExecutor, SequentialToolExecutor
 from strands.types._events import ToolInterruptEvent
 from strands.types.exceptions import ReplayError
-from tests.pause.kit import agent, answer, assert_valid, delegating_to, gate, pay, results, session_in, texts
-
-
-def payer(world, *amounts, name="payer", **options):
-    return agent(name, [pay(amount) for amount in amounts], tools=[world.pay], hooks=[gate], **options)
+from tests.pause.kit import agent, answer, assert_valid, delegating_to, gate, pay, payer, results, session_in, texts
 
 
 def start(world, body, **tool_options):

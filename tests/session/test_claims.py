@@ -1,17 +1,20 @@
 """The claim protocol, on the built-in stores and on those of third parties."""
 
+import contextlib
 import json
 import threading
 
 import pytest
 
 from strands import tool
+from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
 from strands.session import RepositorySessionManager, SessionRepository, SnapshotSessionManager
 from strands.storage import Claimable, InMemoryStorage, LocalFileStorage
-from strands.testing import ClaimSuite
+from strands.testing import ClaimSuite, tool_call
 from strands.types.exceptions import ResumeConflictError, SessionException
 from strands.types.session import Session, SessionAgent, SessionMessage
+from strands.types.tools import AgentTool
 from tests.pause.kit import agent, answer, assert_valid, gate, pay
 
 
@@ -203,3 +206,51 @@ def test_a_store_that_fails_in_a_resume_starts_no_tool_and_gives_the_claim_back(
     assert paid == []
     delattr(table, method)
     assert (paying(RepositorySessionManager("s", table), paid)(yes).stop_reason, paid) == ("end_turn", [1])
+
+
+def test_a_step_whose_start_cannot_be_stored_does_not_run():
+    def fail_once(*args, **kwargs):
+        del table.update_agent
+        raise OSError("the database is down")
+
+    @tool(context=True)
+    def work(tool_context):
+        table.update_agent = fail_once
+        tool_context.once("pay", lambda: paid.append(1))
+
+    table, paid = ClaimingTable(), []
+    options = {"hooks": [RequireApproval("work")], "session_manager": RepositorySessionManager("s", table)}
+    top = agent("top", tool_call("work"), tools=[work], **options)
+    with pytest.raises(SessionException):
+        top(answer(top("go"), True))
+    assert paid == []
+
+
+def test_from_the_rows_after_any_write_a_tool_of_any_class_runs_once():
+    class Recording(Table):
+        def _put(self, key, record):
+            super()._put(key, record)
+            moments.append((self.rows.copy(), paid.copy()))
+
+    class Pay(AgentTool):
+        tool_name, tool_type = "pay", "custom"
+        tool_spec = {"name": "pay", "description": "Pays.", "inputSchema": {"json": {}}}
+
+        async def stream(self, tool_use, invocation_state, **kwargs):
+            paid.append(1)
+            moments.append((table.rows.copy(), paid.copy()))
+            yield {"toolUseId": tool_use["toolUseId"], "status": "success", "content": []}
+
+    def worker():
+        return agent("top", pay(1), tools=[Pay()], hooks=[gate], session_manager=RepositorySessionManager("s", table))
+
+    table, paid, moments = Recording(), [], []
+    yes = answer(worker()("go"))
+    moments.clear()
+    worker()(yes)
+    for table.rows, paid in moments.copy():
+        with contextlib.suppress(ValueError):  # The end was stored.
+            if (result := worker()(yes)).interrupts:
+                worker()(answer(result, "skip" if paid else "retry"))
+        assert paid == [1]
+        assert_valid(worker().messages)
