@@ -114,7 +114,10 @@ async def test_cancelling_a_task_at_work_stops_its_tool():
     model = ScriptedModel([tool_call("wait")])
     http = client(A2AServer(agent_factory=lambda _: Agent(model, description="Waits.", tools=[wait])))
     sender = asyncio.create_task(send(http, "go"))
-    assert (await rpc(http, "tasks/cancel", {"id": await started}))["status"]["state"] == "canceled"
+    task = {"id": await started}
+    while "status" not in await rpc(http, "tasks/get", task):  # A client only learns of a task once it is stored.
+        await asyncio.sleep(0.01)
+    assert (await rpc(http, "tasks/cancel", task))["status"]["state"] == "canceled"
     assert (await sender)["status"]["state"] == "canceled"
     assert stopped.is_set()
 

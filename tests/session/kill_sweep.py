@@ -31,6 +31,8 @@ def assert_every_kill_is_survived(kind, place, boto_session=None):
     command = [sys.executable, "-m", __name__, kind, str(place)]
     runs = int(subprocess.run(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, check=True).stdout)
     assert runs > 8
+    if kind == "s3":  # Quicker than waiting for the leases of the dead to lapse.
+        boto_session.resource("s3").Bucket(place).delete_objects(Delete={"Objects": _leases(boto_session, place)})
     progress = []
     for run in range(runs):
         agent = open_agent(kind, place, run, boto_session)
@@ -44,6 +46,11 @@ def assert_every_kill_is_survived(kind, place, boto_session=None):
         assert open_agent(kind, place, run, boto_session).messages == agent.messages
     assert progress == sorted(progress)
     assert (progress[0], progress[-1]) == (1, len(SPOKEN) - 1)
+
+
+def _leases(boto_session, bucket):
+    stored = boto_session.resource("s3").Bucket(bucket).objects.all()
+    return [{"Key": item.key} for item in stored if item.key.endswith(".claim")]
 
 
 def _die_at(step):

@@ -36,11 +36,17 @@ def json_form(value: Any) -> Any:
 
 def copy_tree(value: Any) -> Any:
     """Copy nested dicts and lists, and share everything else. Much faster than `copy.deepcopy`."""
+    # No comprehensions: before Python 3.12 each takes a frame, and a pause 64 agents deep has some 600 levels.
     if isinstance(value, dict):
-        return {key: item if type(item) in _SCALARS else copy_tree(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [item if type(item) in _SCALARS else copy_tree(item) for item in value]
-    return value
+        copy, items = {**value}, value.items()
+    elif isinstance(value, list):
+        copy, items = [*value], enumerate(value)  # type: ignore[assignment]
+    else:
+        return value
+    for key, item in items:
+        if type(item) not in _SCALARS:
+            copy[key] = copy_tree(item)
+    return copy
 
 
 def _plain(value: Any) -> Any:
