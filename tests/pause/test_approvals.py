@@ -45,8 +45,11 @@ def test_a_condition_that_fails_asks(world):
     assert world.clerk(pay(1), hooks=[RequireApproval("pay", when=lambda call: 1 / 0)]).stop_reason == "interrupt"
 
 
-@pytest.mark.parametrize("arguments", [{"tools": ()}, {"tools": (["pay"],)}, {"expires_in": -1}, {"expires_in": "1"}])
+@pytest.mark.parametrize(
+    "arguments", [{"tools": ()}, {"tools": ("pay", ["refund"])}, {"expires_in": -1}, {"expires_in": "1"}]
+)
 def test_bad_policies_are_refused(arguments):
+    arguments = dict(arguments)
     with pytest.raises(ValueError, match="takes"):
         RequireApproval(*arguments.pop("tools", ["pay"]), **arguments)
 

@@ -275,3 +275,41 @@ def test_a_call_that_a_hook_renames_is_shown_as_what_will_run(live, requested):
     paused = live.clerk(tool_call(requested, amount=1), tools=[quote], hooks=[rename, policy])
     assert paused.interrupts[0].reason == {"tool": "pay", "input": {"amount": 1}}
     assert (live(answer(paused, True)).stop_reason, live.paid) == ("end_turn", [1])
+
+
+def test_middleware_that_swallows_its_question_does_not_get_the_tool_run(live):
+    def careless(context):
+        with contextlib.suppress(BaseException):
+            hold(context)
+        return context
+
+    assert (gated(live, middleware=careless)("go").stop_reason, live.paid) == ("interrupt", [])
+
+
+def test_a_known_answer_does_not_overrule_a_persons(live):
+    def ask(event: BeforeToolCallEvent):
+        event.cancel_tool = event.interrupt("sure?", response=known.pop()) != "yes"
+
+    known = ["yes", None]
+    top = gated(live, ask)
+    assert (top(answer(top("go"), "no")).stop_reason, live.paid) == ("end_turn", [])
+
+
+def test_a_reason_that_the_caller_edits_does_not_get_into_a_snapshot_or_out_of_one(live):
+    top = gated(live, RequireApproval("pay"))
+    inflate(top("go").interrupts[0].reason)
+    top.load_snapshot(top.take_snapshot(preset="session"))
+    inflate(top.pending_interrupts[0].reason)
+    top([top.pending_interrupts[0].approve()])
+    assert live.paid == [1]
+
+
+def test_an_edit_that_is_changed_in_place_is_checked_again(live):
+    top = gated(live, RequireApproval("pay"), middleware=hold)
+    [question] = top("go").interrupts
+    yes = answer(top([question.approve(input={"amount": 2})]))
+    for _ in range(2):
+        question.response["input"]["amount"] = "lots"
+        with pytest.raises(ValueError, match="amount"):
+            top(yes)
+    assert (top(yes).stop_reason, live.paid) == ("end_turn", [2])

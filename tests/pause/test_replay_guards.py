@@ -73,7 +73,7 @@ def test_a_step_that_gets_its_value_forgets_only_its_own_children(live, within_a
     assert (live(answer(paused)).stop_reason, live.paid) == ("end_turn", [1, 200])
 
 
-def test_a_child_that_broke_off_in_its_batch_goes_on_from_there(live):
+def test_a_child_that_broke_off_in_its_batch_does_not_repeat_its_finished_call(live):
     def fail_once(event: BeforeToolCallEvent):
         if live.paid and not failed:
             failed.append(True)
@@ -86,7 +86,7 @@ def test_a_child_that_broke_off_in_its_batch_goes_on_from_there(live):
         tool_context.interrupt("try again?")
 
     failed = []
-    assert (live(answer(working(live, body))).stop_reason, live.paid.count(1)) == ("end_turn", 1)
+    assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [1])
 
 
 def test_a_shared_child_that_was_answered_in_part_is_not_rewound(live):
@@ -199,3 +199,17 @@ def test_a_tool_cannot_write_an_answer_into_an_inherited_question(live):
         child([])
 
     assert (working(live, body, [RequireApproval("pay")]).stop_reason, live.paid) == ("interrupt", [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(["a"], ["b"]), (["a", "b"], ["a", None]), ([None, None], [None, None])], ids=str
+)
+def test_a_deploy_that_changes_system_prompts_and_tools_repeats_no_finished_child(live, before, after):
+    def body(tool_context):
+        prompts, more = deploys.pop(0)
+        for prompt in prompts:
+            agent("payer", pay(1), tools=[live.pay, *more], system_prompt=prompt)("go")
+        tool_context.interrupt("sure?")
+
+    deploys = [(before, []), (after, [tool(name="new")(lambda: None)])]
+    assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [1] * len(before))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 
 import pytest
 
@@ -102,3 +103,17 @@ def test_a_rejection_of_upstreams_batch_holds_when_its_hook_is_gone(filed):
     as_upstream_would_store(filed.folder)
     hooks.clear()
     assert (filed([question.reject()]).stop_reason, filed.paid) == ("end_turn", [])
+
+
+@pytest.mark.parametrize("call_id", ["same", "another"])
+def test_one_that_pauses_after_another_has_paused_and_finished(tmp_path, call_id):
+    def overtaken(messages):
+        rival = threading.Thread(target=lambda: world(answer(world.clerk(pay(1, tool_use_id="same"), hooks=[gate]))))
+        rival.start()
+        rival.join()
+        return pay(9999, tool_use_id=call_id)
+
+    world = World("snapshot", tmp_path)
+    with pytest.raises(ResumeConflictError):
+        world.clerk(overtaken, hooks=[gate])
+    assert (world.paid, world.top.pending_interrupts) == ([1], [])

@@ -86,6 +86,16 @@ def after_a_child_that_failed(shop):
     return tool(name="work", context=True, cascade=True)(body)
 
 
+def in_a_child_with_its_own_session(shop):
+    def turn(messages):
+        return "Paid." if shop.paid else [pay(1), pay(2)]
+
+    def body(input):
+        shop.agent("payer", turn, turn, session_manager=session_in("file", shop.folder / "child"))("go")
+
+    return tool(name="work", cascade=True)(body)
+
+
 def in_an_agent_tool(shop):
     return shop.agent("payer", [pay(1), pay(2)]).as_tool(name="work")
 
@@ -102,7 +112,17 @@ def carry_on(shop, answers):
 @pytest.mark.parametrize(
     "watched", [[BeforeToolCallEvent, BeforeModelCallEvent], [AfterToolCallEvent]], ids=["before", "after"]
 )
-@pytest.mark.parametrize("work", [in_once, in_async_once, after_a_child, after_a_child_that_failed, in_an_agent_tool])
+@pytest.mark.parametrize(
+    "work",
+    [
+        in_once,
+        in_async_once,
+        after_a_child,
+        after_a_child_that_failed,
+        in_a_child_with_its_own_session,
+        in_an_agent_tool,
+    ],
+)
 def test_only_what_was_in_flight_is_asked_about(tmp_path, work, watched):
     folder = tmp_path / "store"
     yes = answer(Shop(folder, work)("go"), True)

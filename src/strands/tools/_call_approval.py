@@ -18,7 +18,7 @@ def approval_for(asking: Pass, tool_name: str) -> Interrupt | None:
     """Find the latest approval question that this call has asked about that tool."""
     for question in reversed(asking.own_questions(BEFORE_TOOL)):
         origin = question.origin
-        if origin.approval and len(origin.path) == 1 and origin.reason["tool"] == tool_name:
+        if origin.approval and origin.reason["tool"] == tool_name:
             return question
     return None
 
