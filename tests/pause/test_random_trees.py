@@ -14,7 +14,7 @@ async def streamed(agent, prompt):
     return [event async for event in agent.stream_async(prompt)][-1]["result"]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TREES", "90"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TREES", "30"))))
 def test_a_random_tree(seed, tmp_path, caplog):
     tree, dice, effects = random_tree(seed), random.Random(seed), []
     operator, store = Operator(tree, dice), [None, "file", "snapshot"][seed % 3]

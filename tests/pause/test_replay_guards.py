@@ -12,7 +12,7 @@ from strands.hooks import BeforeToolCallEvent
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools.executors import SequentialToolExecutor
-from tests.pause.kit import agent, answer, delegating_to, gate, gate_one, inflate, pay, payer, working
+from tests.pause.kit import agent, answer, delegating_to, gate, gate_one, inflate, pay, payer, texts, working
 
 
 @pytest.mark.parametrize("difference", ["name", "system_prompt", "tools"])
@@ -213,3 +213,28 @@ def test_a_deploy_that_changes_system_prompts_and_tools_repeats_no_finished_chil
 
     deploys = [(before, []), (after, [tool(name="new")(lambda: None)])]
     assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [1] * len(before))
+
+
+def test_a_snapshot_during_which_a_child_ends_and_moves_on_holds_that_end(live):
+    def dump():
+        if threading.current_thread() is watcher:
+            dumping.set()
+            moved_on.wait(30)
+
+    def start_watching(event: BeforeToolCallEvent):
+        watcher.start()
+        dumping.wait(30)
+
+    def body(tool_context):
+        child = agent("payer", pay(1), tools=[live.pay], hooks=[start_watching])
+        child.add_snapshot_part("slow", dump, lambda value: None)
+        child("go")
+        child.messages.clear()
+        moved_on.set()
+        watcher.join(30)
+
+    dumping, moved_on, taken = threading.Event(), threading.Event(), []
+    watcher = threading.Thread(target=lambda: taken.append(live.top.take_snapshot(preset="session")))
+    live(answer(working(live, body, [RequireApproval("work")]), True))
+    [entry] = taken[0].data["interrupt_state"]["context"]["cascade"]["scopes"]["0"]["journal"]
+    assert (entry["status"], texts(entry["snapshot"]["messages"])) == ("finished", ["paid 1"])

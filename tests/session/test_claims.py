@@ -8,7 +8,7 @@ import pytest
 
 from strands import tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
+from strands.hooks import AfterModelCallEvent, AfterToolCallEvent, BeforeToolCallEvent
 from strands.session import RepositorySessionManager, SessionRepository, SnapshotSessionManager
 from strands.storage import Claimable, InMemoryStorage, LocalFileStorage
 from strands.testing import ClaimSuite, tool_call
@@ -254,3 +254,16 @@ def test_from_the_rows_after_any_write_a_tool_of_any_class_runs_once():
                 worker()(answer(result, "skip" if paid else "retry"))
         assert paid == [1]
         assert_valid(worker().messages)
+
+
+def test_a_worker_that_has_lost_its_claim_does_not_store_its_end():
+    def lose(event: AfterModelCallEvent):
+        if paid:
+            claims.holds[-1].release()
+
+    storage, claims, paid = PlainStorage(), ClaimingTable(), []
+    storage.acquire_claim = claims.acquire_claim
+    top = paying(SnapshotSessionManager("s", storage=storage), paid, lose)
+    with pytest.raises(ResumeConflictError, match="lost its claim"):
+        top(answer(top("go")))
+    assert len(paying(SnapshotSessionManager("s", storage=storage), paid).messages) < len(top.messages)
