@@ -359,3 +359,21 @@ def test_a_snapshot_carries_the_chosen_fields_and_the_parts_of_subsystems():
 def test_bad_arguments_are_named(options, error):
     with pytest.raises(error, match=f"(?i){next(iter(options)).rstrip('s')}"):
         agent("worker", **options)
+
+
+def test_the_history_is_an_attribute_that_can_be_inspected_and_deleted():
+    worker = agent("worker")
+    del worker.messages
+    assert (hasattr(Agent, "messages"), hasattr(worker, "messages")) == (True, False)
+
+
+def test_a_guardrail_redacts_a_prompt_with_no_session():
+    class Guarded(ScriptedModel):
+        async def stream(self, *arguments, **options):
+            yield {"redactContent": {"redactUserContentMessage": "[blocked]"}}
+            async for chunk in super().stream(*arguments, **options):
+                yield chunk
+
+    worker = Agent(Guarded(["Sorry."]), callback_handler=None)
+    worker("a secret")
+    assert worker.messages[0]["content"] == [{"text": "[blocked]"}]

@@ -57,8 +57,7 @@ class Campaign:
         listed = listed_survivors()
         for number in chosen:
             if number not in self.verdicts:
-                verdict = listed.get(self.mutants[number].name, "SURVIVED")
-                self.announce(number, verdict, f"{len(self.reachers[number])} tests reach it")
+                self.settle(number, listed.get(self.mutants[number].name))
         self.check_killers()
         return True
 
@@ -122,6 +121,12 @@ class Campaign:
         first, second = self.bisect(numbers[:middle], test), self.bisect(numbers[middle:], test)
         return set(numbers[:middle]) if first is second is None else (first or set()) | (second or set())
 
+    def settle(self, number, listed_as):
+        """One mutant can hide another, so a new survivor first faces every test alone."""
+        tests = self.reachers[number]
+        if listed_as or not self.try_alone(number, in_turns(tests, len(tests))):
+            self.announce(number, listed_as or "SURVIVED", f"{len(tests)} tests reach it")
+
     def announce(self, number, verdict, detail):
         self.verdicts[number] = verdict
         print(verdict, self.mutants[number].name, f"line {self.mutants[number].line}", detail, sep="\t", flush=True)
@@ -135,7 +140,7 @@ class Campaign:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="a regular expression for the names of the mutants to run")
-    parser.add_argument("--alone", type=int, default=10, help="tests to try on each mutant by itself (default: 10)")
+    parser.add_argument("--alone", type=int, default=2, help="tests to try on each mutant by itself (default: 2)")
     parser.add_argument("--cases", type=int, default=6, help="cases to try of each parametrized test (default: 6)")
     parser.add_argument("--tests", nargs="+", default=SUITES, help="what pytest is to collect")
     options, board = parser.parse_args(), Switchboard()
