@@ -42,7 +42,7 @@ class Invocation(Runnable[AgentResult]):
 
     def __init__(self, agent: Agent, parts: Parts, request: Request, handler: Any, *, streaming: bool) -> None:
         session = agent._session_manager
-        session = session if hasattr(type(session), "open_keeper") else None
+        session = session if hasattr(type(session), "_open_keeper") else None
         super().__init__(agent, agent.name, agent._interrupt_state, agent.hooks, parts.gate.signal, session)
         self._parts = parts
         self._transcript = Transcript(agent)

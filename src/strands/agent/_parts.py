@@ -63,7 +63,7 @@ class Parts:
         for name in self.snapshot_parts.keys() & data.keys():
             self.snapshot_parts[name][1](data[name])
 
-    def reset_point(self, agent: Agent) -> Callable[[], None]:
+    def _reset_point(self, agent: Agent) -> Callable[[], None]:
         data = copy_tree(self.capture(agent, ("messages", "state", "model_state")))
 
         def reset() -> None:

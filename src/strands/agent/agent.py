@@ -319,7 +319,7 @@ class Agent(AgentBase):
             raise ValueError(
                 "An agent with a session manager cannot be reset for each call: use preserve_context=True."
             )
-        reset = None if preserve_context else self.reset_point()
+        reset = None if preserve_context else self._reset_point()
         turns = self._parts.gate.turns
         return AgentAsTool(self, name or self.name, description or self.description, turns, reset, delegate)
 
@@ -412,9 +412,9 @@ class Agent(AgentBase):
         """Have snapshots keep more JSON beside the messages. If `dump` gives None, the key is left out."""
         self._parts.snapshot_parts[name] = (dump, load)
 
-    def reset_point(self) -> Callable[[], None]:
+    def _reset_point(self) -> Callable[[], None]:
         """Give a function that takes the history and the state back to how they are now, and drops any pause."""
-        return self._parts.reset_point(self)
+        return self._parts._reset_point(self)
 
     @property
     def system_prompt(self) -> str | None:

@@ -58,7 +58,7 @@ class Place(NamedTuple):
 
 def open_store(store: Store) -> Blobs:
     if not isinstance(store, (str, os.PathLike)):
-        blobs: Blobs | None = store.direct_blobs() if hasattr(store, "direct_blobs") else None
+        blobs: Blobs | None = store._direct_blobs() if hasattr(store, "_direct_blobs") else None
         if blobs is None:
             raise TypeError(f"A store is a folder, an s3:// URL, a LocalFileStorage or an S3Storage, not {store!r}")
         return blobs

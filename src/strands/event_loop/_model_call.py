@@ -171,7 +171,7 @@ class ModelCall:
 
 async def in_session(session: Any, method: Any, *args: Any) -> None:
     """Call a session manager's method, off the event loop if the manager can do that."""
-    if hasattr(type(session), "run_blocking"):
-        await session.run_blocking(method, *args)
+    if hasattr(type(session), "_run_blocking"):
+        await session._run_blocking(method, *args)
     else:
         method(*args)

@@ -40,7 +40,7 @@ class OutputGoal:
 
     async def after_plain_reply(self, loop: Loop, message: Message) -> Step:
         if self.forced:
-            if not loop.context.has_limit(_ATTEMPTS):
+            if not loop.context._has_limit(_ATTEMPTS):
                 raise StructuredOutputException(
                     f"The model did not produce structured output for {self.tool.tool_name}, even when forced. "
                     f"To give it more tries, pass limits={{'{_ATTEMPTS}': 3}}."

@@ -115,7 +115,7 @@ async def _refuse_unfit_calls(site: CallSite, batch: Batch) -> None:
 
 def _keeps_to_itself(site: CallSite, name: str) -> bool:
     """Tell whether a tool has no way to the history."""
-    return getattr(site.find_tool(name), "sees_agent", True) is False
+    return getattr(site.find_tool(name), "_sees_agent", True) is False
 
 
 def _delegates(site: CallSite, name: str) -> bool:

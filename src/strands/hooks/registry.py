@@ -118,7 +118,7 @@ class HookRegistry:
         """Run the event's callbacks, and give their questions. One that pauses does not keep the rest from running."""
         return event, await _run(self._hooks_for(event), event, mixed=False)
 
-    async def invoke_with_inherited(
+    async def _invoke_with_inherited(
         self, event: TInvokeEvent, callers: Sequence[tuple["HookRegistry", int]]
     ) -> tuple[TInvokeEvent, list[Interrupt]]:
         """Run them together with those that callers pass down, from the given distances."""

@@ -37,7 +37,7 @@ class Resumable(Run, abc.ABC):
         if journaled or from_above or state.resuming is not None or holds_answers(prompt):
             await self.hold_session()
         elif self.session is not None and not state.activated:
-            await self.session.check_not_paused(self.host)
+            await self.session._check_not_paused(self.host)
         if state.is_live:
             await self.catch_up()
             adopt_questions(state, self.name)
@@ -92,7 +92,7 @@ class Resumable(Run, abc.ABC):
         """Claim the host's session, and check that it is as it was loaded."""
         if self.keeper is None and self.session is not None:
             try:
-                self.keeper = await self.session.open_keeper(self.host)
+                self.keeper = await self.session._open_keeper(self.host)
             except Exception as error:
                 raise Halt(error) from error
 

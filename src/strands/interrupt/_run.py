@@ -86,7 +86,7 @@ class Run:
         if asking is not None:
             bind(event, asking)
         if self.inherited:
-            _, questions = await self.hooks.invoke_with_inherited(event, self.inherited)
+            _, questions = await self.hooks._invoke_with_inherited(event, self.inherited)
         else:
             _, questions = await self.hooks.invoke_callbacks_async(event)
         if questions and asking is not None:

@@ -31,8 +31,8 @@ class Node:
 
 def reset_point_of(executor: Any) -> Callable[[], None]:
     """Give a function that takes an executor's history, state and system prompt back to how they are now."""
-    if hasattr(executor, "system_prompt_content") and hasattr(executor, "reset_point"):
-        reset_agent, system_prompt = executor.reset_point(), copy.deepcopy(executor.system_prompt_content)
+    if hasattr(executor, "system_prompt_content") and hasattr(executor, "_reset_point"):
+        reset_agent, system_prompt = executor._reset_point(), copy.deepcopy(executor.system_prompt_content)
 
         def reset() -> None:
             reset_agent()

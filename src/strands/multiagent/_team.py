@@ -55,7 +55,7 @@ class Team(MultiAgentBase, Generic[R]):
         self._course = course
         self._gate = Gate(ConcurrentInvocationMode.THROW)
         self._interrupt_state = InterruptState()
-        self._restore = getattr(session_manager, "restore_multi_agent", None)
+        self._restore = getattr(session_manager, "_restore_multi_agent", None)
         self._plugin_registry = _MultiAgentPluginRegistry(self)
         course.clear()
         assembly.add_hooks(self.hooks, [*filter(None, [session_manager]), *(hooks or ())])
@@ -122,7 +122,7 @@ class Team(MultiAgentBase, Generic[R]):
             raise ValueError(
                 f"{self.id!r} has a session, so it cannot be reset for each call: use preserve_context=True."
             )
-        return TeamAsTool(self, name, description, self._gate.turns, None if preserve_context else self.reset_point())
+        return TeamAsTool(self, name, description, self._gate.turns, None if preserve_context else self._reset_point())
 
     # Pausing and stopping
 
@@ -130,7 +130,7 @@ class Team(MultiAgentBase, Generic[R]):
     def pending_interrupts(self) -> list[Interrupt]:
         """The open questions, from any depth. Answer them by passing `[question.respond(...)]` as the task."""
         if self._restore is not None and not self.is_invoking:
-            run_sync(self.restore_async)
+            run_sync(self._restore_async)
         return self._interrupt_state.open_questions() if self._interrupt_state.activated else []
 
     def abandon_interrupts(self, message: str | None = None) -> None:
@@ -174,16 +174,16 @@ class Team(MultiAgentBase, Generic[R]):
         for name in paused_here:  # Their pause is gone, and they would refuse a prompt.
             _rewind_if_paused(self.nodes[name])
 
-    async def restore_async(self) -> None:
+    async def _restore_async(self) -> None:
         """Load the session now, if it is one that waits for the first call."""
         if self._restore is not None:
             await self._restore(self)
             self._restore = None
 
-    def reset_point(self) -> Callable[[], None]:
+    def _reset_point(self) -> Callable[[], None]:
         """Give a function that takes every node back to how it is now, and drops any pause."""
         executors = [node.executor for node in self.nodes.values()]
-        resets = [each.reset_point() if isinstance(each, Team) else reset_point_of(each) for each in executors]
+        resets = [each._reset_point() if isinstance(each, Team) else reset_point_of(each) for each in executors]
 
         def reset() -> None:
             for reset_node in resets:

@@ -30,7 +30,7 @@ class TeamRun(Runnable[MultiAgentResult]):
         self, course: Course, gate: Gate, shared: dict[str, Any], context: InvocationContext, *, streaming: bool
     ) -> None:
         team = course.team
-        session = team.session_manager if hasattr(type(team.session_manager), "open_keeper") else None
+        session = team.session_manager if hasattr(type(team.session_manager), "_open_keeper") else None
         super().__init__(team, team.id, team._interrupt_state, team.hooks, gate.signal, session)
         self.course = course
         self.invocation_state = shared
@@ -40,12 +40,12 @@ class TeamRun(Runnable[MultiAgentResult]):
 
     async def call(self, prompt: Any) -> MultiAgentResult:
         with self._gate.entered(resumes=holds_answers(prompt)):
-            await self.host.restore_async()
+            await self.host._restore_async()
             return await self.execute(prompt)
 
     async def abandon(self, message: str | None) -> None:
         with self._gate.entered(resumes=True):
-            await self.host.restore_async()
+            await self.host._restore_async()
             await self.give_up(message)
 
     async def work(self, prompt: Any) -> MultiAgentResult:

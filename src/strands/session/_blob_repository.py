@@ -62,11 +62,11 @@ class BlobRepository(SessionRepository):
     _parallel_reads = 1
 
     def create_session(self, session: Session, **kwargs: Any) -> Session:
-        self._create(session_folder(session.session_id) + "session.json", session.to_fields())
+        self._create(session_folder(session.session_id) + "session.json", session._to_fields())
         return session
 
     def read_session(self, session_id: str, **kwargs: Any) -> Session | None:
-        return self._read(session_folder(session_id) + "session.json", Session.from_fields)
+        return self._read(session_folder(session_id) + "session.json", Session._from_fields)
 
     def delete_session(self, session_id: str, **kwargs: Any) -> None:
         """Remove a session and all that it holds."""
@@ -77,7 +77,7 @@ class BlobRepository(SessionRepository):
             self.blobs.delete(folder)
 
     def create_agent(self, session_id: str, session_agent: SessionAgent, **kwargs: Any) -> None:
-        self._create(agent_key(session_id, session_agent.agent_id), session_agent.to_fields())
+        self._create(agent_key(session_id, session_agent.agent_id), session_agent._to_fields())
 
     def read_agent(self, session_id: str, agent_id: str, **kwargs: Any) -> SessionAgent | None:
         return self._read(agent_key(session_id, agent_id), _agent_from)
@@ -85,10 +85,10 @@ class BlobRepository(SessionRepository):
     def update_agent(self, session_id: str, session_agent: SessionAgent, **kwargs: Any) -> None:
         key = agent_key(session_id, session_agent.agent_id)
         session_agent.created_at = self._read_existing(key, _agent_from).created_at
-        self._write(key, session_agent.to_fields())
+        self._write(key, session_agent._to_fields())
 
     def create_message(self, session_id: str, agent_id: str, session_message: SessionMessage, **kwargs: Any) -> None:
-        self._write(message_key(session_id, agent_id, session_message.message_id), session_message.to_fields())
+        self._write(message_key(session_id, agent_id, session_message.message_id), session_message._to_fields())
 
     def read_message(self, session_id: str, agent_id: str, message_id: int, **kwargs: Any) -> SessionMessage | None:
         return self._read(message_key(session_id, agent_id, message_id), _message_from)
@@ -96,12 +96,12 @@ class BlobRepository(SessionRepository):
     def update_message(self, session_id: str, agent_id: str, session_message: SessionMessage, **kwargs: Any) -> None:
         key = message_key(session_id, agent_id, session_message.message_id)
         session_message.created_at = self._read_existing(key, _message_from).created_at
-        self._write(key, session_message.to_fields())
+        self._write(key, session_message._to_fields())
 
     def list_messages(
         self, session_id: str, agent_id: str, limit: int | None = None, offset: int = 0, **kwargs: Any
     ) -> list[SessionMessage]:
-        wanted = self.message_ids(session_id, agent_id)[offset:][:limit]
+        wanted = self._message_ids(session_id, agent_id)[offset:][:limit]
 
         def read(number: int) -> SessionMessage:
             return self._read_existing(message_key(session_id, agent_id, number), _message_from)
@@ -113,7 +113,7 @@ class BlobRepository(SessionRepository):
         with ThreadPoolExecutor(self._parallel_reads, "strands-session") as pool:
             return list(pool.map(read, wanted))
 
-    def message_ids(self, session_id: str, agent_id: str) -> list[int]:
+    def _message_ids(self, session_id: str, agent_id: str) -> list[int]:
         """Give the numbers of an agent's stored messages, in order, without reading them."""
         folder = messages_folder(session_id, agent_id)
         with using_store():
@@ -157,14 +157,14 @@ class BlobRepository(SessionRepository):
 
 
 def _agent_from(values: dict[str, Any]) -> SessionAgent:
-    record = SessionAgent.from_fields(values)
+    record = SessionAgent._from_fields(values)
     for name in ("state", "conversation_manager_state", "_internal_state"):
         expect_object(getattr(record, name), name)
     return record
 
 
 def _message_from(values: dict[str, Any]) -> SessionMessage:
-    record = SessionMessage.from_fields(values)
+    record = SessionMessage._from_fields(values)
     expect_message(record.to_message())
     if not isinstance(record.message_id, int):
         raise TypeError("message_id should be an integer")

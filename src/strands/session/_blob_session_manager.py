@@ -50,12 +50,12 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
         registry.add_callback(AfterNodeCallEvent, self._on_multi_agent_progress)
         registry.add_callback(AfterMultiAgentInvocationEvent, self._on_multi_agent_progress)
 
-    async def run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
+    async def _run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
         return await run_to_completion(method, *args)
 
     def _enter(self, agent: "LocalAgent") -> None:
         name = agent.agent_id
-        if self.message_ids(self.session_id, name):  # Starting afresh would write over them.
+        if self._message_ids(self.session_id, name):  # Starting afresh would write over them.
             folder = self.blobs.locate(messages_folder(self.session_id, name))
             raise SessionException(
                 f"{self._locate_agent(name)} is missing, yet {folder} holds messages. They are left as they are."
@@ -65,7 +65,7 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
 
     async def _on_message_added(self, event: Any) -> None:
         async with self._save_order.of(event.agent.agent_id):
-            await self.run_blocking(self._store_message, event.message, event.agent)
+            await self._run_blocking(self._store_message, event.message, event.agent)
 
     async def _on_message_updated(self, event: Any) -> None:
         """Put a BidiAgent's finished transcript in the place of the blank that it began with."""
@@ -73,15 +73,15 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
         async with self._save_order.of(name):
             if record := self._live_records[name].find(event.message):
                 record.message = event.message
-                await self.run_blocking(self.update_message, self.session_id, name, record)
+                await self._run_blocking(self.update_message, self.session_id, name, record)
 
     async def _on_agent_stop(self, event: Any) -> None:
         async with self._save_order.of(event.agent.agent_id):
-            await self.run_blocking(self.sync_agent, event.agent)
+            await self._run_blocking(self.sync_agent, event.agent)
 
     async def _save_multi_agent(self, source: "MultiAgentBase") -> None:
         async with self._save_order.of(source.id):
-            await self.run_blocking(self.sync_multi_agent, _Still(source, self._locate_multi_agent(source.id)))
+            await self._run_blocking(self.sync_multi_agent, _Still(source, self._locate_multi_agent(source.id)))
 
     def _slot(self, owner: Any) -> Slot:
         is_agent = hasattr(owner, "agent_id")

@@ -30,7 +30,7 @@ class SnapshotStore:
 
     @property
     def blobs(self) -> Blobs | None:
-        return self.storage.direct_blobs() if isinstance(self.storage, BlobStorage) else None
+        return self.storage._direct_blobs() if isinstance(self.storage, BlobStorage) else None
 
     def latest_key(self, owner_id: str, scope: str = "agent") -> str:
         return self._snapshots_folder(owner_id, scope) + "snapshot_latest.json"

@@ -59,7 +59,7 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
             registry.add_callback(event_type, callback)
         when_bidi_stops(registry, sync)
 
-    async def run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
+    async def _run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
         """Call one of this manager's methods from async code. The built-in managers do so on a thread."""
         return method(*args)
 
@@ -87,10 +87,10 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         """Store the progress of a Graph or Swarm."""
         raise NotImplementedError(_agents_only(self, "sync_multi_agent"))
 
-    async def restore_multi_agent(self, source: "MultiAgentBase") -> None:
+    async def _restore_multi_agent(self, source: "MultiAgentBase") -> None:
         """Called before a Graph or Swarm is used, for a manager that does not restore it when it is built."""
 
-    async def open_keeper(self, owner: Any) -> Keeper:
+    async def _open_keeper(self, owner: Any) -> Keeper:
         """Hold the session for a resume. The loop calls this.
 
         Raises:
@@ -98,21 +98,21 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         """
         keeper = self._keeper_for(owner)
         try:
-            await self.run_blocking(keeper.take)
+            await self._run_blocking(keeper.take)
         except BaseException:
             keeper.release()  # A cancelled caller may have got it all the same.
             raise
         return keeper
 
-    async def check_not_paused(self, owner: Any) -> None:
+    async def _check_not_paused(self, owner: Any) -> None:
         """Refuse a new prompt if another worker has paused the session since it was loaded. The loop calls this."""
         if self._can_claim(owner):
-            await self.run_blocking(self._check_fresh, owner)
+            await self._run_blocking(self._check_fresh, owner)
 
     def locate(self, owner: Any) -> str | None:
         """Give the path or URL of the file that holds an agent's state, if the store has such a thing."""
         slot = self._slot(owner)
-        blobs = slot.store.direct_blobs() if hasattr(slot.store, "direct_blobs") else slot.store
+        blobs = slot.store._direct_blobs() if hasattr(slot.store, "_direct_blobs") else slot.store
         return blobs.locate(slot.key) if isinstance(blobs, Blobs) else None
 
     def _can_claim(self, owner: Any) -> bool:
@@ -137,7 +137,7 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         return vars(self).setdefault("_held_keepers", {})  # type: ignore[no-any-return]
 
     def _keeper_for(self, owner: Any) -> Keeper:
-        return Keeper(self._slot(owner), owner, self.run_blocking, self._keepers)
+        return Keeper(self._slot(owner), owner, self._run_blocking, self._keepers)
 
     def _needs_claim(self, owner: Any) -> bool:
         """A pause that is written from stale state could be answered a second time."""

@@ -98,7 +98,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         if self._save_multi_agent_on == "node":
             registry.add_callback(AfterNodeCallEvent, self._on_multi_agent_progress)
 
-    async def run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
+    async def _run_blocking(self, method: Callable[..., T], /, *args: Any) -> T:
         return await run_to_completion(method, *args)
 
     def initialize(self, agent: "LocalAgent", **kwargs: Any) -> None:
@@ -193,9 +193,9 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             await self._save(agent, keep=keep)
 
     async def _on_multi_agent_start(self, event: BeforeMultiAgentInvocationEvent) -> None:
-        await self.restore_multi_agent(event.source)
+        await self._restore_multi_agent(event.source)
 
-    async def restore_multi_agent(self, source: "MultiAgentBase") -> None:
+    async def _restore_multi_agent(self, source: "MultiAgentBase") -> None:
         """Load the snapshot of a Graph or Swarm, the first time that this is called for it."""
         if source.id in self._restored_multi_agents:
             return
@@ -241,20 +241,20 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
     @asynccontextmanager
     async def _saving(self, owner: Any, key: str) -> AsyncIterator[None]:
         async with self._save_order.of(key):
-            keeper = await self.open_keeper(owner) if self._needs_claim(owner) else None
+            keeper = await self._open_keeper(owner) if self._needs_claim(owner) else None
             if keeper is None and id(owner) not in self._keepers:
-                await self.check_not_paused(owner)
+                await self._check_not_paused(owner)
             try:
                 with noting_write(owner):
                     yield
             finally:
                 if keeper is not None:
-                    await self.run_blocking(keeper.release)
+                    await self._run_blocking(keeper.release)
 
     def _run_now(self, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """An event loop costs more than a write, so it is only made for code of others, which may need one."""
         plain = (
-            type(self) is SnapshotSessionManager and getattr(self._snapshots.storage, "needs_no_loop", False) is True
+            type(self) is SnapshotSessionManager and getattr(self._snapshots.storage, "_needs_no_loop", False) is True
         )
         return run_without_loop(start) if plain else run_sync(start)
 

@@ -101,20 +101,20 @@ class BlobStorage(BuiltInStorage):
         super().__init__(search_strategy)
         self.blobs = blobs
 
-    def direct_blobs(self) -> Blobs | None:
+    def _direct_blobs(self) -> Blobs | None:
         """Give blocking access to this storage's keys, if its operations do go to `blobs`."""
         return self.blobs
 
     @property
-    def needs_no_loop(self) -> bool:
+    def _needs_no_loop(self) -> bool:
         """Whether reads and writes go straight to `blobs`, past no override and no search index."""
         own = [getattr(method, "__func__", None) for method in (self.read, self.write)] == _OWN_METHODS
-        return own and self._indexer() is None and self.direct_blobs() is not None
+        return own and self._indexer() is None and self._direct_blobs() is not None
 
     @property
     def acquire_claim(self) -> Callable[[str], Claim | None]:
         """See `Claimable`. A storage whose keys lie in a sandbox cannot claim, and lacks this."""
-        if (blobs := self.direct_blobs()) is None:
+        if (blobs := self._direct_blobs()) is None:
             raise AttributeError("acquire_claim")
         return lambda key: blobs.acquire_claim(_normalize_key(key))
 

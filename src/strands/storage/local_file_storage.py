@@ -59,7 +59,7 @@ class LocalFileStorage(BlobStorage):
         logger.warning("%s cannot see into a sandbox; using keyword search", type(self._search_strategy).__name__)
         return self._but(_sandbox=sandbox, _search_strategy=None)
 
-    def direct_blobs(self) -> Blobs | None:
+    def _direct_blobs(self) -> Blobs | None:
         return self.blobs if self._sandbox is None else None
 
     def _backend(self) -> Backend:

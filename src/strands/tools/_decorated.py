@@ -44,9 +44,9 @@ class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
         return bound
 
     @property
-    def sees_agent(self) -> bool:
+    def _sees_agent(self) -> bool:
         """Whether the function is given the agent or a context, and so could edit the history."""
-        return getattr(self._metadata, "takes_surroundings", True)
+        return getattr(self._metadata, "_takes_surroundings", True)
 
     @property
     def tool_type(self) -> str:

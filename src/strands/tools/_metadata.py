@@ -80,7 +80,7 @@ class FunctionToolMetadata:
             raise ValueError(f"Validation failed for input parameters: {error}") from error
 
     @property
-    def takes_surroundings(self) -> bool:
+    def _takes_surroundings(self) -> bool:
         return bool(self._context_param or self._takes_agent)
 
     def inject_special_parameters(

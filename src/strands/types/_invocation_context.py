@@ -114,7 +114,7 @@ class InvocationContext:
                 return cast(StopReason, f"limit_{limit}")
         return None
 
-    def has_limit(self, name: str) -> bool:
+    def _has_limit(self, name: str) -> bool:
         return any(name in limits for _, limits in self._budgets())
 
     def _budgets(self) -> Iterator[tuple[dict[str, int], Mapping[str, Any]]]:

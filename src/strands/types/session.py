@@ -70,19 +70,19 @@ class _Record:
     @classmethod
     def from_dict(cls, env: dict[str, Any]) -> Self:
         """Read what `to_dict` wrote. Unknown keys are ignored."""
-        return cls.from_fields(decode_bytes_values(env))
+        return cls._from_fields(decode_bytes_values(env))
 
     def to_dict(self) -> dict[str, Any]:
         """Give a copy that `json.dumps` accepts."""
-        encoded: dict[str, Any] = encode_bytes_values(self.to_fields())
+        encoded: dict[str, Any] = encode_bytes_values(self._to_fields())
         return encoded
 
     @classmethod
-    def from_fields(cls, values: Mapping[str, Any]) -> Self:
+    def _from_fields(cls, values: Mapping[str, Any]) -> Self:
         """Like `from_dict`, with nothing copied or decoded."""
         return cls(**{item.name: values[item.name] for item in fields(cls) if item.name in values})
 
-    def to_fields(self) -> dict[str, Any]:
+    def _to_fields(self) -> dict[str, Any]:
         """Like `to_dict`, with nothing copied or encoded."""
         return {item.name: getattr(self, item.name) for item in fields(self)}
 

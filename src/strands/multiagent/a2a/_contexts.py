@@ -30,7 +30,7 @@ class Contexts:
         self._lend = self._own_agent
         if isinstance(source, Agent):
             self._lend, self._turn = self._shared_agent, asyncio.Lock()
-            self._reset, self._blank = source.reset_point(), source.take_snapshot(preset="session")
+            self._reset, self._blank = source._reset_point(), source.take_snapshot(preset="session")
 
     @asynccontextmanager
     async def agent_for(self, context_id: str) -> AsyncIterator[Agent]:

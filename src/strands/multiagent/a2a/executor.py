@@ -71,7 +71,7 @@ class StrandsA2AExecutor(AgentExecutor):
         """Work on one message. One that does not fit is refused with an error, and leaves its task as it was."""
         try:
             prompt = _prompt_in(context.message)
-            if self.is_working_on(str(context.task_id)):
+            if self._is_working_on(str(context.task_id)):
                 raise busy_error()
             await self._serve(context, event_queue, prompt)
         except ServerError:
@@ -94,7 +94,7 @@ class StrandsA2AExecutor(AgentExecutor):
                     await agent.abandon_interrupts_async()
         await self._reply_to(task, event_queue).set_state(TaskState.canceled, "The client cancelled this task.")
 
-    def is_working_on(self, task_id: str) -> bool:
+    def _is_working_on(self, task_id: str) -> bool:
         return task_id in self._jobs
 
     def _reply_to(self, task: Task, queue: EventQueue) -> Reply:
