@@ -201,10 +201,23 @@ def test_a_store_that_fails_in_a_resume_starts_no_tool_and_gives_the_claim_back(
     top = paying(RepositorySessionManager("s", table), paid, break_store)
     if method == "read_agent":
         break_store(None)
-    with pytest.raises((SessionException, OSError), match="is down"):
+    with pytest.raises(SessionException, match="is down"):
         top(yes)
     assert paid == []
     delattr(table, method)
+    assert (paying(RepositorySessionManager("s", table), paid)(yes).stop_reason, paid) == ("end_turn", [1])
+
+
+def test_a_message_that_cannot_be_stored_in_a_resume_is_a_session_error():
+    def fail(*args, **kwargs):
+        raise OSError("the database is down")
+
+    table, paid = ClaimingTable(), []
+    yes = answer(paying(RepositorySessionManager("s", table), paid)("go"))
+    table.create_message = fail
+    with pytest.raises(SessionException, match="is down"):
+        paying(RepositorySessionManager("s", table), paid)(yes)
+    del table.create_message
     assert (paying(RepositorySessionManager("s", table), paid)(yes).stop_reason, paid) == ("end_turn", [1])
 
 

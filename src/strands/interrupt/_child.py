@@ -94,7 +94,7 @@ class Runnable(Resumable, Generic[R]):
             restore_pass(hidden)
 
     def mark_begun(self) -> None:
-        if self.entry is not None:
+        if self.entry is not None and (self.session is not None or not self.revoked):  # Else its snapshot is older.
             self.entry.begun = True
 
     def snapshot(self) -> dict[str, Any] | None:
@@ -153,7 +153,7 @@ class Runnable(Resumable, Generic[R]):
 
         journal = parent.journal
         try:
-            entry, from_before = journal.claim(self, prompt)
+            entry, from_before = await journal.claim(self, prompt)
         except Diverged as divergence:
             parent.halt(self.replay_error(str(divergence)))
         if entry.status == "finished":
@@ -200,6 +200,7 @@ class Runnable(Resumable, Generic[R]):
             await self._close_pause(None)
         self.entry = entry
         entry.status, entry.raised, entry.questions, entry.run = "running", False, [], self
+        parent.check_open()  # If another thread has ended the pass meanwhile, it did not see this run to revoke it.
         return prompt
 
     def _take_over(self, entry: Entry) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import dataclasses
 import hashlib
 import logging
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 current_once: ContextVar[tuple[Pass, str] | None] = ContextVar("strands_once", default=None)
+
+_SECONDS_FOR_SIBLINGS = 1
 
 
 class Diverged(Exception):
@@ -51,11 +54,29 @@ class Journal:
         self.once_errors: dict[str, int] = {}
         self.changes = Changes()
 
-    def claim(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
+    async def claim(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
         """Give the entry for a child call, and whether it dates from an earlier pass."""
+        try:
+            claimed = self._claim_now(run, prompt)
+        except Diverged:
+            if holds_answers(prompt):
+                raise
+            # Namesakes that run side by side arrive in any order, and this one may not have begun before the pause.
+            all_claimed = self.changes.wait_until(lambda: all(each in self._claimed for each in self._kin_of(run)))
+            with contextlib.suppress(asyncio.TimeoutError):
+                await asyncio.wait_for(all_claimed, _SECONDS_FOR_SIBLINGS)
+            self._pass.check_open()
+            claimed = self._claim_now(run, prompt)
+        self.changes.announce()
+        return claimed
+
+    def _kin_of(self, run: Runnable[Any]) -> list[Entry]:
+        return [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
+
+    def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
         digest, instructions = _digest(prompt), (given := run.instructions()) and _digest(given)
         with bookkeeping:
-            kin = [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
+            kin = self._kin_of(run)
             free = [entry for entry in kin if entry not in self._claimed]
             if not holds_answers(prompt):
                 fits = self._closest([entry for entry in free if entry.digest in (digest, None)], run, instructions)

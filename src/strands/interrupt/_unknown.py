@@ -24,9 +24,18 @@ def ask_what_happened(current: Pass, attempt: int, once_key: str | None = None) 
         "question": 'This started, and its result was lost. Answer "retry", "skip", or with the result.',
     }
     try:
-        origin = Origin(UNKNOWN_OUTCOME, (), call, reason)
+        origin = Origin(UNKNOWN_OUTCOME, (), call, reason, hops=_hops_to_resumer(current))
         return current.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
     except InterruptException as pause:
         if pause.interrupt.response is None:
             raise
         return SKIP
+
+
+def _hops_to_resumer(current: Pass) -> int:
+    """The question is for whoever sent the answers. A tool in between has no reason to expect it, and may drop it."""
+    hops, caller = 0, current.run.caller
+    while caller is not None and caller.resuming:
+        hops, caller = hops + 1, caller.caller
+    # It may have been asked when the resume began further down, and that answer counts.
+    return min([hops, *(question.origin.hops for question in current.own_questions(UNKNOWN_OUTCOME))])

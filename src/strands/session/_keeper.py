@@ -61,7 +61,7 @@ class Keeper:
         """Claim the slot, and then make sure that it holds what this process takes it to hold."""
         acquire = getattr(self._slot.store, "acquire_claim", None)
         if acquire is not None:
-            with using_store():
+            with self.failing_to("claim"):
                 self._claim = acquire(self._slot.key)
             if self._claim is None:
                 raise ResumeConflictError(
@@ -69,7 +69,8 @@ class Keeper:
                     held=True,
                 )
         try:
-            check_fresh(self._slot, self._state)
+            with self.failing_to("read"):
+                check_fresh(self._slot, self._state)
         except BaseException:
             self.release()
             raise
@@ -82,6 +83,17 @@ class Keeper:
         if self._claim is not None:
             self._claim.release()
 
+    @contextmanager
+    def failing_to(self, verb: str) -> Iterator[None]:
+        """Whatever the store raises, the caller of a resume has one error that means "send the answers again"."""
+        try:
+            with using_store():
+                yield
+        except (SessionException, ResumeConflictError):
+            raise
+        except Exception as error:
+            raise SessionException(f"Could not {verb} {self._slot.label}: {error}") from error
+
     async def commit(self) -> None:
         await self._run(self._commit, next(self._tickets))
 
@@ -93,7 +105,7 @@ class Keeper:
             if ticket < self._covered:  # A write that began after the request has stored it too.
                 return
             began = next(self._tickets)
-            with using_store():
+            with self.failing_to("claim"):
                 if self._held.get(id(self._owner)) is not self or not (self._claim is None or self._claim.is_held()):
                     raise ResumeConflictError(f"This worker has lost its claim on {self._slot.label}, and has stopped.")
             self._state.revision.advance()
@@ -103,11 +115,8 @@ class Keeper:
     def _write(self) -> None:
         self._writer = threading.get_ident()
         try:
-            self._slot.write()
-        except (SessionException, ResumeConflictError):
-            raise
-        except Exception as error:
-            raise SessionException(f"Could not store {self._slot.label}: {error}") from error
+            with self.failing_to("store"):
+                self._slot.write()
         finally:
             self._writer = None
 

@@ -45,7 +45,8 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         """Connect the methods below to the events of an agent, Graph or Swarm."""
 
         def sync(event: Any) -> None:
-            self.sync_agent(event.agent)
+            with self._store_errors(event.agent):
+                self.sync_agent(event.agent)
 
         callbacks: dict[Any, Callable[[Any], Any]] = {
             AgentInitializedEvent: lambda event: self.initialize(event.agent),
@@ -177,12 +178,17 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
     def _store_message(self, message: "Message", agent: AgentT) -> None:
         appended = vars(self).setdefault("_last_appended", {})
         resuming = getattr(getattr(agent, "_interrupt_state", None), "resuming", None) is not None
-        if not (resuming and appended.get(id(agent)) is message):  # A continued resume announces it again.
-            self._check_fresh(agent)
-            self.append_message(message, agent)
-        if resuming:
-            appended[id(agent)] = message
-        self.sync_agent(agent)
+        with self._store_errors(agent):
+            if not (resuming and appended.get(id(agent)) is message):  # A continued resume announces it again.
+                self._check_fresh(agent)
+                self.append_message(message, agent)
+            if resuming:
+                appended[id(agent)] = message
+            self.sync_agent(agent)
+
+    def _store_errors(self, owner: Any) -> AbstractContextManager[None]:
+        keeper = self._keepers.get(id(owner))
+        return nullcontext() if keeper is None else keeper.failing_to("store")
 
 
 def _agents_only(manager: object, method: str) -> str:
