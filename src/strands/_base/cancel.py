@@ -6,7 +6,6 @@ import types
 from collections.abc import Callable, Coroutine, Generator
 from typing import Any, TypeVar
 
-from .flow import Out
 from .waiting import call_on
 
 T = TypeVar("T")
@@ -95,7 +94,7 @@ def until_cancelled(
             awaited, unlisten = step(value), None
             if awaited is None and cancellation.is_due:  # A bare `sleep(0)`, which has no future.
                 cancellation.fire(asyncio.current_task())
-            elif type(awaited) is not Out and isinstance(awaited, asyncio.Future):
+            elif type(awaited) is not tuple and isinstance(awaited, asyncio.Future):
                 unlisten = cancellation.watch(awaited)
             try:
                 step, value = work.send, (yield awaited)

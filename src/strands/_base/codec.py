@@ -14,7 +14,7 @@ def dumps(value: Any, *, canonical: bool = False) -> str:
     Raises:
         TypeError: The value has no JSON form.
     """
-    return json.dumps(value, default=_encode, sort_keys=canonical)
+    return (_canonical_text if canonical else _text)(value)
 
 
 def loads(text: str | bytes) -> Any:
@@ -105,3 +105,7 @@ def _decode(fields: dict[str, Any]) -> Any:
     if _BYTES_MARK in fields and fields[_BYTES_MARK] is True and "data" in fields:
         return base64.b64decode(fields["data"])
     return fields
+
+
+_text = json.JSONEncoder(default=_encode).encode
+_canonical_text = json.JSONEncoder(default=_encode, sort_keys=True).encode

@@ -1,6 +1,6 @@
 """Plain coroutines that hand out events.
 
-Work awaits `Out(event)` at any depth, and `Events` turns it into an async iterator. A stack of async generators
+Work awaits `hand_out(event)` at any depth, and `Events` turns it into an async iterator. A stack of async generators
 would cost a resume for each layer and event, and its cleanup would be left to the garbage collector.
 """
 
@@ -18,16 +18,10 @@ Emit = Callable[[Any], Awaitable[None]]
 Job = Callable[[], Coroutine[Any, Any, object]]
 
 
-class Out:
-    """Await this to hand an event to the nearest `Events`. It returns when the reader asks for the next one."""
-
-    __slots__ = ("event",)
-
-    def __init__(self, event: Any) -> None:
-        self.event = event
-
-    def __await__(self) -> Generator["Out", None, None]:
-        yield self
+@types.coroutine
+def hand_out(*events: Any) -> Generator[Any, None, None]:
+    """Await this to give events to the nearest `Events`. It returns when the reader asks for the next one."""
+    yield events  # No event loop takes a tuple, so it cannot be mistaken.
 
 
 class Shortcut(Generic[T]):
@@ -72,13 +66,14 @@ class Events(Generic[T]):
                 raise
             step, value = work.send, None
             try:
-                if type(signal) is Out:
-                    if on_idle is None and not closed:
-                        yield signal.event
-                    elif not closed and on_idle is not None:
-                        on_idle(True)
-                        yield signal.event
-                        on_idle(False)
+                if type(signal) is tuple:
+                    for event in () if closed else signal:
+                        if on_idle is None:
+                            yield event
+                        else:
+                            on_idle(True)
+                            yield event
+                            on_idle(False)
                 elif type(signal) is Shortcut:
                     waiting.append(work)
                     work = signal.work
@@ -135,7 +130,7 @@ async def fan_out(jobs: Sequence[Job], *, streaming: bool) -> None:
         while remaining and not failures:
             if mail:
                 event, taken = mail.popleft()
-                await Out(event)
+                await hand_out(event)
                 if not taken.done():
                     taken.set_result(None)
             else:

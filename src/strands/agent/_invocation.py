@@ -6,7 +6,7 @@ from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import json_form
-from .._base.flow import Emit, Out
+from .._base.flow import Emit, hand_out
 from .._history.manager import NullConversationManager, side_call_kwargs
 from ..event_loop._batch import INTERRUPTED, Batch, is_through
 from ..event_loop._driver import drive
@@ -278,7 +278,7 @@ class Invocation(Runnable[AgentResult]):
             fields = (recorded["stop_reason"], json_form(recorded["message"]), self.host.event_loop_metrics)
             result = AgentResult(*fields, json_form(recorded["state"]), None, output, None, request.context)
         for text in texts_of(result.message) if self._streaming else ():
-            await Out({"data": text, "delta": {"text": text}})
+            await hand_out({"data": text, "delta": {"text": text}})
         return result
 
     def questions_in(self, result: AgentResult) -> list[Interrupt]:
@@ -291,11 +291,11 @@ class Invocation(Runnable[AgentResult]):
 def _emitter(handler: Any, streaming: bool) -> Emit | None:
     """Events go to the callback handler first, and then to the stream."""
     if handler is null_callback_handler:
-        return Out if streaming else None
+        return hand_out if streaming else None
 
     def to_both(event: dict[str, Any]) -> Awaitable[None]:
         handler(**event)
-        return Out(event)
+        return hand_out(event)
 
     async def to_handler(event: dict[str, Any]) -> None:
         handler(**event)

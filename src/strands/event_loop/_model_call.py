@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable
 from contextlib import aclosing
 from typing import Any
 
 from .._base.cancel import Stopped, until_cancelled
 from .._base.codec import copy_tree
-from .._base.flow import Emit, Events, Out, Shortcut
+from .._base.flow import Emit, Events, Shortcut, hand_out
 from ..middleware.stages import InvokeModelContext, InvokeModelStage
 from ..models._assembly import MessageAssembler
 from ..models._outgoing import adapt_messages, outgoing_message
@@ -79,8 +79,8 @@ class ModelCall:
         return stop
 
     def _terminal(self, request: InvokeModelContext) -> AsyncGenerator[Any, None]:
-        def typed(event: dict[str, Any]) -> Out:
-            return Out(ModelStreamEvent(event) if "delta" in event else ModelStreamChunkEvent(event["event"]))
+        def typed(event: dict[str, Any]) -> Awaitable[None]:
+            return hand_out(ModelStreamEvent(event) if "delta" in event else ModelStreamChunkEvent(event["event"]))
 
         async def ask() -> ModelStopReason:
             messages, trailing = adapt_messages([*map(outgoing_message, request.messages)], request.model)
@@ -141,7 +141,9 @@ class ModelCall:
                     assembler.stopped = False
                     return
                 delta = feed(chunk)
-                if emit is not None:
+                if emit is hand_out and delta is not None:  # With no callback between them, one trip carries both.
+                    await hand_out({"event": chunk}, {**shown, **delta})
+                elif emit is not None:
                     await emit({"event": chunk})
                     if delta is not None:
                         await emit({**shown, **delta})

@@ -110,6 +110,8 @@ def same_value(one: Any, other: Any) -> bool:
     """Compare in JSON form, where 1 and True differ."""
     if one is other:
         return True
+    if type(one) is str is type(other):
+        return one == other
     try:
         return dumps(json_form(one), canonical=True) == dumps(json_form(other), canonical=True)
     except TypeError:

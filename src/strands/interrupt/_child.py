@@ -207,7 +207,7 @@ class Runnable(Resumable, Generic[R]):
         """Load the entry's snapshot, unless the host knows better: from a session of its own, or from memory."""
         earlier = entry.last_run
         if entry.snapshot is not None and self.session is None and not self._is_up_to_date(entry):
-            self.state.ledger.log = []  # It may have served another call since, whose questions had the same ids.
+            self.state.ledger.replace_log([])  # It may have served another call since, with the same ids.
             self.restore(entry.snapshot)
         if earlier is not None and earlier.keepsakes_at_end:
             self.host._interrupt_state.keepsakes = earlier.keepsakes_at_end

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import dataclasses
 import hashlib
 import logging
 from collections.abc import Sequence
@@ -232,7 +231,7 @@ class Journal:
             outer = Interrupt(run.state.ledger.issue(prefix + inner.id), inner.name)
         outer.reason, outer.response = copy_tree(reason), None
         path, hops = [run.name, *inner.origin.path], max(inner.origin.hops - 1, 0)
-        outer.origin = dataclasses.replace(inner.origin, kind=CHILD, path=path, reason=reason, hops=hops)
+        outer.origin = inner.origin._replace(kind=CHILD, path=path, reason=reason, hops=hops)
         self._pass.own(outer)
         entry.routes[inner.id] = outer.id
         return outer

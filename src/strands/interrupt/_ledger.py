@@ -32,6 +32,7 @@ class Ledger:
         self.issued: dict[str, int] = {}
         self.issuer: str | None = None
         self.log: list[dict[str, Any]] = []
+        self._latest: dict[str, dict[str, Any]] = {}
         self.abandoned: list[list[str]] = []
         self.signer: str | None = None
         self._serial = next(_serial_numbers)
@@ -53,24 +54,26 @@ class Ledger:
         """Note the answer that the question has now."""
         origin, response = question.origin, question.response
         decision = decision_in(response, is_approval=origin.approval)
-        self.log.append(
-            {
-                "id": question.id,
-                "name": question.name,
-                "path": list(origin.path),
-                "reason": origin.reason,
-                "tool_use": origin.tool_use,
-                "decision": decision or ("abandon" if response is None else "answer"),
-                "response": copy_tree(response),
-                "by": detail_of(response, "by") or (None if decision == EXPIRE else self.signer),
-                "asked_at": origin.asked_at,
-                "answered_at": when,
-                "outcome": outcome,
-            }
-        )
+        self._latest[question.id] = record = {
+            "id": question.id,
+            "name": question.name,
+            "path": list(origin.path),
+            "reason": origin.reason,
+            "tool_use": origin.tool_use,
+            "decision": decision or ("abandon" if response is None else "answer"),
+            "response": copy_tree(response),
+            "by": detail_of(response, "by") or (None if decision == EXPIRE else self.signer),
+            "asked_at": origin.asked_at,
+            "answered_at": when,
+            "outcome": outcome,
+        }
+        self.log.append(record)
 
     def latest(self, question_id: str) -> dict[str, Any] | None:
-        return next((record for record in reversed(self.log) if record["id"] == question_id), None)
+        return self._latest.get(question_id)
+
+    def replace_log(self, log: list[dict[str, Any]]) -> None:
+        self.log, self._latest = log, {record["id"]: record for record in log}
 
     def lacks(self, stored: Mapping[str, Any]) -> bool:
         """Tell whether a stored ledger knows of questions or answers that this one does not."""
@@ -82,5 +85,6 @@ class Ledger:
         for name, count in issued.items():
             self.issued[name] = max(count, self.issued.get(name, 0))
         loaded = {(record["id"], record["answered_at"]) for record in log}
-        self.log = [*map(dict, log), *(own for own in self.log if (own["id"], own["answered_at"]) not in loaded)]
+        later = (own for own in self.log if (own["id"], own["answered_at"]) not in loaded)
+        self.replace_log([*map(dict, log), *later])
         self.abandoned = list(abandoned)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextvars import ContextVar, Token
@@ -101,7 +100,7 @@ class Pass:
                 return preset if response_model is None else response_model.model_validate(preset)
             if question is None:
                 if response_model is not None:
-                    origin = dataclasses.replace(origin, schema=response_model.model_json_schema())
+                    origin = origin._replace(schema=response_model.model_json_schema())
                 question = self._record(name, origin, subject)
             self._reasons_used.setdefault(question.id, copy_tree(origin.reason))
         if question.response is None:
@@ -197,7 +196,7 @@ class Pass:
         for question in namesakes:
             if same_value(self._reasons_used.get(question.id, question.origin.reason), origin.reason):
                 if question.id not in self._reasons_used and not question.origin.exact:
-                    question.origin = dataclasses.replace(question.origin, exact=True)
+                    question.origin = question.origin._replace(exact=True)
                 return question
         if by_name and len(namesakes) == 1 and not (namesakes[0].origin.exact or namesakes[0].id in self._reasons_used):
             return namesakes[0]
@@ -215,8 +214,7 @@ class Pass:
 
     def _placed(self, name: str, origin: Origin) -> Origin:
         stored = self.run.is_stored
-        return dataclasses.replace(
-            origin,
+        return origin._replace(
             path=[self.run.name],
             reason=kept_form(origin.reason, f"the reason of {name!r}", stored=stored),
             tool_use=kept_form(origin.tool_use, f"the call that {name!r} is about", stored=stored),
@@ -229,7 +227,7 @@ class Pass:
         deadlines = [moment for moment in (first.expires_at, again.expires_at) if moment is not None]
         hops, deadline = max(first.hops, again.hops), min(deadlines, default=None)
         if (hops, deadline) != (first.hops, first.expires_at):
-            question.origin = dataclasses.replace(first, hops=hops, expires_at=deadline)
+            question.origin = first._replace(hops=hops, expires_at=deadline)
 
     def _pause_on(self, question: Interrupt) -> NoReturn:
         if not any(question is known for known in self.raised):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._base.codec import copy_tree
 from ._decisions import approval, rejection
@@ -27,8 +27,7 @@ CHILD = "child"
 HANDMADE = "handmade"
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """What is known of a question beyond its four fields.
 
     Attributes:

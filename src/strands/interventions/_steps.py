@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from .._base.codec import copy_tree
@@ -42,7 +41,7 @@ def earlier_question(event: BeforeToolCallEvent, name: str) -> Interrupt | None:
 
 def unread_answer(question: Interrupt, event: BeforeToolCallEvent, otherwise: object) -> object:
     """Give the answer, unless its asker has read it in this pass: only an unread one is found by its name alone."""
-    origin, question.origin = question.origin, replace(question.origin, exact=False)
+    origin, question.origin = question.origin, question.origin._replace(exact=False)
     try:
         return event.interrupt(question.name, reason=[origin.reason], response=otherwise)
     finally:

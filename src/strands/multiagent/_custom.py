@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -56,5 +55,5 @@ def _outer_question(body: Pass, node: Node, inner: Interrupt) -> Interrupt:
     outer = Interrupt(run.state.ledger.issue(inner.id), inner.name, copy_tree(reason))
     # An agent enforces the rejection of its own question. For a handmade one, the node call has to.
     kind, path = CHILD if inner.origin.kind else HANDMADE, [run.name, *(inner.path or [node.node_id])]
-    outer.origin = dataclasses.replace(inner.origin, kind=kind, path=path, reason=reason, asked_at=now(), hops=0)
+    outer.origin = inner.origin._replace(kind=kind, path=path, reason=reason, asked_at=now(), hops=0)
     return outer

@@ -7,7 +7,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from .._base.cancel import CancelToken, Stopped, until_cancelled
-from .._base.flow import Out
+from .._base.flow import hand_out
 from ..agent.agent import Agent
 from ..interrupt._pass import Pass, current_pass, restore_pass
 from ..interrupt._question import Interrupt, questions_in
@@ -130,7 +130,7 @@ class NodeBody(Pass):
             async for event in events:
                 outcome = event.get("result", outcome) if isinstance(event, dict) else outcome
                 if run.streaming:
-                    await Out(MultiAgentNodeStreamEvent(self._node.node_id, event))
+                    await hand_out(MultiAgentNodeStreamEvent(self._node.node_id, event))
         finally:
             if hasattr(events, "aclose"):
                 await events.aclose()
@@ -147,7 +147,7 @@ class NodeBody(Pass):
         outcome = next((run.final_result for run in runs if run and run.host is self._node.executor), None)
         if outcome is not None and self.run.streaming:
             event = MultiAgentResultEvent(outcome) if isinstance(outcome, MultiAgentResult) else {"result": outcome}
-            await Out(MultiAgentNodeStreamEvent(self._node.node_id, event))
+            await hand_out(MultiAgentNodeStreamEvent(self._node.node_id, event))
         return outcome
 
     def _close(self, *, for_good: bool) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
@@ -133,7 +132,7 @@ class NodeCall:
         with self._course.lock:
             for question in self._asking.own_questions():
                 if len(question.path) == 1:  # Or nobody could tell which node it is about.
-                    question.origin = replace(question.origin, path=[*question.path, name])
+                    question.origin = question.origin._replace(path=[*question.path, name])
             questions = self._asking.pause()
             shows_result = self._course.record_pause(self._node, result)
         if shows_result and result is not None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .._base.flow import Out, fan_out
+from .._base.flow import fan_out, hand_out
 from ..hooks.events import AfterMultiAgentInvocationEvent, BeforeMultiAgentInvocationEvent
 from ..interrupt._answers import holds_answers
 from ..interrupt._child import Runnable
@@ -88,7 +88,7 @@ class TeamRun(Runnable[MultiAgentResult]):
 
     async def show(self, event: dict[str, Any]) -> None:
         if self.streaming:
-            await Out(event)
+            await hand_out(event)
 
     async def _take_up(self, prompt: Any, *, goes_on: bool) -> None:
         course = self.course

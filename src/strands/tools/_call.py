@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
-from .._base.flow import Out
+from .._base.flow import hand_out
 from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
 from ..interrupt._pass import Pass
 from ..interrupt._question import (
@@ -194,7 +194,7 @@ class ToolCall:
             ending = await WrappedCall(
                 site,
                 asking,
-                lambda given: self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, Out),
+                lambda given: self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, hand_out),
             ).run(tool, tool_use)
         else:
             ending = await self._run_tool(asking, tool, tool_use, site.invocation_state, site.emit and site.show)
@@ -226,7 +226,7 @@ class ToolCall:
         ending = await Body(self._site, scope, tool, tool_use, self._idempotency_key).execute(state, emit)
         # All that an agent as a tool did is stored by its own calls, so its result can wait for the next write.
         self._only_delegated = tool.tool_type == "agent" and getattr(tool, "idempotent", False) is True
-        if isinstance(ending, ToolResultEvent) and emit is Out:
+        if isinstance(ending, ToolResultEvent) and emit is hand_out:
             self._note_outcome(scope, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
         return ending
 

@@ -15,7 +15,7 @@ from a2a.types import InvalidParamsError, Message, Task, TaskNotFoundError, Task
 
 from ..._base.cancel import CancelToken, Stopped, until_cancelled
 from ..._base.codec import json_form
-from ..._base.flow import Out
+from ..._base.flow import hand_out
 from ...hooks.registry import HookRegistry
 from ...interrupt._child import Runnable
 from ...interrupt._decisions import refusal_in
@@ -160,7 +160,7 @@ class RemoteCall(Runnable[AgentResult]):
                     self.mark_begun()
                     await self.commit()
                 if self._streaming:
-                    await Out(A2AStreamEvent(event))
+                    await hand_out(A2AStreamEvent(event))
         if reply is None:
             raise A2AClientError(f"{self.name!r} sent no response.")
         return reply if isinstance(reply, Message) else await self._poll(reply, self._has_replied)
