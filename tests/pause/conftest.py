@@ -20,6 +20,11 @@ def stored(request, tmp_path):
 
 
 @pytest.fixture
+def filed(tmp_path):
+    return World("file", tmp_path)
+
+
+@pytest.fixture
 def live():
     """With no session, whose JSON would make a copy of everything."""
     return World(None, None)

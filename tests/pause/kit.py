@@ -25,7 +25,7 @@ def gate(event: BeforeToolCallEvent):
 
 
 def gate_one(event: BeforeToolCallEvent):
-    if event.tool_use["input"]["amount"] == 1:
+    if event.tool_use["input"].get("amount") == 1:
         gate(event)
 
 
@@ -71,6 +71,26 @@ def delegating_to(build, name="delegate"):
         return str(result)
 
     return delegate
+
+
+def failing_once(event_type, when=lambda event: True):
+    """A hook that raises `OSError("down")` the first time that `when` holds."""
+    failed = []
+
+    def fail(event: event_type):
+        if not failed and when(event):
+            failed.append(True)
+            raise OSError("down")
+
+    return fail
+
+
+def log_of(world):
+    return world.top.take_snapshot(preset="session").data["cascade"]["log"]
+
+
+def outcomes(world):
+    return [record["outcome"] for record in log_of(world)]
 
 
 def inflate(value):

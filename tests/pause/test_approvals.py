@@ -13,7 +13,7 @@ from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
-from tests.pause.kit import agent, answer, delegating_to, gate, pay, results, texts
+from tests.pause.kit import agent, answer, delegating_to, gate, log_of, pay, results, texts
 
 
 @pytest.fixture
@@ -22,10 +22,6 @@ def clock(monkeypatch):
     real, ahead = time.time, [0]
     monkeypatch.setattr(time, "time", lambda: real() + ahead[0])
     return lambda seconds: ahead.__setitem__(0, ahead[0] + seconds)
-
-
-def log_of(world):
-    return world.top.take_snapshot(preset="session").data["cascade"]["log"]
 
 
 def test_only_matching_calls_are_asked_about(nested):

@@ -12,7 +12,19 @@ from strands.hooks import BeforeToolCallEvent
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools.executors import SequentialToolExecutor
-from tests.pause.kit import agent, answer, delegating_to, gate, gate_one, inflate, pay, payer, texts, working
+from tests.pause.kit import (
+    agent,
+    answer,
+    delegating_to,
+    failing_once,
+    gate,
+    gate_one,
+    inflate,
+    pay,
+    payer,
+    texts,
+    working,
+)
 
 
 @pytest.mark.parametrize("difference", ["name", "system_prompt", "tools"])
@@ -74,18 +86,13 @@ def test_a_step_that_gets_its_value_forgets_only_its_own_children(live, within_a
 
 
 def test_a_child_that_broke_off_in_its_batch_does_not_repeat_its_finished_call(live):
-    def fail_once(event: BeforeToolCallEvent):
-        if live.paid and not failed:
-            failed.append(True)
-            raise OSError("down")
-
     def body(tool_context):
         options = {"tools": [live.pay], "hooks": [fail_once], "tool_executor": SequentialToolExecutor()}
         with contextlib.suppress(Exception):
             agent("payer", [pay(1), pay(2)], **options)("go")
         tool_context.interrupt("try again?")
 
-    failed = []
+    fail_once = failing_once(BeforeToolCallEvent, lambda event: live.paid)
     assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [1])
 
 

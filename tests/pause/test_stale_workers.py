@@ -6,14 +6,13 @@ import threading
 
 import pytest
 
-from strands.hooks import BeforeModelCallEvent, BeforeToolsEvent
+from strands import tool
+from strands.hooks import AfterToolsEvent, BeforeModelCallEvent, BeforeToolsEvent
+from strands.session import SessionManager, SnapshotSessionManager
+from strands.storage import InMemoryStorage
+from strands.testing import tool_call
 from strands.types.exceptions import ResumeConflictError
-from tests.pause.kit import World, agent, answer, gate, gate_one, pay, session_in
-
-
-@pytest.fixture
-def filed(tmp_path):
-    return World("file", tmp_path)
+from tests.pause.kit import World, agent, answer, failing_once, gate, gate_one, log_of, pay, payer, session_in, texts
 
 
 def as_upstream_would_store(folder, finished=False):
@@ -60,12 +59,13 @@ def test_one_whose_resume_another_has_finished(stored):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
-def test_one_whose_fork_has_resumed(filed):
-    top = agent(
-        "top", [pay(1), pay(2)], tools=[filed.pay], hooks=[gate], session_manager=session_in("file", filed.folder)
-    )
+@pytest.mark.parametrize("killed", [False, True])
+def test_one_whose_fork_has_resumed(filed, killed):
+    top = payer(filed, 1, 2, session_manager=session_in("file", filed.folder))
     yes = answer(top("go"))[:1]
     if not (fork := os.fork()):
+        if killed:
+            top.add_hook(lambda event: os._exit(len(filed.paid)), AfterToolsEvent)
         try:
             top(yes)
         finally:
@@ -117,3 +117,116 @@ def test_one_that_pauses_after_another_has_paused_and_finished(tmp_path, call_id
     with pytest.raises(ResumeConflictError):
         world.clerk(overtaken, hooks=[gate])
     assert (world.paid, world.top.pending_interrupts) == ([1], [])
+
+
+def test_one_that_has_resumed_before_does_not_store_its_pause_again(stored):
+    first = payer(stored, 1, 2, session_manager=(session := session_in(stored.store, stored.folder)))
+    one, two = answer(first("go"))
+    first([one])
+    payer(stored, 1, 2, session_manager=session_in(stored.store, stored.folder))([two])
+    first.state.set("changed", True)
+    with pytest.raises(ResumeConflictError):
+        session.sync_agent(first)
+    last = payer(stored, 1, 2, session_manager=session_in(stored.store, stored.folder))
+    assert (stored.paid, last.pending_interrupts) == ([1, 2], [])
+
+
+def test_one_whose_save_was_refused_keeps_nobody_out(filed):
+    one, two = answer(filed.clerk([pay(1), pay(2)], hooks=[gate]))
+    late = payer(filed, session_manager=(session := session_in("file", filed.folder)))
+    filed([one])
+    late.state.set("changed", True)
+    with pytest.raises(ResumeConflictError) as kept_alive:
+        session.sync_agent(late)
+    assert (filed([two]).stop_reason, filed.paid, kept_alive.value.held) == ("end_turn", [1, 2], False)
+
+
+class Unclaimable:
+    def __init__(self):
+        inner = InMemoryStorage()
+        self.read, self.write, self.delete, self.list = inner.read, inner.write, inner.delete, inner.list
+
+
+def test_one_that_saves_a_pause_that_it_has_loaded_from_a_store_without_claims(live):
+    storage = Unclaimable()
+    sessions = [SnapshotSessionManager("s", storage=storage) for _ in range(3)]
+    yes = answer(payer(live, 1, session_manager=sessions[0])("go"))
+    late = payer(live, 1, session_manager=sessions[1])
+    payer(live, 1, session_manager=sessions[2])(yes)
+    with pytest.raises(ResumeConflictError):
+        sessions[1].sync_agent(late)
+
+
+def test_one_that_has_written_its_answer_into_the_question(stored):
+    stored.clerk(pay(1), hooks=[gate])
+    first, late = stored.top, stored.top
+    for worker in (first, late):
+        worker.pending_interrupts[0].response = "yes"
+    first([])
+    with pytest.raises(ResumeConflictError):
+        late([])
+    assert stored.paid == [1]
+
+
+def test_one_with_a_new_prompt_from_before_the_pause(stored):
+    def build():
+        session = session_in(stored.store, stored.folder)
+        return agent("top", pay(2), pay(1), tools=[stored.pay], hooks=[gate_one], session_manager=session)
+
+    early = build()
+    build()("go")
+    with pytest.raises(ResumeConflictError):
+        early("go")
+    assert stored.paid == [2]
+
+
+def test_one_with_a_new_prompt_while_a_resume_is_in_a_tool(stored):
+    def rival():
+        try:
+            stored("go again")
+        except ResumeConflictError as error:
+            refused.append(error.held)
+
+    @tool
+    def wait():
+        (thread := threading.Thread(target=rival)).start()
+        thread.join()
+
+    refused = []
+    stored(answer(stored.clerk(pay(1), tool_call("wait"), pay(2), tools=[wait], hooks=[gate_one])))
+    assert (refused, stored.paid, texts(stored.top.messages)[::2]) == ([True], [1, 2], ["paid 1", "paid 2"])
+
+
+def test_one_whose_approved_call_upstream_has_run(filed):
+    down = failing_once(BeforeToolsEvent, lambda event: event.agent.pending_interrupts)
+    one, _ = answer(filed.clerk([pay(1, tool_use_id="one"), pay(2)], hooks=[gate, down]))
+    with pytest.raises(Exception, match="down"):
+        filed([one])
+    late = filed.top
+    [record] = filed.folder.rglob("agent.json")
+    stored = json.loads(record.read_text())
+    batch = stored["_internal_state"]["interrupt_state"]["pending_tool_execution"]
+    batch["completed_tool_results"].append({"toolUseId": "one", "status": "success", "content": []})
+    record.write_text(json.dumps(stored))
+    with pytest.raises(ResumeConflictError):
+        late([one])
+    assert filed.paid == []
+
+
+@pytest.mark.parametrize("ending", ["answers", "abandon"])
+def test_each_of_upstreams_questions_concerns_its_own_call(filed, ending):
+    one, two = filed.clerk(["Paying.", pay(1), pay(2)], hooks=[gate]).interrupts
+    as_upstream_would_store(filed.folder)
+    if ending == "answers":
+        assert (filed([one.reject(), two.respond("yes")]).stop_reason, filed.paid) == ("end_turn", [2])
+    else:
+        filed.top.abandon_interrupts()
+        assert [record["tool_use"]["input"]["amount"] for record in log_of(filed)] == [1, 2]
+
+
+def test_a_session_that_cannot_be_read_back_refuses_no_resume(live):
+    class Forgetful(SessionManager):
+        initialize = append_message = redact_latest_message = sync_agent = lambda *given: None
+
+    top = payer(live, 1, session_manager=Forgetful())
+    assert (top(answer(top("go"))).stop_reason, live.paid) == ("end_turn", [1])
