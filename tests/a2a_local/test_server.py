@@ -16,6 +16,9 @@ from strands.multiagent.a2a import A2AServer
 from strands.session import SnapshotSessionManager
 from strands.storage import LocalFileStorage
 from strands.testing import ScriptedModel, tool_call
+from tests_integ.versions import older_than
+
+A, B = str(uuid.uuid4()), str(uuid.uuid4())  # Early releases of a2a-sdk take no other context id.
 
 
 @tool(context=True)
@@ -70,13 +73,13 @@ def http(request):
 
 
 async def test_contexts_keep_their_own_histories(http):
-    texts = [text_of(await send(http, "hi", contextId=name)) for name in "abab"]
+    texts = [text_of(await send(http, "hi", contextId=name)) for name in (A, B, A, B)]
     assert texts == ["1 messages\n"] * 2 + ["3 messages\n"] * 2
 
 
 async def test_a_paused_context_outlasts_idle_ones(http):
     task = await send(http, "ask")
-    assert [text_of(await send(http, "hi", contextId=name)) for name in "aba"] == ["1 messages\n"] * 3
+    assert [text_of(await send(http, "hi", contextId=name)) for name in (A, B, A)] == ["1 messages\n"] * 3
     done = await send(http, answer(question_of(task)["interruptId"], "yes"), contextId=task["contextId"])
     assert text_of(done) == "3 messages\n"
 
@@ -118,7 +121,9 @@ async def test_cancelling_a_task_at_work_stops_its_tool():
     while "status" not in await rpc(http, "tasks/get", task):  # A client only learns of a task once it is stored.
         await asyncio.sleep(0.01)
     assert (await rpc(http, "tasks/cancel", task))["status"]["state"] == "canceled"
-    assert (await sender)["status"]["state"] == "canceled"
+    await asyncio.wait([sender])
+    if not older_than("a2a-sdk", "0.3.23"):  # Those cancel the sender's request too.
+        assert sender.result()["status"]["state"] == "canceled"
     assert stopped.is_set()
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from strands import Agent, ModelRetryStrategy
 from tests_integ.bedrock.cases import GUARDED, NO_FORCING, SHIPPED, breaks, guardrail_trace, refuses, says
+from tests_integ.bedrock.old_botocore import needs_fields
 from tests_integ.providers.nested_approval import ANSWERS, MODEL_CALLS, build_parent, check_nested_approval, next_turn
 from tests_integ.servers.bedrock import answer
 from tests_integ.vendors.content import Parcel, assistant, thought, use, user
@@ -105,6 +106,7 @@ def test_a_blocked_prompt_is_not_sent_again(server, make_model):
 
 
 def test_signed_reasoning_goes_back_as_it_came(server, make_model):
+    needs_fields("reasoningContent")
     with_faults(server, {1: says(thought("hm", "c2ln"), use("a"))}, says("Done"))
     Agent(model=make_model(), callback_handler=None)("Weather?")
     assert server.requests[1].json["messages"][1] == assistant(thought("hm", "c2ln"), use("a"))

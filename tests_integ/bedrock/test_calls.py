@@ -10,6 +10,7 @@ from pydantic import RootModel
 
 from strands.models import BedrockModel
 from tests_integ.bedrock.cases import GUARDED, LLAMA, refuses, says
+from tests_integ.bedrock.old_botocore import needs_fields
 from tests_integ.servers.bedrock import opening, stream
 from tests_integ.servers.http import PATIENCE
 from tests_integ.vendors.content import IN_S3, PNG, TOOLS, assistant, result, use, user
@@ -183,6 +184,7 @@ async def test_a_history_with_calls_gets_a_placeholder_tool(server, make_model):
 
 
 async def test_all_that_converse_takes_can_be_sent(server, make_model):
+    needs_fields("DocumentContentBlock")
     server.respond = says("Hi")
     document = {"document": {"name": "memo", "format": "txt", "source": {"text": "words"}}}
     numbered = result("a", {"json": {404: "missing"}})
@@ -194,6 +196,7 @@ async def test_all_that_converse_takes_can_be_sent(server, make_model):
 
 
 async def test_an_image_that_the_guardrail_cannot_read_is_sent_with_a_warning(server, make_model, caplog):
+    needs_fields("GuardrailConverseImageFormat", "s3Location")
     server.respond = says("Hi")
     await read(make_model(**GUARDED, guardrail_latest_message=True).stream([user("Look", IN_S3)]))
     assert [list(block) for block in server.requests[0].json["messages"][0]["content"]] == [["guardContent"], ["image"]]
@@ -220,8 +223,8 @@ def test_refused_settings_change_nothing(make_model, settings):
 async def test_a_subclass_can_change_the_request(server):
     class Tagged(BedrockModel):
         def format_request(self, *arguments):
-            return super().format_request(*arguments) | {"requestMetadata": {"team": "desk"}}
+            return super().format_request(*arguments) | {"additionalModelRequestFields": {"team": "desk"}}
 
     server.respond = says("Hi")
     await read(Tagged(endpoint_url=server.url).stream([user("Hi")]))
-    assert server.requests[0].json["requestMetadata"] == {"team": "desk"}
+    assert server.requests[0].json["additionalModelRequestFields"] == {"team": "desk"}

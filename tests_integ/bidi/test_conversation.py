@@ -1,9 +1,10 @@
 import asyncio
+import contextlib
 
 import pytest
 import websockets
 from prompt_toolkit.application import create_app_session
-from prompt_toolkit.input import create_pipe_input
+from prompt_toolkit.input.defaults import create_pipe_input
 from prompt_toolkit.output import create_output
 
 from strands.bidi import BidiAgent
@@ -184,14 +185,18 @@ async def test_misuse_is_named(server):
         BidiAgent()
 
 
-async def test_the_console(server, capsys):
+async def test_the_console(server, capfd):
     shown = asyncio.Event()
 
     async def watch(event):
         if event.get("type") == "bidi_response_stop":
             shown.set()
 
-    with create_pipe_input() as keys, create_app_session(keys, create_output()):
+    pipe = create_pipe_input()  # In early releases it is no context manager.
+    with (
+        pipe if hasattr(pipe, "__enter__") else contextlib.closing(pipe) as keys,
+        create_app_session(keys, create_output()),
+    ):
         console = ConsoleIO(show_transcript=False)
         running = asyncio.create_task(server.agent().run([console.input()], [console.output(), watch]))
         keys.send_text("\rhéllo\r")
@@ -200,7 +205,7 @@ async def test_the_console(server, capsys):
         await shown.wait()
         keys.send_text("\x04")
         await running
-    screen = capsys.readouterr().out
+    screen = capfd.readouterr().out
     assert "Hi \\x1b[2J" in screen and "unseen" not in screen
 
 

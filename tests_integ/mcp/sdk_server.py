@@ -62,7 +62,11 @@ def broken() -> str:
 @server.tool()
 async def count(ctx: Context) -> int:
     for step in (1, 2):
-        await ctx.report_progress(step, 2, f"step {step}")
+        if V2:
+            await ctx.report_progress(step, 2, f"step {step}")
+        else:  # In early 1.x, report_progress takes another HTTP stream than the result, which may overtake it.
+            token = ctx.request_context.meta.progressToken
+            await ctx.session.send_progress_notification(token, step, 2, f"step {step}", ctx.request_id)
     return 2
 
 

@@ -6,15 +6,23 @@ import httpx
 import openai
 import pytest
 
+from strands import models
 from strands.models.mistral import MistralModel
 from strands.models.openai import OpenAIModel
-from strands.models.openai_responses import OpenAIResponsesModel
 from tests_integ.providers.comparison import TOOL, WITH_CLOCK, ask, failure
 from tests_integ.providers.wires import WIRES, Turn, chat_reply, responses_reply
 
 BOTH = pytest.mark.parametrize(
-    ("model_class", "reply"), [(OpenAIModel, chat_reply), (OpenAIResponsesModel, responses_reply)]
+    ("model_class", "reply"),
+    [("OpenAIModel", chat_reply), ("OpenAIResponsesModel", responses_reply)],
+    indirect=["model_class"],
 )
+
+
+@pytest.fixture
+def model_class(request):
+    """Loaded late, since the Responses provider needs a newer SDK than the rest of this file."""
+    return getattr(models, request.param)
 
 
 @contextlib.asynccontextmanager
@@ -83,7 +91,11 @@ async def test_openais_own_limits_on_tools(server):
     ("build", "named"),
     [
         (lambda: OpenAIModel(client=object(), client_args={"api_key": "k"}), "client_args"),
-        (lambda: OpenAIResponsesModel(client=object(), bedrock_mantle_config={}), "bedrock_mantle_config"),
+        pytest.param(
+            lambda: models.OpenAIResponsesModel(client=object(), bedrock_mantle_config={}),
+            "bedrock_mantle_config",
+            id="responses",
+        ),
         (lambda: OpenAIModel(client_args={"api_key": "k"}, bedrock_mantle_config={}), "api_key"),
         (lambda: MistralModel(model_id="m", top_p=2), "top_p"),
     ],

@@ -8,6 +8,9 @@ from strands.storage import S3Storage
 from strands.storage.search import S3VectorSearchStrategy
 from strands.types.exceptions import StorageError
 from tests_integ.servers.http import Server, json_reply
+from tests_integ.versions import needs
+
+S3_VECTORS = "botocore", "1.39.5", "there is no S3 Vectors client"
 
 
 class Vectors:
@@ -48,6 +51,7 @@ def storage(aws, bucket, boto_session):
 
 
 async def test_the_nearest_entries_of_the_namespace_come_first(storage):
+    needs(*S3_VECTORS)
     mine = storage.namespace("mine")
     await mine.write("far", b"cat dog")
     await mine.write("near", b"a cat")
@@ -57,6 +61,7 @@ async def test_the_nearest_entries_of_the_namespace_come_first(storage):
 
 
 async def test_an_entry_that_is_deleted_or_no_longer_text_loses_its_vector(aws, storage):
+    needs(*S3_VECTORS)
     for key in ("kept", "deleted", "binary", "blank"):
         await storage.write(key, b"cat")
     await storage.delete("deleted")

@@ -26,7 +26,8 @@ from tests_integ.vendors.replies import HANG_UP, broken, reply, sse
 
 
 def build(url, headers=None, **config):
-    client_args = {"base_url": url, "api_key": "test", "max_retries": 0, "default_headers": headers or {}}
+    headers = {"anthropic-version": "2026-10-21", **(headers or {})}  # The default changes with the SDK.
+    client_args = {"base_url": url, "api_key": "test", "max_retries": 0, "default_headers": headers}
     return AnthropicModel(client_args=client_args, **{"model_id": "claude-test", "max_tokens": 64, **config})
 
 

@@ -4,7 +4,7 @@ It runs unchanged on strands-agents 1.70.0. The files in `agreed/` are written t
 
     python -m tests_integ.vendors.exchange anthropic gemini ollama
 
-Write them again when an SDK changes what it sends by itself, such as Anthropic's API version.
+Write them again when an SDK changes what it sends by itself.
 """
 
 import asyncio
@@ -70,6 +70,7 @@ async def observe(vendor, case):
     with Server(respond) as server, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", UserWarning)
+        warnings.filterwarnings("ignore", "Pydantic serializer")  # An SDK met a block that is newer than it.
         try:
             model = vendor.build(server.url, **case.config)
             for _ in range(case.times):

@@ -2,10 +2,12 @@
 
 import functools
 import json
+import re
 
 import pytest
 
 from tests_integ.vendors.exchange import AGREED, VENDORS, observe, vendor_module
+from tests_integ.versions import needs
 
 AS_TEXT = "Rain (wiki)\\nwet"
 THROTTLED = '"raised": "ModelThrottledException"'
@@ -31,6 +33,20 @@ DIFFERENCES = {
     ("ollama", "status 429"): THROTTLED,
     ("ollama", "status 503"): THROTTLED,
 }
+# By the first word of a title: the release of the SDK that the case needs, and why.
+NEWER_SDK = {
+    ("anthropic", "count"): ("anthropic", "0.41", "tokens can only be estimated"),
+    ("anthropic", "compact"): ("anthropic", "0.43", "beta requests cannot stream, so the model is asked for a summary"),
+    ("anthropic", "paused"): ("anthropic", "0.53", "the SDK loses the input of a server tool"),
+}
+
+
+def without_the_sdks_choices(exchange):
+    """Releases differ in the classes of their own errors, and in one key's spelling."""
+    text = json.dumps(exchange).replace('"mime_type"', '"mimeType"')
+    text = re.sub(r'"(APIStatus|ContentTooLarge|InternalServer|ServiceUnavailable)Error"', '"status error"', text)
+    text = re.sub(r'"(APIConnection|RemoteProtocol)Error"', '"connection error"', text)
+    return json.loads(text)
 
 
 @functools.cache
@@ -41,8 +57,13 @@ def agreed(name):
 @pytest.mark.parametrize(("name", "title"), [(name, title) for name in VENDORS for title in vendor_module(name).CASES])
 async def test_exchange(name, title, monkeypatch):
     monkeypatch.setattr("random.randint", min)  # Google's SDK waits up to ten seconds before it connects again.
+    if requirement := NEWER_SDK.get((name, re.split(r"\W", title)[0])):
+        needs(*requirement)
     vendor = vendor_module(name)
     ours, theirs = await observe(vendor, vendor.CASES[title]), agreed(name)[title]
+    ours, theirs = without_the_sdks_choices(ours), without_the_sdks_choices(theirs)
+    if (name, title) == ("gemini", "no answer"):  # Only newer releases of the SDK connect again.
+        del ours["requests"][1:], theirs["requests"][1:]
     if sign := DIFFERENCES.get((name, title)):
         assert sign in json.dumps(ours)
         assert sign not in json.dumps(theirs)

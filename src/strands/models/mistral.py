@@ -7,6 +7,7 @@ from typing import Any
 from typing_extensions import Unpack
 
 from .._base.extras import needs_extra
+from .._base.warn import warn_caller
 from ..types.content import Messages
 from ..types.tools import ToolSpec
 from ._chat.base import ChatModel, Chunks, chunks_of
@@ -15,6 +16,7 @@ from ._chat.content import Block, Json, data_url, file_name, flatten, text_part
 from ._chat.errors import mapped_errors
 from ._chat.output import T, from_tool_call
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
+from ._older_sdks import takes
 from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
 from .model import BaseModelConfig, CacheConfig
 
@@ -39,6 +41,14 @@ def _document_part(document: Block) -> Json:
 
 def _thinking_part(reasoning: Block) -> Json:
     return {"type": "thinking", "thinking": [text_part(reasoning["reasoningText"]["text"])]}
+
+
+def _sendable(chat: Any, request: Json) -> Json:
+    """Early SDKs have no argument for the cache key, and no way to add a field."""
+    if "prompt_cache_key" not in request or takes(chat.stream_async, "prompt_cache_key"):
+        return request
+    warn_caller("cache_config is ignored: this mistralai cannot send its key. Upgrade with: pip install -U mistralai")
+    return {name: value for name, value in request.items() if name != "prompt_cache_key"}
 
 
 _DIALECT = parts_dialect(
@@ -111,7 +121,7 @@ class MistralModel(ChatModel):
         request = self.format_request(prompt, [spec], system_prompt)
         request.update(stream=False, tool_choice="any", parallel_tool_calls=False)
         async with self._chat() as chat:
-            reply = await chat.complete_async(**request)
+            reply = await chat.complete_async(**_sendable(chat, request))
         yield {"output": from_tool_call(output_model, reply)}
 
     def _request(
@@ -129,6 +139,7 @@ class MistralModel(ChatModel):
     @asynccontextmanager
     async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
         async with self._chat() as chat:
+            request = _sendable(chat, request)
             if self.config["stream"]:
                 async with chunks_of(await chat.stream_async(**request)) as events:
                     yield (event.data async for event in events)

@@ -137,7 +137,8 @@ class OllamaModel(ChoicelessModel):
     async def _client(self) -> AsyncIterator[Any]:
         client = ollama.AsyncClient(self.host, **self.client_args)
         try:
-            async with client:
+            # Before 0.6.2 the SDK has no way to hang up but through its HTTP client.
+            async with client if hasattr(client, "__aenter__") else client._client:  # noqa: SLF001
                 yield client
         except ollama.ResponseError as error:
             if error.status_code == _QUEUE_FULL:

@@ -12,7 +12,7 @@ from .._base.warn import warn_caller
 from ..types.content import Messages, SystemContentBlock
 from ..types.tools import ToolChoice, ToolSpec
 from ._chat.base import Chunks, chunks_of
-from ._chat.caching import openai_cache_fields
+from ._chat.caching import CACHE_FIELDS, openai_cache_fields
 from ._chat.connection import BedrockMantleConfig, Connection
 from ._chat.content import Json
 from ._chat.errors import mapped_errors
@@ -22,6 +22,7 @@ from ._chat.request import function_tools, tool_choice_field
 from ._chat.steps import text_field
 from ._chat.translator import Habits
 from ._model_info import lookup_chat_completions_tools
+from ._older_sdks import fitted
 from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("openai"):
@@ -99,7 +100,8 @@ class OpenAIModel(OpenAIFormatModel):
         request = {name: value for name, value in request.items() if name not in ("stream", "stream_options")}
         with mapped_errors(openai.APIError):
             async with self._get_client() as client:
-                reply = await client.beta.chat.completions.parse(**request | {"response_format": output_model})
+                parse = client.beta.chat.completions.parse
+                reply = await parse(**fitted(parse, request, CACHE_FIELDS) | {"response_format": output_model})
         message = sole_message(reply)
         if not isinstance(message.parsed, output_model):
             raise ValueError(f"The model gave no {output_model.__name__}. {text_field(message, 'refusal')}".strip())
@@ -133,7 +135,8 @@ class OpenAIModel(OpenAIFormatModel):
         async with self._get_client() as client:
             with mapped_errors(openai.APIError):
                 with _within_tool_limits(request, text_field(client, "base_url", "host")):
-                    reply = await client.chat.completions.create(**request)
+                    create = client.chat.completions.create
+                    reply = await create(**fitted(create, request, CACHE_FIELDS))
                 async with chunks_of(reply, request.get("stream", False)) as chunks:
                     yield chunks
 

@@ -12,7 +12,7 @@ from .._base.extras import needs_extra
 from ..types.content import Messages
 from ..types.tools import ToolSpec
 from ._chat.base import Chunks, CountingModel, Reader, chunks_of
-from ._chat.caching import LIFETIMES, openai_cache_fields
+from ._chat.caching import CACHE_FIELDS, LIFETIMES, openai_cache_fields
 from ._chat.connection import BedrockMantleConfig, Connection
 from ._chat.content import Json
 from ._chat.errors import mapped_errors
@@ -22,6 +22,7 @@ from ._chat.responses_input import REASONING_PROVIDER, Breakpoints, input_items,
 from ._chat.responses_reader import FINAL_EVENTS, ResponsesReader
 from ._chat.steps import field
 from ._model_info import ModelCapabilities, ModelInfo, lookup_system_prompt_placement
+from ._older_sdks import fitted
 from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("openai"):
@@ -131,6 +132,7 @@ class OpenAIResponsesModel(CountingModel):
 
     async def _send(self, method: Any, request: Json) -> Any:
         """Some servers refuse encrypted reasoning. That costs one failed request for each model id."""
+        request = fitted(method, request, CACHE_FIELDS)
         try:
             return await method(**request)
         except openai.BadRequestError as error:

@@ -10,6 +10,7 @@ from ...types.exceptions import ContextWindowOverflowException, ModelThrottledEx
 from .._chat.content import Json
 from .._chat.steps import field
 from .._native_output import OutputMechanisms, output_schema, to_native_output_schema
+from .._older_sdks import fitted
 from .._thinking_binding import (
     THINKING_BINDING_BETA,
     StaleThinking,
@@ -20,6 +21,7 @@ from .._thinking_binding import (
 from ..model import Model
 from .headers import with_beta
 
+_NEWER_FIELDS = ("output_config", "thinking")
 _OVERLOADED = 529
 _BUSY = ("overloaded_error", "rate_limit_error", "throttlingException", "serviceUnavailableException")
 
@@ -59,7 +61,8 @@ class Recovery:
         """Open a stream that closes with `stack`."""
 
         async def attempt(form: Json) -> Reply:
-            return Reply(await stack.enter_async_context(client.messages.stream(**form)), form)
+            stream = client.messages.stream
+            return Reply(await stack.enter_async_context(stream(**fitted(stream, form, _NEWER_FIELDS))), form)
 
         if self._stale_thinking.found_in(request["model"], request["messages"]):
             request = _with_stale_thinking_dropped(request, client) or request

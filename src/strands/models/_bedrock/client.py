@@ -4,6 +4,7 @@ from typing import Any
 
 import botocore
 from botocore.config import Config
+from botocore.model import NoShapeFoundError
 
 from ..._base.product import user_agent_extra
 from .._blocking.line import make_droppable
@@ -31,7 +32,10 @@ def open_client(session: Any, region: str, endpoint_url: str | None, own: Config
 
 
 def guardrail_image_formats(client: Any) -> list[str]:
-    return list(client.meta.service_model.shape_for("GuardrailConverseImageFormat").enum)
+    try:
+        return list(client.meta.service_model.shape_for("GuardrailConverseImageFormat").enum)
+    except NoShapeFoundError as error:
+        raise RuntimeError("This botocore cannot show images to a guardrail. Run: pip install -U boto3") from error
 
 
 def knows_native_output(client: Any) -> bool:

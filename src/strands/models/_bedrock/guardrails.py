@@ -50,9 +50,9 @@ def was_blocked(trace: Mapping[str, Any] | None, stop_reason: str | None) -> boo
 
 def _holds_block(finding: Any) -> bool:
     if isinstance(finding, dict):
-        return (finding.get("action"), finding.get("detected")) == ("BLOCKED", True) or _holds_block(
-            [*finding.values()]
-        )
+        # An older botocore drops `detected` from the reply.
+        is_block = finding.get("action") == "BLOCKED" and finding.get("detected", True)
+        return is_block or _holds_block([*finding.values()])
     return isinstance(finding, list) and any(map(_holds_block, finding))
 
 

@@ -8,6 +8,7 @@ from .._validation import warn_on_cache_config_not_supported
 from ..model import CacheConfig
 from .content import Json
 
+CACHE_FIELDS = ("prompt_cache_key", "prompt_cache_retention", "prompt_cache_options")
 RETENTIONS = ("in_memory", "24h")
 LIFETIMES = ("30m", "12h")  # For the models that take breakpoints.
 
