@@ -22,14 +22,24 @@ _may_block = contextvars.ContextVar("strands_may_block", default=False)
 def run_sync(start: Callable[[], Awaitable[T]]) -> T:
     """Run async work to its end from sync code, whether or not this thread already runs an event loop."""
     if running_loop() is None:
-        return _run_on_new_loop(start)
+        return _run_on(asyncio.new_event_loop(), start)
 
     outcome: list[tuple[Any, BaseException | None]] = []
-    context = contextvars.copy_context()
-    thread = threading.Thread(
-        target=lambda: outcome.append(_attempt(lambda: context.run(_run_on_new_loop, start))), name="strands-sync"
-    )
-    thread.start()
+    context, loop, ended = contextvars.copy_context(), asyncio.new_event_loop(), threading.Event()
+
+    def work() -> None:
+        outcome.append(_attempt(lambda: context.run(_run_on, loop, start)))
+        ended.set()
+
+    thread = threading.Thread(target=work, name="strands-sync")
+    try:
+        thread.start()
+        ended.wait()  # Not `join`: before Python 3.13, one that is interrupted takes the thread for ended.
+    except BaseException:  # Ctrl-C. The work must not go on behind the caller's back.
+        call_on(loop, _cancel_all, loop)
+        if thread in threading.enumerate():
+            ended.wait()
+        raise
     thread.join()
     return _unwrap(*outcome[0])  # type: ignore[no-any-return]
 
@@ -114,9 +124,8 @@ def _unwrap(value: Any, error: BaseException | None) -> Any:
     return value
 
 
-def _run_on_new_loop(start: Callable[[], Awaitable[T]]) -> T:
-    # Not asyncio.run, which would also unset the thread's own event loop.
-    loop = asyncio.new_event_loop()
+def _run_on(loop: asyncio.AbstractEventLoop, start: Callable[[], Awaitable[T]]) -> T:
+    """Run the work and close the loop. `asyncio.run` would also unset the thread's own event loop."""
 
     async def main() -> T:
         _short_lived_loop.set(loop)
@@ -132,10 +141,15 @@ def _run_on_new_loop(start: Callable[[], Awaitable[T]]) -> T:
 
 
 async def _wind_down(loop: asyncio.AbstractEventLoop) -> None:
-    if leftovers := asyncio.all_tasks(loop) - {asyncio.current_task()}:
-        for task in leftovers:
-            task.cancel()
+    if leftovers := _cancel_all(loop):
         await asyncio.gather(*leftovers, return_exceptions=True)
     await loop.shutdown_asyncgens()
     if getattr(loop, "_default_executor", None) is not None:
         await loop.shutdown_default_executor()
+
+
+def _cancel_all(loop: asyncio.AbstractEventLoop) -> "set[asyncio.Task[Any]]":
+    others = asyncio.all_tasks(loop) - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    return others

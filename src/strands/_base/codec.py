@@ -2,6 +2,7 @@
 
 import base64
 import json
+from contextlib import suppress
 from typing import Any
 
 _BYTES_MARK = "__bytes_encoded__"
@@ -32,6 +33,15 @@ def json_form(value: Any) -> Any:
         return _plain(value)
     except RecursionError:
         raise TypeError("a value that contains itself has no JSON form") from None
+
+
+def storable_part(fields: dict[str, Any]) -> dict[str, Any]:
+    """Give the JSON form of those items that have one."""
+    kept = {}
+    for name, value in fields.items():
+        with suppress(TypeError):
+            kept[name] = json_form(value)
+    return kept
 
 
 def copy_tree(value: Any) -> Any:

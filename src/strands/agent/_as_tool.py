@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import aclosing
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..interrupt._pass import Pass, current_pass
@@ -71,7 +72,7 @@ class AgentAsTool(AgentTool):
         try:
             self._refuse_recursion(current)
             async with self._turns:
-                options = {**self._prepare(current), "invocation_state": _users_part(invocation_state)}
+                options = {**self._prepare(current), "invocation_state": _own_copy(invocation_state, current)}
                 if current is not None and not current.wants_events and _invokes_plainly(self.agent):
                     result = await self.agent.invoke_async(prompt, **options)
                 else:
@@ -130,6 +131,21 @@ class AgentAsTool(AgentTool):
             for key, scope in current.run.state.scopes.copy().items()
             if scope is not current.scope and scope.has_unfinished_child
         )
+
+
+def _own_copy(invocation_state: dict[str, Any], current: Pass | None) -> dict[str, Any]:
+    """Nobody else has this dict, so the call's scope keeps what the agent writes to it across a pause."""
+    given = _users_part(invocation_state)
+    if current is None:
+        return given
+    scope = current.scope
+    own = {**given, **(scope.writes() if scope.writes else {})}
+    scope.writes = partial(_written, own, given)
+    return own
+
+
+def _written(own: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in _users_part(own.copy()).items() if key not in given or given[key] is not value}
 
 
 def _users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from ..interrupt._state import InterruptState
 from ..telemetry._run_spans import start_run
 from ..tools._call_site import CallSite
 from ..types._agent_result import AgentResult, texts_of
+from ..types._stored_output import rebuild_output
 from ..types.exceptions import ReplayError
 from ._prompt import checkpoint_in, to_messages
 
@@ -103,9 +104,7 @@ class Invocation(Runnable[AgentResult]):
             self._spans = start_run(agent, messages, self.state.notes.get(_TRACE))
         cancel: bool | str = False
         if self.listens(BeforeInvocationEvent):
-            event = BeforeInvocationEvent(agent, request.invocation_state, messages, invocation_context=request.context)
-            await self.fire(event)
-            cancel, messages = event.cancel, messages if event.messages is None else event.messages
+            cancel, messages = await self._ask_to_begin(messages)
         index = 0 if checkpoint is None else checkpoint.cycle_index + (checkpoint.position == "after_tools")
         loop = self._loop(goal, index if request.checkpointing else None)
         try:
@@ -114,6 +113,18 @@ class Invocation(Runnable[AgentResult]):
             await self._wind_up(None)
             raise
         return await self._conclude(stop)
+
+    async def _ask_to_begin(self, messages: Messages) -> tuple[bool | str, Messages]:
+        request = self._request
+        event = BeforeInvocationEvent(self.host, request.invocation_state, messages, invocation_context=request.context)
+        try:
+            await self.fire(event)
+        except BaseException:
+            self.take_back_answers()
+            raise
+        if event.cancel:
+            self.take_back_answers()
+        return event.cancel, messages if event.messages is None else event.messages
 
     def _goal(self, prompt: Any) -> OutputGoal | None:
         request, state = self._request, self.state
@@ -274,7 +285,7 @@ class Invocation(Runnable[AgentResult]):
         request, result = self._request, live
         if result is None:
             model, output = request.output_model or request.default_output_model, recorded["output"]
-            output = None if model is None or output is None else model.model_validate(output, by_name=True)
+            output = None if model is None or output is None else rebuild_output(model, output, recorded["message"])
             fields = (recorded["stop_reason"], json_form(recorded["message"]), self.host.event_loop_metrics)
             result = AgentResult(*fields, json_form(recorded["state"]), None, output, None, request.context)
         for text in texts_of(result.message) if self._streaming else ():

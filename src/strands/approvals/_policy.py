@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import math
 from collections.abc import Awaitable, Callable
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import copy_tree
 from .._base.settle import settled
 from ..hooks.events import BeforeToolCallEvent
-from ..hooks.registry import HookProvider, HookRegistry
+from ..hooks.registry import _AFTER_ALL, HookProvider, HookRegistry
 from ..interrupt._askable import bound_pass, deadline, hops_of
 from ..interrupt._question import BEFORE_TOOL, Origin
 from ..tools._call_approval import approval_for
@@ -33,7 +32,8 @@ class RequireApproval(HookProvider):
 
     Args:
         tools: Tool names, or patterns such as "delete_*".
-        when: Given the call (its "name" and "input"), tells whether to ask. If it raises, the call is asked about.
+        when: Given the call (its "name" and "input"), tells whether to ask. If it raises, or a value has
+            another type than the tool's schema says, the call is asked about.
         expires_in: Seconds after which an open question counts as rejected.
         inherit: Also cover every agent that is called within this agent's tools, at any depth.
     """
@@ -55,7 +55,7 @@ class RequireApproval(HookProvider):
         self.tools, self.when, self.expires_in, self.inherit = tools, when, expires_in, inherit
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
-        registry.add_callback(BeforeToolCallEvent, self._gate, order=math.inf, inherit=self.inherit)
+        registry.add_callback(BeforeToolCallEvent, self._gate, order=_AFTER_ALL, inherit=self.inherit)
 
     def _gate(self, event: BeforeToolCallEvent[Any]) -> Awaitable[None] | None:
         asking = bound_pass(event)
@@ -63,7 +63,11 @@ class RequireApproval(HookProvider):
         tool = None if event.cancel_tool else chosen_tool(event, requested)
         if asking is not None:
             asking.guards += ((hops_of(event), self._covers),)
-        if tool is None or not self._names_any(tool.tool_name, requested, event.tool_use["name"]):
+        if tool is None:
+            return None
+        if not self._names_any(tool.tool_name, requested, event.tool_use["name"]):
+            if any(fnmatchcase(tool.tool_name.lower(), pattern.lower()) for pattern in self.tools):
+                logger.warning("%r runs with no approval: %r differs from it only in case", tool.tool_name, self.tools)
             return None
         if self.when is not None:
             return self._ask_if_needed(event, tool)
@@ -71,18 +75,23 @@ class RequireApproval(HookProvider):
         return None
 
     async def _ask_if_needed(self, event: BeforeToolCallEvent[Any], tool: AgentTool) -> None:
-        if await self._is_needed(event.tool_use):
+        if await self._is_needed(tool, event.tool_use):
             self._ask(event, tool)
 
     async def _covers(self, tool: AgentTool, call: ToolUse) -> bool:
-        return self._names_any(tool.tool_name) and await self._is_needed(call)
+        return self._names_any(tool.tool_name) and await self._is_needed(tool, call)
 
     def _names_any(self, *names: str) -> bool:
         return any(fnmatchcase(name, pattern) for name in names for pattern in self.tools)
 
-    async def _is_needed(self, call: ToolUse) -> bool:
+    async def _is_needed(self, tool: AgentTool, call: ToolUse) -> bool:
         try:
-            return self.when is None or bool(await settled(self.when(copy_tree(call))))
+            if self.when is None or await settled(self.when(copy_tree(call))):
+                return True
+            from ..interrupt._schema import has_wrong_type
+
+            # The tool would convert it, and "false" is true for `when` and False for the tool.
+            return has_wrong_type(_schema_of(tool), call["input"])
         except Exception:
             logger.warning("`when` failed for a call of %r, so it needs approval", call["name"], exc_info=True)
             return True
@@ -96,14 +105,18 @@ class RequireApproval(HookProvider):
             return  # The call will not run in this pass, and its input may still change.
         earlier = approval_for(asking, tool.tool_name)
         reason = {"tool": tool.tool_name, "input": call["input"]} if earlier is None else earlier.origin.reason
-        schema = tool.tool_spec.get("inputSchema", {})
         origin = Origin(
             BEFORE_TOOL,
             tool_use={**call, "name": tool.tool_name},
             reason=reason,
-            schema=copy_tree(schema.get("json", schema)),
+            schema=copy_tree(_schema_of(tool)),
             approval=True,
             expires_at=deadline(self.expires_in),
             hops=hops_of(event),
         )
         asking.ask(QUESTION_NAME, origin, call["toolUseId"], by_name=False)
+
+
+def _schema_of(tool: AgentTool) -> dict[str, Any]:
+    schema = tool.tool_spec.get("inputSchema", {})
+    return schema.get("json", schema)  # type: ignore[no-any-return]

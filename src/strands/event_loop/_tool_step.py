@@ -187,9 +187,10 @@ async def _next_step(
             await loop.emit({"structured_output": output})
         await loop.emit({"message": results})
     request = loop.stop_request
-    if loop.run.signal.is_set() and loop.run.resuming and output is None:
-        return Stop("cancelled", batch.message, unfinished=True)
     if output is None and (request.after_tools or loop.run.signal.is_set()):
+        if loop.run.resuming:  # A reply in the history would end the turn, which the same answers are to continue.
+            said: Message = {"role": "assistant", "content": [{"text": request.message or ""}]}
+            return Stop("cancelled", said if request.message else batch.message, unfinished=True)
         return Stop("cancelled", await loop.reply(request.message) if request.message else batch.message)
     if not end_turn and loop.goal is None and _delegates(site, batch.calls[0].tool_use["name"]):
         end_turn = _delegated_reply(results)

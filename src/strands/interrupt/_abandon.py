@@ -77,10 +77,18 @@ def _work_in(snapshot: dict[str, Any]) -> Iterator[str]:
         elif "toolResult" in block and (call := calls.get(block["toolResult"]["toolUseId"])):
             result = block["toolResult"]
             yield f"{call['name']}({_brief(call['input'])}): {result.get('status')}, {_brief(result.get('content'))}"
+    for name, node in snapshot.get("node_results", {}).items():
+        if node.get("status") != "interrupted":
+            yield f"the node {name!r}: {node.get('status')}, {_brief(_said_in(node['result']))}"
     for scope in pause.scopes.values():
         if scope.in_flight and not scope.awaits_child:
             yield "one more call had started, and its outcome is unknown"
         yield from work_done_inside(scope)
+
+
+def _said_in(result: dict[str, Any]) -> Any:
+    said = result.get("message", result)
+    return said.get("content", said) if isinstance(said, dict) else said
 
 
 def _since_last_prompt(messages: list[Any]) -> list[Any]:

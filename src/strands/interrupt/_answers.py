@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
@@ -11,6 +12,8 @@ from ._decisions import APPROVE, EXPIRE, decision_in, detail_of, expiry
 from ._question import HANDMADE, Interrupt, not_an_approval
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from ._state import InterruptState
 
 _BLOCK = "interruptResponse"
@@ -38,7 +41,8 @@ def read_answers(prompt: Any) -> dict[str, Any]:
 
 def listed_answers(prompt: Any) -> Iterator[tuple[str, Any]]:
     if not isinstance(prompt, list):
-        raise TypeError(f"prompt_type={type(prompt)} | {_WAYS_ON}")
+        hint = " A single answer goes in a list too." if isinstance(prompt, dict) else ""
+        raise TypeError(f"prompt_type={type(prompt)} | {_WAYS_ON}{hint}")
     kinds = (kind for block in prompt for kind in (block if isinstance(block, dict) else [type(block).__name__]))
     if foreign := [kind for kind in kinds if kind != _BLOCK]:
         raise TypeError(f"content_types=<{foreign}> | {_WAYS_ON}")
@@ -67,8 +71,8 @@ def take_back_unchecked(state: InterruptState) -> dict[str, Any]:
 def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: bool) -> dict[str, Any]:
     """Give the answers that change something, in the form in which they are kept. Raises if any one is wrong."""
     news = {}
-    for name, value in answers.items():
-        value = kept_form(value, f"the answer to {name}", stored=stored)
+    for name, given in answers.items():
+        value = kept_form(given, f"the answer to {name}", stored=stored)
         question = state.interrupts.get(name)
         if question is None:
             if name not in (state.resuming or ()):
@@ -81,6 +85,8 @@ def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: 
             if (question.response is not None and outcome) or (stored and outcome in _EFFECTS and _is_unique(question)):
                 raise _too_late(name)
             _check_fit(question, value)
+            if stored and question.origin.schema is not None and hasattr(given, "model_validate"):
+                _check_round_trip(question, given, value)
             news[name] = value
     return news
 
@@ -104,6 +110,15 @@ def kept_form(value: Any, label: str, *, stored: bool) -> Any:
         return json_form(value)
     except TypeError as error:
         raise TypeError(f"The session cannot store {label}: {error}. Use plain data.") from None
+
+
+def as_model(model: type[BaseModel], answer: Any) -> BaseModel:
+    try:
+        return model.model_validate(answer)
+    except ValueError:
+        with suppress(TypeError):  # A strict model takes a date as text only from JSON.
+            return model.model_validate_json(dumps(answer))
+        raise
 
 
 def same_value(one: Any, other: Any) -> bool:
@@ -134,6 +149,17 @@ def _is_unique(question: Interrupt) -> bool:
 
 def _too_late(name: str) -> ValueError:
     return ValueError(f"interrupt_id=<{name}> | an earlier answer has been acted on. Send that one, or leave it out.")
+
+
+def _check_round_trip(question: Interrupt, given: BaseModel, kept: Any) -> None:
+    """The asker gets what the stored form validates to, and validators or secrets can make that something else."""
+    with suppress(ValueError):
+        if as_model(type(given), kept) == given:
+            return
+    raise ValueError(
+        f"The answer to {question.name!r} would not come out of the session as the same {type(given).__name__}. "
+        "Answer with a dict of the values that it is built from."
+    )
 
 
 def _check_fit(question: Interrupt, value: Any) -> None:

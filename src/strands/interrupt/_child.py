@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from .._base.threads import Workers
 from ._answers import holds_answers
 from ._ledger import bookkeeping
-from ._pass import Pass, current_pass, restore_pass
+from ._pass import Pass
 from ._question import Halt, Interrupt
 from ._resume import Continue, Resumable
 from ._run import Run
@@ -77,21 +77,15 @@ class Runnable(Resumable, Generic[R]):
     @abc.abstractmethod
     def questions_in(self, result: R) -> list[Interrupt]: ...
 
-    @abc.abstractmethod
-    def replay_error(self, message: str) -> Exception: ...
-
     async def execute(self, prompt: Any) -> R:
         parent = self.parent
         if parent is None:
             with Workers():
                 return await self._at_the_top(prompt)
-        hidden = current_pass.set(None)
-        try:
+        with self.hiding_parent():
             parent.check_open()
             # A task that a finished tool left behind has no call to pause.
             return await (self._at_the_top(prompt) if parent.over else self._as_child(parent, prompt))
-        finally:
-            restore_pass(hidden)
 
     def mark_begun(self) -> None:
         if self.entry is not None and (self.session is not None or not self.revoked):  # Else its snapshot is older.
@@ -103,6 +97,11 @@ class Runnable(Resumable, Generic[R]):
     def still_holds_pause(self) -> bool:
         """Tell whether the host is paused just as this run left it."""
         return self._stamp_when_paused == self.state.stamp and self.host._interrupt_state is self.state
+
+    def note_cascade(self) -> None:
+        """A caller's journal now has the pause too, and whoever resumes that caller restores it from there."""
+        if self.session is None and self.parent is not None and self.still_holds_pause():
+            self.state.journaled_by = (self.parent.run.top.state.ledger, self.state.stamp)
 
     def set_idle(self, idle: bool) -> None:
         self.idle = idle
@@ -116,12 +115,23 @@ class Runnable(Resumable, Generic[R]):
 
     async def _at_the_top(self, prompt: Any) -> R:
         try:
-            return await self._work_and_let_go(prompt)
+            result = await self._work_and_let_go(prompt)
+            if self.inherited:
+                await self._refuse_questions_for_callers(result)
+            return result
         except Halt as halt:
             if halt.error is None:
                 raise
             failure = halt.error
         raise failure
+
+    async def _refuse_questions_for_callers(self, result: R) -> None:
+        if names := [question.name for question in self.questions_in(result) if question.origin.hops]:
+            await self.give_up(None)
+            raise RuntimeError(
+                f"{self.name!r} has met {names}, which only a caller further up may answer, but no running tool has "
+                "called it, so there is nothing to pause. Call it from a tool, and wait for it there."
+            )
 
     async def _work_and_let_go(self, prompt: Any) -> R:
         self.state.stamp += 1
@@ -160,13 +170,19 @@ class Runnable(Resumable, Generic[R]):
             earlier = entry.last_run
             self._take_over(entry)
             return await self.replay(entry.result or {}, None if earlier is None else earlier.final_result)
+        if entry.error is not None:
+            self._take_over(entry)
+            journal.failures.append(entry.error)
+            raise entry.error
         unfollow = self.signal.follow(parent.signal)
         try:
             result = await self._work_and_let_go(await self._enter(parent, entry, prompt, from_before))
             await self._record(parent, entry, result)
         except BaseException as error:
             self._leave_entry("running")
-            entry.raised = isinstance(error, Exception)
+            if isinstance(error, Exception):
+                entry.raised = True
+                journal.note_error(entry, error)
             if isinstance(error, Halt):
                 parent.halt(error.error)
             if from_before and not self.failed_for_good:
@@ -194,10 +210,12 @@ class Runnable(Resumable, Generic[R]):
         self.loop = asyncio.get_running_loop()
         if entry.begun or (holds_answers(prompt) and self.state.is_live):
             answers = parent.journal.answers_for(entry, prompt, self.state.interrupts)
-            # Answers that came down from above were checked against the clock there.
-            prompt, entry.begun = Continue(answers, timed=not (from_before and entry.routes)), True
+            asked = list(entry.routes) if from_before else []
+            prompt, entry.begun = Continue(answers, asked), True
         elif self.state.activated and self._was_abandoned(parent.run):
             await self._close_pause(None)
+        elif self._holds_pause_of_another_run(parent.run):
+            self.state.deactivate()
         self.entry = entry
         entry.status, entry.raised, entry.questions, entry.run = "running", False, [], self
         parent.check_open()  # If another thread has ended the pass meanwhile, it did not see this run to revoke it.
@@ -219,6 +237,11 @@ class Runnable(Resumable, Generic[R]):
         if any(self.state.ledger.latest(question.id) and question.response is not None for question in entry.questions):
             return True  # Someone has answered the child itself. To rewind it would repeat what it did then.
         return self.remembers(entry.snapshot or {}) and (entry.status == "finished" or earlier.still_holds_pause())
+
+    def _holds_pause_of_another_run(self, caller: Run) -> bool:
+        """An agent that many runs share would else stay paused for good, once another worker has resumed that run."""
+        ledger, stamp = self.state.journaled_by or (None, None)
+        return stamp == self.state.stamp and ledger is not caller.top.state.ledger
 
     def _was_abandoned(self, caller: Run | None) -> bool:
         mine = [[*self.identity, question.id] for question in self.state.open_questions()]

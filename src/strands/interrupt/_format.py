@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .._base.codec import copy_tree
+from .._base.codec import copy_tree, storable_part
+from ._errors import describe_error, rebuild_error
 from ._ledger import Ledger
 from ._question import Interrupt, Origin
 from ._revision import KEY, Revision, progress_of, revision_in
@@ -139,8 +140,19 @@ def _dump_scope(scope: Scope) -> dict[str, Any]:
     stored["journal"] = [_dump_entry(entry) for entry in scope.journal.copy()]
     stored["once"] = scope.once.copy()
     if (outcome := scope.outcome) is not None:
-        stored["outcome"] = {name: value for name, value in outcome.items() if name != "exception"}
+        stored["outcome"] = _dump_outcome(outcome)
+    if scope.writes is not None and (writes := storable_part(scope.writes())):
+        stored["writes"] = writes
     return {**stored, "questions": scope.questions.copy(), "waiting_on": list(scope.waiting_on)}
+
+
+def _dump_outcome(outcome: dict[str, Any]) -> dict[str, Any]:
+    stored, call = outcome.copy(), outcome["tool_use"]
+    if isinstance(call["input"], dict):  # A hook may have put in objects, which must not cost the result.
+        stored["tool_use"] = {**call, "input": storable_part(call["input"])}
+    if (error := stored.pop("exception", None)) is not None:
+        stored["error"] = describe_error(error)
+    return stored
 
 
 def _load_scope(stored: Mapping[str, Any]) -> Scope:
@@ -149,9 +161,14 @@ def _load_scope(stored: Mapping[str, Any]) -> Scope:
         setattr(scope, name, stored[name])
     scope.questions, scope.waiting_on = list(stored["questions"]), list(stored["waiting_on"])
     scope.once, scope.outcome = dict(stored["once"]), stored.get("outcome")
+    if scope.outcome is not None and "error" in scope.outcome:
+        scope.outcome = {**scope.outcome, "exception": rebuild_error(*scope.outcome["error"])}
+    if "writes" in stored:
+        scope.writes = copy_tree(stored["writes"]).copy
     for fields in stored["journal"]:
         entry = Entry(**{name: fields[name] for name in _ENTRY_FIELDS})
         entry.routes = dict(entry.routes)
+        entry.error = rebuild_error(*fields["error"]) if "error" in fields else None
         scope.journal.append(entry)
     return scope
 
@@ -162,4 +179,5 @@ def _dump_entry(entry: Entry) -> dict[str, Any]:
         live["snapshot"] = run.snapshot()
         if entry.run is not run:  # It ended meanwhile, and the child may already serve another call.
             return _dump_entry(entry)
-    return {**{name: live[name] for name in _ENTRY_FIELDS}, "routes": entry.routes.copy()}
+    error = {} if live["error"] is None else {"error": describe_error(live["error"])}
+    return {**{name: live[name] for name in _ENTRY_FIELDS}, "routes": entry.routes.copy(), **error}

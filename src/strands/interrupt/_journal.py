@@ -47,6 +47,7 @@ class Journal:
         self._pass = owner
         self._scope = owner.scope
         self._claimed: list[Entry] = []
+        self._raised: list[tuple[Entry, Exception]] = []
         self._proven: set[tuple[str, ...]] = set()
         self.failures: list[BaseException] = []
         self.begun_once: set[str] = set()
@@ -61,7 +62,7 @@ class Journal:
             if holds_answers(prompt):
                 raise
             # Namesakes that run side by side arrive in any order, and this one may not have begun before the pause.
-            all_claimed = self.changes.wait_until(lambda: all(each in self._claimed for each in self._kin_of(run)))
+            all_claimed = self.changes.wait_until(lambda: not self._mistakable_for(run, prompt))
             with contextlib.suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(all_claimed, _SECONDS_FOR_SIBLINGS)
             self._pass.check_open()
@@ -69,11 +70,28 @@ class Journal:
         self.changes.announce()
         return claimed
 
+    def note_error(self, entry: Entry, error: Exception) -> None:
+        self._raised.append((entry, error))
+
+    def let_out(self, errors: list[BaseException]) -> bool:
+        """Tell whether the tool has raised the error of a resumed child. That child is tried again next time."""
+        for entry in self._scope.journal:
+            if any(entry.error is error for error in errors):
+                entry.error = None
+        return any(failure is error for failure in self.failures for error in errors)
+
     def _kin_of(self, run: Runnable[Any]) -> list[Entry]:
         return [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
 
+    def _mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[Entry]:
+        """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
+        free = [entry for entry in self._scope.journal if entry not in self._claimed] if self._scope.cascaded else []
+        if kin := [entry for entry in self._kin_of(run) if entry in free]:
+            return kin
+        return [entry for entry in free if _is_renamed(entry, run, prompt)]
+
     def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
-        digest, instructions = _digest(prompt), (given := run.instructions()) and _digest(given)
+        digest, instructions = _digest(prompt), _instructions_of(run)
         with bookkeeping:
             kin = self._kin_of(run)
             free = [entry for entry in kin if entry not in self._claimed]
@@ -85,8 +103,8 @@ class Journal:
                 fits = self._closest(free, run, instructions)
                 if len(fits) > 1 and any(entry.status == "finished" for entry in fits):
                     fits = []
-            if not fits and free and self._scope.cascaded:
-                raise Diverged(_divergence(run.name, holds_answers(prompt)))
+            if not fits and self._mistakable_for(run, prompt):
+                raise Diverged(_divergence(run.name, holds_answers(prompt)) if free else _renamed(run.name))
             entry = fits[0] if fits else self._new_entry(digest)
             entry.identity, entry.tools, entry.instructions = run.identity, run.tool_names(), instructions
             self._claimed.append(entry)
@@ -155,6 +173,8 @@ class Journal:
                 self._scope.questions = [*(name for name in self._scope.questions if name != outer.id), outer.id]
                 if outer not in self._pass.raised:
                     self._pass.raised.append(outer)
+                if entry.last_run is not None:
+                    entry.last_run.note_cascade()
             self._scope.cascaded = True
             journal = enumerate(self._scope.journal)
             rank = {outer: position for position, entry in journal for outer in entry.routes.values()}
@@ -210,6 +230,9 @@ class Journal:
         once = current_once.get()
         entry = Entry(digest=digest, within=once[1] if once and once[0] is self._pass else None)
         self._scope.journal.append(entry)
+        # The tool has gone on to a retry or a fallback. If the failed child worked next time, it would not.
+        for failed, error in self._raised:
+            failed.error = error
         return entry
 
     def _paused_in_this_pass(self, kin: list[Entry], free: list[Entry], run: Runnable[Any]) -> Entry | None:
@@ -246,6 +269,15 @@ class Journal:
                 state.forget(self._scope, filter(None, outers))
 
 
+def _instructions_of(run: Runnable[Any]) -> str | None:
+    return (given := run.instructions()) and _digest(given)
+
+
+def _is_renamed(entry: Entry, run: Runnable[Any], prompt: Any) -> bool:
+    alike = (entry.tools, entry.instructions) == (run.tool_names(), _instructions_of(run))
+    return alike and (holds_answers(prompt) or entry.digest == _digest(prompt))
+
+
 def _digest(prompt: Any) -> str:
     if isinstance(prompt, list):  # Messages gain an id when they are used.
         prompt = [{**item, "tracking_id": None} if isinstance(item, dict) else item for item in prompt]
@@ -266,6 +298,14 @@ def _divergence(name: str, with_answers: bool) -> str:
         f"A resumed tool called {name!r} with other prompts than before the pause. Build the same prompt on every "
         "pass (wrap what changes in tool_context.once), or give each agent a name of its own. "
         "The pause is intact."
+    )
+
+
+def _renamed(name: str) -> str:
+    return (
+        f"A resumed tool called {name!r} for work that an agent with another name or agent_id had begun before the "
+        "pause. Give a sub-agent the same name and agent_id on every pass (wrap generated ones in tool_context.once), "
+        "and call sub-agents in the same order. The pause is intact."
     )
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from .._base.bridge import run_sync
 from .._base.codec import copy_tree, json_form
-from .._base.replay import loaded
+from ._errors import describe_error, rebuild_error
 from ._journal import current_once
 from ._question import Halt, questions_in
 from ._unknown import RETRY, SKIP, ask_what_happened
@@ -88,7 +88,7 @@ class Once:
             known = isinstance(error, (Exception, Halt)) or questions_in(error) is not None
             if known and not self._pass.over:
                 record = self._records[self._key]
-                errors = [*record.get("errors", ()), *([_describe(error)] if self._is_its_own(error) else ())]
+                errors = [*record.get("errors", ()), *([describe_error(error)] if self._is_its_own(error) else ())]
                 self._records[self._key] = {"attempt": record["attempt"], "errors": errors}
                 self._pass.journal.once_errors[self._key] = len(errors)
                 self._pass.journal.begun_once.discard(self._key)
@@ -105,7 +105,7 @@ class Once:
         seen = self._pass.journal.once_errors
         if (count := seen.get(self._key, 0)) < len(errors):
             seen[self._key] = count + 1
-            raise _rebuild(*errors[count])
+            raise rebuild_error(*errors[count])
 
     def _keep(self, value: Any) -> None:
         try:
@@ -127,21 +127,3 @@ class Once:
                 await self._pass.run.commit()
         except Halt as halt:
             self._pass.halt(halt.error)
-
-
-def _describe(error: BaseException) -> list[str]:
-    return [type(error).__module__, type(error).__qualname__, str(error)]
-
-
-def _rebuild(module: str, name: str, message: str) -> Exception:
-    """Give an error of the same class, if that is loaded, with only its message. No constructor runs."""
-    kind: Any = loaded(module)
-    for part in name.split("."):
-        kind = getattr(kind, part, None)
-    with suppress(Exception):
-        if issubclass(kind, Exception):
-            error: Exception = kind.__new__(kind)
-            error.args = (message,)
-            str(error)
-            return error
-    return RuntimeError(f"{name}: {message}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._base.codec import copy_tree
 from .._base.waiting import now
-from ._answers import kept_form, same_value
+from ._answers import as_model, kept_form, same_value
 from ._decisions import refusal_in
 from ._ids import question_id
 from ._ledger import bookkeeping
@@ -32,9 +32,9 @@ current_pass: ContextVar[Pass | None] = ContextVar("strands_pass", default=None)
 """Set while a tool's body runs, and hidden by each invocation inside it."""
 
 
-def restore_pass(token: Token[Pass | None]) -> None:
+def restore_pass(token: Token[Any]) -> None:
     with contextlib.suppress(ValueError):  # The garbage collector closes a coroutine in some other context.
-        current_pass.reset(token)
+        token.var.reset(token)
 
 
 class Pass:
@@ -48,11 +48,12 @@ class Pass:
         prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.
         wants_events: Somebody reads what the body streams.
         over: The body has ended, in whatever way.
+        left_a_thread: A sync tool somewhere inside it was cut off, and may still be running.
         revoked: Its work will be done again or was given up, so what it has left running may start no agent.
         guards: Checks by policies that saw no need to ask, with their distance, in case the call changes afterwards.
     """
 
-    auto_cascade = repeatable = wants_events = over = revoked = False
+    auto_cascade = repeatable = wants_events = over = revoked = left_a_thread = False
     idempotency_key = ""
     context: InvocationContext | None = None
     guards: tuple[tuple[int, Callable[[Any, Any], Awaitable[bool]]], ...] = ()
@@ -111,7 +112,7 @@ class Pass:
         if response_model is None:
             return copy_tree(question.response)
         try:
-            return response_model.model_validate(question.response)
+            return as_model(response_model, question.response)
         except ValueError as refusal:
             logger.warning("The answer to %r was refused, so the question is open again: %s", name, refusal)
         self.run.report(question.id, "reopened")

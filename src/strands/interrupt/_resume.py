@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+from dataclasses import dataclass
 from typing import Any
 
 from .._base.codec import copy_tree
@@ -12,16 +13,25 @@ from ._run import Run
 from ._upstream import adopt_questions
 
 
+@dataclass
 class Continue:
-    """The prompt of a child that is taken up from a journal: go on from wherever you are, with these answers."""
+    """The prompt of a child that is taken up from a journal: go on from wherever you are, with these answers.
 
-    def __init__(self, answers: dict[str, Any], *, timed: bool) -> None:
-        self.answers = answers
-        self.timed = timed
+    Attributes:
+        cascaded: The ids of its questions that went up in an earlier pass, and were checked against the clock there.
+    """
+
+    answers: dict[str, Any]
+    cascaded: list[str]
 
 
 class Resumable(Run, abc.ABC):
     """A run whose host may be paused."""
+
+    _before_answers: tuple[dict[str, Any], dict[str, Any] | None] | None = None
+
+    @abc.abstractmethod
+    def replay_error(self, message: str) -> Exception: ...
 
     @abc.abstractmethod
     async def close_step(self, message: str | None) -> None:
@@ -33,6 +43,7 @@ class Resumable(Run, abc.ABC):
     async def accept(self, prompt: Any) -> bool:
         """Take the answers in a prompt, if it has any, and tell whether the run goes on from where it stopped."""
         state, from_above = self.state, self.caller is not None and self.caller.resuming
+        self._before_answers = None
         journaled = isinstance(prompt, Continue)
         if journaled or from_above or state.resuming is not None or holds_answers(prompt):
             await self.hold_session()
@@ -41,6 +52,8 @@ class Resumable(Run, abc.ABC):
         if state.is_live:
             await self.catch_up()
             adopt_questions(state, self.name)
+        elif journaled and prompt.cascaded and self.session is not None:
+            self._check_same_session(prompt.cascaded)
         goes_on = journaled or state.activated or holds_answers(prompt) or (state.is_live and prompt in (None, []))
         if goes_on:
             carries_on = prompt is None and state.resuming is not None
@@ -48,9 +61,17 @@ class Resumable(Run, abc.ABC):
             if not (journaled or state.is_live):
                 raise ValueError("Received interrupt responses but agent is not in interrupt state. Nothing ran.")
             await self.hold_session()
-            self._apply(answers, from_caller=journaled, keeps_time=not journaled or prompt.timed)
+            self._apply(answers, from_caller=journaled, keeps_time=not (journaled and prompt.cascaded))
         self.resuming = goes_on or from_above
         return goes_on
+
+    def take_back_answers(self) -> None:
+        """A hook has turned the call away, so its answers must not take effect in somebody else's resume."""
+        if self._before_answers is not None:
+            responses, self.state.resuming = self._before_answers
+            for name, response in responses.items():
+                self.state.interrupts[name].response = response
+                self.report(name, "reopened")
 
     def begin_afresh(self) -> None:
         """Note that a new prompt has been taken on."""
@@ -101,6 +122,15 @@ class Resumable(Run, abc.ABC):
         if keeper is not None:
             await keeper.close()
 
+    def _check_same_session(self, asked: list[str]) -> None:
+        if not any(name in self.state.ledger.issued or self.state.ledger.latest(name) for name in asked):
+            raise Halt(
+                self.replay_error(
+                    f"A resumed tool called {self.name!r} with a session that knows nothing of its pause. Give it the "
+                    "same session id on every pass, or no session. The pause is intact."
+                )
+            )
+
     def _claim_revision(self) -> None:
         """What is stored from here on differs from what other workers have loaded."""
         if self.keeper is not None:
@@ -115,6 +145,8 @@ class Resumable(Run, abc.ABC):
             raise ValueError(f"{guarded} can only be answered by the caller whose hook asked")
         news = check_answers(state, answers, stored=self.is_stored)
         self._claim_revision()
+        if news and not from_caller:
+            self._before_answers = ({name: state.interrupts[name].response for name in news}, state.resuming)
         apply_answers(state, news, keeps_time=keeps_time)
         kept = {name: state.interrupts[name].response for name in answers if name in state.interrupts}
         state.resuming = {**(state.resuming or {}), **kept}

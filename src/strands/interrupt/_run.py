@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ._askable import bind
-from ._pass import Pass, current_pass
+from ._pass import Pass, current_pass, restore_pass
 from ._question import Halt
 
 if TYPE_CHECKING:
@@ -15,6 +18,11 @@ if TYPE_CHECKING:
     from ._state import InterruptState
 
 MAX_DEPTH = 64
+
+Inherited = tuple[tuple["HookRegistry", int], ...]
+
+# What covers the run whose hooks, model or conditions are at work. It covers the agents that those call, too.
+_covering: ContextVar[Inherited] = ContextVar("strands_covering", default=())
 
 
 class Keeper(Protocol):
@@ -50,7 +58,7 @@ class Run:
         self.signal = signal
         self.session = session
         self.parent = parent = current_pass.get()
-        self.inherited: tuple[tuple[HookRegistry, int], ...] = ()
+        self.inherited: Inherited = _covering.get()
         self.depth = 1
         if parent is not None:
             above = parent.run
@@ -69,12 +77,26 @@ class Run:
         return self.parent.run if self.entry is not None and self.parent is not None else None
 
     @property
+    def top(self) -> Run:
+        return self if self.caller is None else self.caller.top
+
+    @property
     def is_stored(self) -> bool:
         return self.session is not None or (self.caller is not None and self.caller.is_stored)
 
     @property
     def is_durable(self) -> bool:
         return self.keeper is not None or (self.caller is not None and self.caller.is_durable)
+
+    @contextmanager
+    def hiding_parent(self) -> Iterator[None]:
+        """Agents that this run's hooks or model call are no children of the tool that has called it."""
+        hidden, covered = current_pass.set(None), _covering.set(self.inherited)
+        try:
+            yield
+        finally:
+            restore_pass(hidden)
+            restore_pass(covered)
 
     def listens(self, event_type: type) -> bool:
         if self.hooks.listens(event_type):

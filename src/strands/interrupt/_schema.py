@@ -1,24 +1,21 @@
 """Checking answers against the JSON Schema that is stored with their question."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker
-from jsonschema.exceptions import best_match
+from jsonschema.exceptions import ValidationError, best_match
 from jsonschema.validators import validator_for
 from referencing import Registry
 
-from .._base.codec import json_form
+from .._base.codec import json_form, storable_part
 from ._question import Origin
 
 
 def check_against(schema: dict[str, Any], value: Any, label: str) -> None:
     """Raise a `ValueError` that names the field at fault."""
-    # An empty registry, or a `$ref` in a tool's schema would be fetched from the network.
-    validator = validator_for(schema, Draft202012Validator)(
-        schema, registry=Registry(), format_checker=FormatChecker(["date", "uuid"])
-    )
     try:
-        fault = best_match(validator.iter_errors(json_form(value)))
+        fault = best_match(_faults(schema, json_form(value)))
     except Exception as error:
         raise ValueError(f"{label} could not be checked, so it is refused: {error}") from error
     if fault is not None:
@@ -37,3 +34,17 @@ def check_edit(edit: Any, origin: Origin) -> None:
         if unknown := [name for name in edit if name not in schema["properties"] and name not in shown]:
             raise ValueError(f"{label} has {unknown}, but the tool takes only {list(schema['properties'])}")
     check_against(schema, edit, label)
+
+
+def has_wrong_type(schema: dict[str, Any], fields: dict[str, Any]) -> bool:
+    """Tell whether a tool's input has a value of another JSON type than declared. `null` stands for a default."""
+    faults = _faults(schema, storable_part(fields))
+    return any(fault.validator in ("type", "anyOf", "oneOf", "enum") and fault.instance is not None for fault in faults)
+
+
+def _faults(schema: dict[str, Any], value: Any) -> Iterator[ValidationError]:
+    # An empty registry, or a `$ref` in a tool's schema would be fetched from the network.
+    validator = validator_for(schema, Draft202012Validator)(
+        schema, registry=Registry(), format_checker=FormatChecker(["date", "uuid"])
+    )
+    return validator.iter_errors(value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -23,6 +24,7 @@ class Entry:
         snapshot: The child's state. None for a child that has a session of its own.
         routes: The ids under which its questions were cascaded, by their own ids.
         within: The key of the `once` whose function made the call.
+        error: What the child raised, once the tool has gone on to call another. A later pass gets it again.
     """
 
     identity: list[str] | None = None
@@ -36,6 +38,7 @@ class Entry:
     result: dict[str, Any] | None = None
     routes: dict[str, str] = field(default_factory=dict)
     within: str | None = None
+    error: Exception | None = None
 
     # The rest is never stored.
     run: Runnable[Any] | None = None
@@ -55,6 +58,7 @@ class Scope:
         once: For each key of `once`, its "attempt", the "errors" that it raised, and then its "value".
         request: What a hook has asked to try again, in place of the model's call.
         outcome: What the tool gave, while the hooks after it are not through.
+        writes: Gives what an agent as a tool has put into its own copy of the invocation state.
     """
 
     # Class-level defaults: most scopes see one plain call, and are made for every call.
@@ -63,6 +67,7 @@ class Scope:
     attempt = 1
     outcome: dict[str, Any] | None = None
     request: Any = None
+    writes: Callable[[], dict[str, Any]] | None = None
     waiting_on: tuple[str, ...] | list[str] = ()
 
     def __init__(self) -> None:
@@ -81,5 +86,5 @@ class Scope:
 
     def start_over(self) -> None:
         """Let the body run again, with its answers and its `once` values but with no children."""
-        self.outcome, self.journal, self.cascaded = None, [], False
+        self.outcome, self.journal, self.cascaded, self.writes = None, [], False, None
         self.once = {key: record for key, record in self.once.items() if "value" in record or "started" in record}

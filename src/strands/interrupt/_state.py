@@ -36,6 +36,7 @@ class InterruptState:
         notes: What else a resume needs to know of the paused call, as JSON.
         keepsakes: What the paused call was given and only this process can keep.
         stamp: Changes whenever the owner runs or is loaded.
+        journaled_by: The ledger of the top run to which the pause was cascaded, and the stamp at that time.
     """
 
     def __init__(self, ledger: Ledger | None = None) -> None:
@@ -51,6 +52,7 @@ class InterruptState:
         self.ledger = ledger or Ledger()
         self.revision = Revision()
         self.stamp = 0
+        self.journaled_by: tuple[Ledger, int] | None = None
 
     @property
     def is_live(self) -> bool:

@@ -25,11 +25,13 @@ def ask_what_happened(current: Pass, attempt: int, once_key: str | None = None) 
     }
     try:
         origin = Origin(UNKNOWN_OUTCOME, (), call, reason, hops=_hops_to_resumer(current))
-        return current.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
+        answer = current.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
     except InterruptException as pause:
         if pause.interrupt.response is None:
             raise
         return SKIP
+    word = answer.strip().lower() if isinstance(answer, str) else None
+    return word if word in (RETRY, SKIP) else answer  # "Retry" is not the tool's result.
 
 
 def _hops_to_resumer(current: Pass) -> int:

@@ -15,6 +15,7 @@ from ..agent._a2a import TASK_STATE
 from ..interrupt._ledger import Ledger
 from ..interrupt._state import InterruptState
 from ..types._agent_result import AgentResult
+from ..types._stored_output import rebuild_output
 from ._remote import remote_task_state
 from ._results import MultiAgentResult, NodeResult, Status, dump_totals, read_totals
 from ._upstream import adopt_pause, describe_pause
@@ -160,7 +161,7 @@ class Course(abc.ABC):
         for name, output in payload.get("_internal_state", {}).get("outputs", {}).items():
             model = getattr(self.nodes([name])[0].executor, "_default_structured_output_model", None)
             if model is not None and isinstance(inner := results[name].result, AgentResult):
-                inner.structured_output = model.model_validate(output, by_name=True)
+                inner.structured_output = rebuild_output(model, output, inner.message)
         for name, task_state in payload.get("_internal_state", {}).get("remote_tasks", {}).items():
             if isinstance(inner := results[name].result, AgentResult):
                 inner.state[TASK_STATE] = task_state

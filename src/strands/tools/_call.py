@@ -256,6 +256,7 @@ class ToolCall:
                 return None
             asking.warn_of_unread(AFTER_TOOL)
         ran = "succeeded" if outcome["result"].get("status") == "success" else "failed"
+        ran = "unknown" if isinstance(outcome.get("exception"), StillRunning) else ran
         self._finish(result, ran if outcome.get("cancel_message") is None else "cancelled")
         return False
 

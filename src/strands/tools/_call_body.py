@@ -8,12 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.cancel import CancelToken, Stopped, until_cancelled
+from ..interrupt._errors import errors_within
 from ..interrupt._ids import child_prefix
 from ..interrupt._pass import Pass, current_pass, restore_pass
 from ..interrupt._question import CHILD, TOOL, Halt, questions_in
 from ..types._events import ToolInterruptEvent, ToolResultEvent, ToolStreamEvent
 from ..types.events import TypedEvent
 from ..types.exceptions import ConcurrencyException
+from ._call_record import tell_what_was_done
 from ._call_site import CANCELLED, CallSite, error_result
 
 if TYPE_CHECKING:
@@ -108,9 +110,9 @@ class Body(Pass):
         if not self._timed_out:
             return ending
         text = f"The tool timed out after {seconds:g} seconds, and may have done part of its work."
-        return self._failure(
-            text + _MAY_STILL_RUN * blocking, (StillRunning if blocking and not self.repeatable else TimeoutError)(text)
-        )
+        lingers = blocking or self.left_a_thread or any(entry.run is not None for entry in self.scope.journal)
+        error = (StillRunning if lingers and not self.repeatable else TimeoutError)(text)
+        return self._failure(text + _MAY_STILL_RUN * lingers, error)
 
     async def _until_forced(self, work: Any) -> Ending:
         try:
@@ -170,6 +172,10 @@ class Body(Pass):
 
     def _close(self, ending: Ending | None) -> None:
         self.over = True
+        if (ending is None or self._timed_out) and getattr(self._tool, "blocking", False) is True:
+            above = self.run.parent
+            while above is not None:
+                above.left_a_thread, above = True, above.run.parent
         if ending is not None and not self._pauses(ending) and not self._timed_out:
             return
         # A sibling of a journaled child that began now would begin again on resume.
@@ -179,6 +185,8 @@ class Body(Pass):
 
     def _judged(self, ending: Ending) -> Ending:
         if self._timed_out:
+            assert isinstance(ending, ToolResultEvent)
+            tell_what_was_done(ending.tool_result, self.scope)
             return ending
         if self._pauses(ending):
             self.scope.in_flight = False
@@ -202,12 +210,7 @@ class Body(Pass):
         """As a mere error result, this would drop the child's progress, and the model might order it all again."""
         if isinstance(error, ConcurrencyException) and self.scope.cascaded and self.scope.has_unfinished_child:
             return True
-        failures = self.opened_journal.failures if self.opened_journal is not None else ()
-        while error is not None and failures:
-            if any(each is failure for each in (error, *getattr(error, "exceptions", ())) for failure in failures):
-                return True
-            error = error.__cause__
-        return False
+        return self.opened_journal is not None and self.opened_journal.let_out([*errors_within(error)])
 
     def _failure(self, text: str, error: Exception | None = None) -> ToolResultEvent:
         return ToolResultEvent(error_result(self._call["toolUseId"], text), error)

@@ -28,12 +28,18 @@ async def describe_refusal(run: Run, scope: Scope | None, call_id: str, text: st
     elif scope.in_flight and not scope.awaits_child:
         result["content"].append({"text": OUTCOME_LOST})
     if scope.journal or scope.once:
-        from ..interrupt._abandon import release_children, work_done_inside
+        from ..interrupt._abandon import release_children
 
-        if done := work_done_inside(scope):
-            result["content"].append({"text": "\n".join(["This had already been done:", *done])})
+        tell_what_was_done(result, scope)
         await release_children(scope, run.state, text)
     return result
+
+
+def tell_what_was_done(result: ToolResult, scope: Scope) -> None:
+    from ..interrupt._abandon import work_done_inside
+
+    if done := work_done_inside(scope):
+        result["content"].append({"text": "\n".join(["This had already been done:", *done])})
 
 
 def drop_children(run: Run, scope: Scope) -> None:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from .._base.bridge import run_sync
 from .._base.cancel import CancelToken
 from .._base.replay import unique_hex
-from ..interrupt._pass import current_pass, restore_pass
 from ..interrupt._run import Run
 from ..interrupt._state import InterruptState
 from ._call import ToolCall
@@ -48,18 +47,18 @@ async def call_alone(
     site = CallSite(run, middleware, invocation_state, context, emit)
     call = ToolCall(site, tool_use, "0", f"{unique_hex()}:0", lambda _: None)
     unfollow = None if run.parent is None else run.signal.follow(run.parent.signal)
-    hidden = current_pass.set(None)
     try:
-        if run.parent is not None:
-            run.parent.check_open()
-        await call.run()
+        with run.hiding_parent():
+            if run.parent is not None:
+                run.parent.check_open()
+            await call.run()
+            if call.result is None:
+                refusal = f"nobody is there to answer {[question.name for question in call.questions]}"
+                await call.refuse(refusal)  # Lets its paused sub-agents go.
+                raise RuntimeError(f"cannot raise interrupt in direct tool call: {refusal}")
     finally:
-        restore_pass(hidden)
         if unfollow is not None:
             unfollow()
-    if call.result is None:
-        names = [question.name for question in call.questions]
-        raise RuntimeError(f"cannot raise interrupt in direct tool call: nobody is there to answer {names}")
     return call.result
 
 
