@@ -10,7 +10,13 @@ from pydantic import BaseModel, field_validator
 
 from strands import tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
+from strands.hooks import (
+    AfterInvocationEvent,
+    AfterToolCallEvent,
+    BeforeModelCallEvent,
+    BeforeToolCallEvent,
+    BeforeToolsEvent,
+)
 from strands.interrupt import Interrupt, InterruptException
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
@@ -271,3 +277,53 @@ def test_bad_arguments_are_named(live):
         RequireApproval("pay", expires_in=True)
     working(live, lambda tool_context: tool_context.once(1, lambda: live.pay(1)))
     assert ("takes a string key" in texts(live.seen)[0], live.paid) == (True, [])
+
+
+def test_a_pause_after_a_tool_that_raised_can_be_stored(filed):
+    def review(event: AfterToolCallEvent):
+        event.interrupt("review")
+
+    filed(answer(working(filed, lambda tool_context: filed.pay(1) and 1 / 0, [review])))
+    assert (filed.paid, "division by zero" in texts(filed.seen)[0]) == ([1], True)
+
+
+def test_a_handmade_id_may_come_again_in_a_later_batch(filed):
+    def ask(event: BeforeToolCallEvent):
+        if event.tool_use["toolUseId"] not in asked:
+            asked.append(event.tool_use["toolUseId"])
+            raise InterruptException(Interrupt("mine", "sure?"))
+
+    asked = []
+    filed(answer(filed(answer(filed.clerk(pay(1), pay(2), hooks=[ask])))))
+    assert filed.paid == [1, 2]
+
+
+def test_a_childs_hook_may_answer_the_childs_own_question(live):
+    def say_yes(event: AfterInvocationEvent):
+        event.resume = answer(event.result) if event.result.interrupts else None
+
+    working(live, lambda tool_context: agent("payer", pay(1), tools=[live.pay], hooks=[gate, say_yes])("go"))
+    assert live.paid == [1]
+
+
+@pytest.mark.parametrize("damage", [{"assistant_message": {"content": None}}, {"completed_tool_results": [{}]}])
+def test_a_snapshot_with_a_damaged_batch_is_refused(live, damage):
+    (top := payer(live, 1))("go")
+    snapshot = top.take_snapshot(preset="session")
+    snapshot.data["interrupt_state"]["pending_tool_execution"].update(damage)
+    with pytest.raises(Exception, match="damaged"):
+        payer(live, 1).load_snapshot(snapshot)
+
+
+@pytest.mark.parametrize("last", ["working on the content", {"progress": 1}])
+async def test_a_temporary_tool_streams_and_is_told_off_if_it_gives_no_result(last):
+    class Endless(PythonAgentTool):
+        async def stream(self, tool_use, invocation_state, **kwargs):
+            yield last
+
+    top = agent("top", tool_call("book"))
+    top.tool_registry.register_dynamic_tool(Endless("book", booking([]).tool_spec, print))
+    streamed = [
+        event["tool_stream_event"]["data"] async for event in top.stream_async("go") if "tool_stream_event" in event
+    ]
+    assert (streamed, texts(top.messages)) == ([last], ["Error: tool 'book' did not return a result"])

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import shutil
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -99,9 +100,10 @@ def test_a_kill_between_the_results_and_the_record_adds_no_second_result(filed, 
     [message] = filed.folder.rglob("message_2.json")
     shutil.copy(message, kill.copy / message.relative_to(filed.folder))
     kill.take_effect()
-    filed(yes) if ending == "answers" else filed.top.abandon_interrupts()
-    assert (filed.paid, texts(filed.top.messages)) == ([1], ["paid 1"])
-    assert_valid(filed.top.messages)
+    top = filed.top
+    top(yes) if ending == "answers" else top.abandon_interrupts()
+    assert (filed.paid, texts(top.messages)) == ([1], ["paid 1"])
+    assert_valid(top.messages)
 
 
 def test_calls_that_share_an_id_keep_their_own_results_in_a_later_batch(world):
@@ -186,18 +188,18 @@ async def test_a_thread_that_lingers_does_not_get_past_its_child(live, in_once):
 
 def test_a_thread_that_swallows_its_question_and_times_out_is_not_tried_again(live):
     def retry(event: AfterToolCallEvent):
-        event.retry = len(entered) < 2
+        tries.append(event.result)
+        event.retry = len(tries) < 2
 
     def body(tool_context):
-        entered.append(True)
         with contextlib.suppress(BaseException):
             tool_context.interrupt("sure?")
         release.wait(30)
 
-    entered, release = [], threading.Event()
+    tries, release = [], threading.Event()
     result = working(live, body, [retry], timeout=0.2)
     release.set()
-    assert (result.stop_reason, len(entered)) == ("end_turn", 1)
+    assert (result.stop_reason, len(tries)) == ("end_turn", 1)
     assert "may still be running" in texts(live.seen)[0]
 
 
@@ -379,3 +381,24 @@ async def test_outside_a_resume_a_hook_error_does_not_wait_for_the_other_calls(l
     down = failing_once(BeforeToolCallEvent, lambda event: event.tool_use["name"] == "pay")
     with pytest.raises(Exception, match="down"):
         await agent("top", [tool_call("work"), pay(1)], tools=[work, live.pay], hooks=[down]).invoke_async("go")
+
+
+def test_a_stand_in_that_a_hook_selects_is_not_taken_for_idempotent(stored):
+    def swap(event: BeforeToolCallEvent):
+        real = Handwritten(lambda: (stored.pay(1), kill()))
+        event.selected_tool = SimpleNamespace(tool_name="pay", tool_type="python", stream=real.stream)
+
+    kill = Kill(stored)
+    yes = answer(stored.clerk(pay(1), hooks=[gate, swap]))
+    stored(yes)
+    kill.take_effect()
+    assert ([question.name for question in stored(yes).interrupts], stored.paid) == (["outcome_unknown"], [1])
+
+
+def test_a_result_that_the_caller_supplies_for_a_broken_batch_takes_the_calls_place(live):
+    down = failing_once(BeforeToolCallEvent, lambda event: live.paid)
+    yes = answer(live.clerk(pay(1), pay(2, tool_use_id="two"), hooks=[gate_one, down]))
+    with pytest.raises(Exception, match="down"):
+        live(yes)
+    live([{"toolResult": {"toolUseId": "two", "status": "success", "content": [{"text": "paid by hand"}]}}])
+    assert (live.paid, texts(live.seen)) == ([1], ["paid 1", "paid by hand"])

@@ -107,7 +107,7 @@ def test_copies_of_a_childs_questions_can_be_cascaded_and_strangers_cannot(live)
                 tool_context.cascade_interrupts([Interrupt("mine", "sure?")])
             tool_context.cascade_interrupts(copy.deepcopy(questions))
 
-    assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [1, 2])
+    assert (live(answer(working(live, body))).stop_reason, sorted(live.paid)) == ("end_turn", [1, 2])
 
 
 def test_a_tools_own_question_is_not_taken_for_its_childs_with_the_same_id(live):

@@ -82,6 +82,17 @@ def test_a_shared_child_that_is_busy_leaves_the_pause_as_it_is(live):
     assert (ended, live(yes).stop_reason, live.paid) == ([], "end_turn", [1])
 
 
+def test_an_answer_that_is_left_in_a_shared_childs_question_costs_no_call_its_turn(live):
+    def pay_as_told(messages):
+        told = messages[0]["content"][0]["text"]
+        return pay(int(told), tool_use_id=told)
+
+    child = agent("payer", pay_as_told, tools=[live.pay], hooks=[gate])
+    yes = answer(live.clerk([tool_call("payer", input=each) for each in "12"], tools=[child]))
+    child.pending_interrupts[0].response = "yes"
+    assert (live(yes).stop_reason, sorted(live.paid)) == ("end_turn", [1, 2])
+
+
 def with_session(world, name):
     return payer(world, 1, name=name, session_manager=session_in("snapshot", world.folder / name))
 
@@ -90,7 +101,7 @@ def with_session(world, name):
 def test_abandoning_after_a_restart_frees_every_child_that_has_a_session(filed, depth):
     def body(tool_context):
         questions = [each for name in ("north", "south") for each in with_session(filed, name)("go").interrupts or ()]
-        return tool_context.cascade_interrupts(questions) if questions else "both are free"
+        tool_context.cascade_interrupts(questions) if questions else freed.append(True)
 
     def build(**options):
         tools = [tool(name="work", context=True)(body)]
@@ -99,10 +110,11 @@ def test_abandoning_after_a_restart_frees_every_child_that_has_a_session(filed, 
     def boss(**options):
         return agent("boss", *[tool_call("delegate")] * 2, tools=[delegating_to(build)], **options)
 
+    freed = []
     filed.run(boss if depth else build)
     filed.top.abandon_interrupts()
     filed("again")
-    assert (texts(filed.top.messages)[1], filed.paid) == ("clerk is done" if depth else "both are free", [])
+    assert (freed, filed.paid) == ([True], [])
 
 
 def test_a_new_prompt_from_a_tool_does_not_give_up_a_pause_that_is_somebody_elses(filed):
@@ -131,10 +143,10 @@ def test_a_child_that_is_built_anew_remembers_the_output_model_of_its_call(live)
     assert texts(live.seen) == ["Receipt(total=1)"]
 
 
-def test_an_output_model_does_not_outlive_its_call():
-    top = agent("top", tool_call("Receipt", total=1))
+def test_an_output_model_does_not_outlive_its_call(live):
+    top = agent("top", tool_call("Receipt", total=1), pay(1), tools=[live.pay], hooks=[gate])
     top("go", structured_output_model=Receipt)
-    assert top([{"text": "thanks"}]).structured_output is None
+    assert top(answer(top("more"))).structured_output is None
 
 
 @pytest.mark.parametrize("begins", ["before", "after"])

@@ -3,16 +3,33 @@
 import json
 import os
 import threading
+import warnings
+from types import SimpleNamespace
 
 import pytest
 
 from strands import tool
+from strands.approvals import RequireApproval
 from strands.hooks import AfterToolsEvent, BeforeModelCallEvent, BeforeToolsEvent
+from strands.interrupt import Interrupt
 from strands.session import SessionManager, SnapshotSessionManager
 from strands.storage import InMemoryStorage
 from strands.testing import tool_call
 from strands.types.exceptions import ResumeConflictError
-from tests.pause.kit import World, agent, answer, failing_once, gate, gate_one, log_of, pay, payer, session_in, texts
+from tests.pause.kit import (
+    World,
+    agent,
+    answer,
+    failing_once,
+    gate,
+    gate_one,
+    log_of,
+    pay,
+    payer,
+    session_in,
+    texts,
+    working,
+)
 
 
 def as_upstream_would_store(folder, finished=False):
@@ -57,23 +74,54 @@ def test_one_whose_resume_another_has_finished(stored):
     assert stored.paid == []
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def resume_in_a_fork(world, top, answers):
+    """Give the number of payments that the fork has made."""
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        fork = os.fork()
+    if not fork:
+        try:
+            top(answers)
+        finally:
+            os._exit(len(world.paid))
+    return os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
+
+
+def kill_a_fork(world):
+    """A hook that ends any process but this one."""
+    mine = os.getpid()
+
+    def kill(event: AfterToolsEvent):
+        if os.getpid() != mine:
+            os._exit(len(world.paid))
+
+    return kill
+
+
 @pytest.mark.parametrize("killed", [False, True])
 def test_one_whose_fork_has_resumed(filed, killed):
     top = payer(filed, 1, 2, session_manager=session_in("file", filed.folder))
     yes = answer(top("go"))[:1]
-    if not (fork := os.fork()):
-        if killed:
-            top.add_hook(lambda event: os._exit(len(filed.paid)), AfterToolsEvent)
-        try:
-            top(yes)
-        finally:
-            os._exit(len(filed.paid))
-    assert os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1]) == 1
+    if killed:
+        top.add_hook(kill_a_fork(filed))
+    assert resume_in_a_fork(filed, top, yes) == 1
     with pytest.raises(ResumeConflictError):
         top(yes)
-    assert filed.paid == []
+    fresh = payer(filed, 1, 2, session_manager=session_in("file", filed.folder))
+    assert (len(fresh(yes).interrupts), filed.paid) == (1, [])
+
+
+def test_a_child_whose_session_a_fork_has_used(live, tmp_path):
+    options = {"tools": [live.pay], "hooks": [gate_one, kill_a_fork(live)]}
+    child = agent("payer", pay(1), "Refused.", pay(2), session_manager=session_in("file", tmp_path), **options)
+    child(answer(child("go"), "no"))
+    yes = answer(working(live, lambda tool_context: child("more"), [RequireApproval("work")]), True)
+    assert resume_in_a_fork(live, live.top, yes) == 1
+    with pytest.raises(ResumeConflictError):
+        live(yes)
+    assert live.paid == []
 
 
 def test_one_whose_pause_upstream_has_finished(filed):
@@ -155,6 +203,52 @@ def test_one_that_saves_a_pause_that_it_has_loaded_from_a_store_without_claims(l
     payer(live, 1, session_manager=sessions[2])(yes)
     with pytest.raises(ResumeConflictError):
         sessions[1].sync_agent(late)
+
+
+def test_one_whose_tool_saves_after_the_claim_is_lost(live):
+    def body():
+        held.clear()
+        with pytest.raises(ResumeConflictError, match="lost its claim"):
+            session.sync_agent(top)
+        refused.append(True)
+
+    storage, held, refused = Unclaimable(), [True], []
+    storage.acquire_claim = lambda key: SimpleNamespace(is_held=lambda: bool(held), release=lambda: None)
+    session = SnapshotSessionManager("s", storage=storage)
+    top = agent("top", pay(1), tools=[tool(name="pay")(body)], hooks=[gate], session_manager=session)
+    with pytest.raises(ResumeConflictError):
+        top(answer(top("go")))
+    assert refused == [True]
+
+
+def test_one_that_loaded_between_a_question_and_its_pause(tmp_path):
+    def build():
+        sessions.append(session_in("snapshot", tmp_path))
+        return agent(
+            "top", [pay(1), tool_call("work")], tools=[world.pay, work], hooks=[gate], session_manager=sessions[-1]
+        )
+
+    @tool
+    def work():
+        world.pay(2)
+        if not late:
+            sessions[0].sync_agent(first)
+            late.append(build())
+
+    world, sessions, late = World(None, None), [], []
+    first = build()
+    first(answer(first("go")))
+    with pytest.raises(ResumeConflictError):
+        late[0]()
+    assert world.paid == [2, 1]
+
+
+def test_answers_that_are_refused_leave_other_workers_fresh(stored):
+    yes = answer(stored.clerk(pay(1), hooks=[gate]))
+    other = stored.top
+    with pytest.raises(KeyError):
+        stored([Interrupt("other", "other").respond("yes")])
+    assert (other(yes).stop_reason, stored.paid) == ("end_turn", [1])
 
 
 def test_one_that_has_written_its_answer_into_the_question(stored):

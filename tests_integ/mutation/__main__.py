@@ -1,4 +1,4 @@
-"""Mutate the pause mechanism. Fails if a mutant survives that survivors.txt does not account for."""
+"""Mutate the pause mechanism. Fails unless the mutants that survive are those in survivors.txt."""
 
 import argparse
 import collections
@@ -14,27 +14,27 @@ from pathlib import Path
 
 import pytest
 
+from tests_integ.mutation import survivors
 from tests_integ.mutation.forks import Forks
 from tests_integ.mutation.mutants import Switchboard
 
-SUITES = ["tests/pause", "tests/agent", "tests/session", "tests/multiagent"]
+SUITES = ["tests/pause", "tests/agent", "tests/session", "tests/multiagent", "tests/telemetry/test_spans.py"]
 # Slow, or run in other processes, which have no mutants.
 LEFT_OUT = "not (ten_thousand or up_to_64 or a_hundred_nested or a_kill_at_any_write)"
 
 
-def listed_survivors():
-    """Each line is a class and a mutant's name."""
-    lines = Path(__file__).with_name("survivors.txt").read_text().splitlines()
-    return dict(line.split(maxsplit=1)[::-1] for line in lines if line and not line.startswith("#"))
+def in_turns(tests, most, mutants=frozenset()):
+    """Put one case of each parametrized test before the second of any, and keep the `most` first of each.
 
-
-def in_turns(tests, most):
-    """Put one case of each parametrized test before the second of any, and keep the `most` first of each."""
-    seen, turns = collections.Counter(), {}
+    A later case is kept too if it is the first to reach one of the mutants.
+    """
+    seen, reached, turns = collections.Counter(), collections.defaultdict(set), {}
     for test in tests:
         seen[family := test.name.partition("[")[0]] += 1
-        turns[test] = seen[family]
-    return sorted((test for test in tests if turns[test] <= most), key=turns.get)
+        if seen[family] <= most or (test.reached & mutants) - reached[family]:
+            turns[test] = seen[family]
+            reached[family] |= test.reached
+    return sorted(turns, key=turns.get)
 
 
 class Campaign:
@@ -42,24 +42,34 @@ class Campaign:
         self.mutants, self.forks, self.options = board.mutants, forks, options
         self.tests, self.reachers = [], collections.defaultdict(list)
         self.kills = collections.defaultdict(collections.Counter)
-        self.verdicts = {}
+        self.verdicts, self.listed = {}, survivors.read()
 
     def pytest_runtestloop(self, session):
         if session.testsfailed:
             raise SystemExit("The tests could not be collected.")
         self.forks.items = session.items
         self.warm_up()
-        chosen = [number for number, mutant in enumerate(self.mutants) if re.search(self.options.only, mutant.name)]
+        chosen = [number for number, mutant in enumerate(self.mutants) if self.is_chosen(mutant.name)]
         tough = {number for number in chosen if not self.try_alone(number, self.likeliest(number))}
-        while tough:
-            print(f"Trying {len(tough)} mutants together.", flush=True)
-            tough = self.try_together(tough)
-        listed = listed_survivors()
+        # Neighbours are the likeliest to hide each other, so they go into different groups.
+        for group in (set(sorted(tough)[first :: self.options.groups]) for first in range(self.options.groups)):
+            while group:
+                print(f"Trying {len(group)} mutants together.", flush=True)
+                group = self.try_together(group)
         for number in chosen:
             if number not in self.verdicts:
-                self.settle(number, listed.get(self.mutants[number].name))
+                self.settle(number, self.listed.get(self.mutants[number].name))
         self.check_killers()
         return True
+
+    def is_chosen(self, name):
+        return re.search(self.options.only, name) and (name in self.listed or not self.options.listed)
+
+    def stale_lines(self):
+        """Give each listed survivor that is none, with the reason."""
+        verdicts = {self.mutants[number].name: verdict for number, verdict in self.verdicts.items()}
+        found = {name: verdicts.get(name, "gone") for name in self.listed if self.is_chosen(name)}
+        return {name: verdict for name, verdict in found.items() if verdict != self.listed[name]}
 
     def warm_up(self):
         for module in pkgutil.iter_modules(importlib.import_module("strands.interrupt").__path__):
@@ -93,6 +103,8 @@ class Campaign:
 
     def try_alone(self, number, tests):
         killer, hung = self.forks.first_to_fail({number}, tests)
+        if killer is not None and self.mutants[number].name in self.listed:  # A busy machine must not strike it off.
+            killer, hung = self.forks.first_to_fail({number}, [killer])
         if killer is not None:
             self.kills[self.mutants[number].function][killer] += 1
             self.announce(number, "hung" if hung else "killed", killer.name)
@@ -100,7 +112,7 @@ class Campaign:
 
     def try_together(self, group):
         """Most of these pass most tests, so one run serves them all. Give those that need another round."""
-        tests = in_turns([test for test in self.tests if test.reached & group], self.options.cases)
+        tests = in_turns([test for test in self.tests if test.reached & group], self.options.cases, group)
         deferred = set()
         while failed := self.forks.first_to_fail(group, tests)[0]:
             deferred |= self.bisect(sorted(group & failed.reached), failed) or set()
@@ -142,6 +154,9 @@ def main():
     parser.add_argument("only", nargs="?", default="", help="a regular expression for the names of the mutants to run")
     parser.add_argument("--alone", type=int, default=2, help="tests to try on each mutant by itself (default: 2)")
     parser.add_argument("--cases", type=int, default=6, help="cases to try of each parametrized test (default: 6)")
+    parser.add_argument("--groups", type=int, default=4, help="groups in which to try the rest (default: 4)")
+    parser.add_argument("--listed", action="store_true", help="run only the mutants in survivors.txt")
+    parser.add_argument("--prune", action="store_true", help="take what is killed or gone out of survivors.txt")
     parser.add_argument("--tests", nargs="+", default=SUITES, help="what pytest is to collect")
     options, board = parser.parse_args(), Switchboard()
     sys.meta_path.insert(0, board)
@@ -150,9 +165,15 @@ def main():
         campaign = Campaign(board, forks, options)
         flags = ["-qqs", "--assert=plain", "-pno:cacheprovider", "-k", LEFT_OUT, f"--basetemp={forks.folder}"]
         status = pytest.main([*options.tests, *flags], plugins=[forks, campaign])
-    counts = collections.Counter(campaign.verdicts.values())
+    if status:
+        return status
+    counts, stale = collections.Counter(campaign.verdicts.values()), campaign.stale_lines()
+    for name, verdict in stale.items():
+        print("PRUNED" if options.prune else "STALE", name, f"listed, but {verdict}", sep="\t")
+    if options.prune:
+        survivors.remove(stale)
     print(counts.total(), "mutants:", dict(counts.most_common()))
-    return status or bool(counts["SURVIVED"])
+    return bool(counts["SURVIVED"] or (stale and not options.prune))
 
 
 sys.exit(main())
