@@ -1,4 +1,4 @@
-"""Stored samples with the errors and writes that a pause keeps. Run this file to write those of a new format version."""
+"""Stored samples of the errors and writes that a pause keeps. Run this file to write those of a new version."""
 
 import shutil
 import sys
