@@ -145,11 +145,13 @@ def _own_copy(invocation_state: dict[str, Any], current: Pass | None) -> dict[st
 
 
 def _written(own: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in _users_part(own.copy()).items() if key not in given or given[key] is not value}
+    return {key: value for key, value in _users_part(own).items() if key not in given or given[key] is not value}
 
 
 def _users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in invocation_state.items() if key not in _LOOP_KEYS}
+    if invocation_state.keys() <= _LOOP_KEYS:
+        return {}
+    return {key: value for key, value in invocation_state.copy().items() if key not in _LOOP_KEYS}
 
 
 def _invokes_plainly(agent: Any) -> bool:

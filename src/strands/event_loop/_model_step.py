@@ -136,7 +136,7 @@ async def _attempt(loop: Loop, tokens: int | None, attempt: int) -> tuple[StopRe
 
 
 async def _after(loop: Loop, reply: tuple[StopReason, Message] | None, error: Exception | None, attempt: int) -> bool:
-    if not loop.run.listens(AfterModelCallEvent):
+    if error is None and not loop.run.listens(AfterModelCallEvent):
         return False
     response = reply and AfterModelCallEvent.ModelStopResponse(reply[1], reply[0])
     event = AfterModelCallEvent(

@@ -3,7 +3,7 @@
 import inspect
 import math
 import sys
-from collections.abc import Awaitable, Generator, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from ..interrupt._askable import set_hops
@@ -62,6 +62,7 @@ class HookRegistry:
         self.bequeaths = False
         self._hooks: dict[type, list[_Hook]] = {}
         self._in_order: dict[type, list[_Hook]] = {}
+        self._standing_by: dict[type, list[Callable[[], object]]] = {}
         self._inherit_all = False
 
     def add_callback(
@@ -104,7 +105,20 @@ class HookRegistry:
         return bool(self._hooks)
 
     def listens(self, event_type: type) -> bool:
-        return event_type in self._hooks
+        """Tell whether an event of this class is worth building."""
+        if event_type not in self._hooks:
+            return False
+        checks = self._standing_by.get(event_type, ())
+        if len(checks) < len(self._hooks[event_type]):
+            return True
+        for has_work in checks:  # noqa: SIM110 - a generator would cost more than the checks
+            if has_work():
+                return True
+        return False
+
+    def _stand_by(self, event_type: type, has_work: Callable[[], object]) -> None:
+        """Say of the callback just added that it is idle unless `has_work`. Every agent has some, and events cost."""
+        self._standing_by.setdefault(event_type, []).append(has_work)
 
     def get_callbacks_for(self, event: TEvent) -> Generator[HookCallback[TEvent], None, None]:
         """Yield the event's callbacks in the order in which they run."""

@@ -192,7 +192,7 @@ class Runnable(Resumable, Generic[R]):
             raise
         finally:
             unfollow()
-            self.entry = None  # The entry keeps this run, and a cycle would wait for the garbage collector.
+            self.entry = self.caller = None  # The entry keeps this run, and cycles wait for the garbage collector.
         if entry.questions and (parent.auto_cascade or any(question.origin.hops for question in entry.questions)):
             # Raising would make a task group cancel the siblings, perhaps in the middle of their tools.
             if not parent.repeatable:
@@ -216,7 +216,7 @@ class Runnable(Resumable, Generic[R]):
             await self._close_pause(None)
         elif self._holds_pause_of_another_run(parent.run):
             self.state.deactivate()
-        self.entry = entry
+        self.entry, self.caller = entry, parent.run
         entry.status, entry.raised, entry.questions, entry.run = "running", False, [], self
         parent.check_open()  # If another thread has ended the pass meanwhile, it did not see this run to revoke it.
         return prompt

@@ -145,8 +145,10 @@ class Pass:
         """Give the scope's questions of these kinds or, with none named, all but those of its children."""
         if not self.scope.questions:
             return []
-        questions = self.run.state.questions_of(self.scope)
-        return [each for each in questions if (each.origin.kind in kinds if kinds else each.origin.kind != CHILD)]
+        known = map(self.run.state.interrupts.get, self.scope.questions)
+        if kinds:
+            return [each for each in known if each is not None and each.origin.kind in kinds]
+        return [each for each in known if each is not None and each.origin.kind != CHILD]
 
     def refusal(self, *kinds: str) -> str | None:
         """Give the message of a rejection. It holds even if its asker is gone."""

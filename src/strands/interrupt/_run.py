@@ -40,11 +40,13 @@ class Run:
 
     Attributes:
         parent: The pass of the tool or node inside which this run began.
+        caller: The run whose journal holds this one, while it works.
         inherited: The registries of callers whose hooks also cover this run, each with its distance.
         resuming: This run, or one above it, is acting on answers. Its steps are then recorded as they happen.
     """
 
     entry: Entry | None = None
+    caller: Run | None = None
     keeper: Keeper | None = None
     resuming = revoked = False
 
@@ -70,11 +72,6 @@ class Run:
                 f"{name!r} would be agent number {self.depth} in a chain of agents calling agents, and the limit is "
                 f"{MAX_DEPTH}. Look for an agent that delegates to itself."
             )
-
-    @property
-    def caller(self) -> Run | None:
-        """The run whose journal holds this one."""
-        return self.parent.run if self.entry is not None and self.parent is not None else None
 
     @property
     def top(self) -> Run:

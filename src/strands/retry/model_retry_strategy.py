@@ -53,6 +53,8 @@ class ModelRetryStrategy(HookProvider):
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
         registry.add_callback(AfterModelCallEvent, self._after_call)
         registry.add_callback(AfterInvocationEvent, self._end_streak)
+        for event_type in (AfterModelCallEvent, AfterInvocationEvent):  # A failed call is announced in any case.
+            registry._stand_by(event_type, self._is_retrying)
 
     def is_retryable(self, exception: Exception) -> bool:
         """Override this to retry other errors on the same schedule."""
@@ -81,6 +83,9 @@ class ModelRetryStrategy(HookProvider):
         if decision.retry:
             await event.wait_before_retry(decision.wait or 0)
             event.retry = True
+
+    def _is_retrying(self) -> bool:
+        return bool(self._streaks)
 
     def _end_streak(self, event: AfterModelCallEvent | AfterInvocationEvent) -> None:
         self._streaks.pop(id(event.agent), None)

@@ -63,6 +63,7 @@ class SlidingWindowConversationManager(FrontCutter):
         count_once_asked()
         if not counting:  # `per_turn` may be set later.
             registry.add_callback(BeforeInvocationEvent, count_once_asked)
+            registry._stand_by(BeforeInvocationEvent, lambda: self.per_turn)
 
     def get_state(self) -> dict[str, Any]:
         return {**super().get_state(), "model_call_count": self._model_call_count}
