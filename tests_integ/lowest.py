@@ -37,6 +37,17 @@ A2A_TESTS = ["tests/a2a_local", "tests_integ/a2a_remote"]
 EVERY_MODULE_TESTS = ["tests/test_public_surface.py", "tests/test_docs.py"]
 
 
+def floors(parts):
+    """Give exact pins, so that a floor which cannot be installed fails the run."""
+    return {
+        str(requirement).partition(str(requirement.specifier))[0] + f"=={bound.version}"
+        for part in parts
+        for requirement in map(Requirement, DECLARED[part])
+        for bound in requirement.specifier
+        if bound.operator == ">="
+    }
+
+
 class Group(NamedTuple):
     """The parts of `DECLARED` to hold at their floors, pytest's arguments, and what else to install."""
 
@@ -53,6 +64,7 @@ GROUPS = {
     "providers": Group(
         ["anthropic", "gemini", "llamaapi", "mistral", "ollama", "openai", "writer"],
         [*PROVIDER_TESTS, "-k", "not litellm and not responses"],
+        tuple(sorted(pin for pin in floors(["core"]) if pin.startswith(("boto", "httpx")))),  # SageMaker, llama.cpp.
     ),
     # OpenAIResponsesModel has a floor of its own, which it checks on import.
     "rest": Group(
@@ -61,17 +73,6 @@ GROUPS = {
         (".[all]", "openai==2.0.0"),
     ),
 }
-
-
-def floors(parts):
-    """Give exact pins, so that a floor which cannot be installed fails the run."""
-    return {
-        str(requirement).partition(str(requirement.specifier))[0] + f"=={bound.version}"
-        for part in parts
-        for requirement in map(Requirement, DECLARED[part])
-        for bound in requirement.specifier
-        if bound.operator == ">="
-    }
 
 
 def passes(group, options):

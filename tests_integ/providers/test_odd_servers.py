@@ -6,6 +6,7 @@ from strands.types.exceptions import ContextWindowOverflowException, ModelThrott
 from tests_integ.providers.comparison import HI, THOUGHT, ask, failure
 from tests_integ.providers.wires import WIRES, Turn, chunk, payload_parts, piece, responses_events
 from tests_integ.servers.http import Reply, json_reply, sse_reply
+from tests_integ.versions import needs
 
 A, B = '{"n": 1}', '{"n": 2}'
 
@@ -130,6 +131,9 @@ class TestResponses:
 
 @pytest.mark.parametrize("provider", ["responses", "llamacpp"])
 async def test_the_server_counts_tokens_if_it_can(provider, server):
+    if provider == "responses":
+        needs("openai", "2.6", "tokens can only be estimated")
+
     def respond(request):
         tokens = request.json.get("content", "").split()
         return json_reply({"input_tokens": 3, "prompt": "<user> Hi <assistant>", "tokens": tokens})
