@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from .._base.replay import load
 from .._history.manager import ConversationManager, NullConversationManager
 from ..hooks.registry import HookRegistry
 from ..models.model import Model
@@ -27,14 +28,25 @@ DEFAULT: Any = Default()
 
 _SCALARS = (str, int, float, bool)
 
+T = TypeVar("T")
+
+
+class Overridable(Generic[T]):
+    """A property that gives way to an attribute of the same name, which a program for 1.70.0 is free to set."""
+
+    def __init__(self, read: Callable[[Any], T]) -> None:
+        self._read, self.__doc__ = read, read.__doc__
+
+    def __get__(self, agent: Any, owner: type | None = None) -> T:
+        return self if agent is None else self._read(agent)  # type: ignore[return-value]
+
 
 def model_from(value: Any) -> Model:
     """A string is a Bedrock model id, and None the default one."""
     if value is not None and not isinstance(value, str):
         return value  # type: ignore[no-any-return]
-    from ..models.bedrock import BedrockModel
-
-    return BedrockModel(model_id=value) if value else BedrockModel()
+    bedrock = load("strands.agent.agent").BedrockModel  # Users' tests patch it there.
+    return bedrock(model_id=value) if value else bedrock()  # type: ignore[no-any-return]
 
 
 def aux_model_from(value: Any) -> Model | None:
@@ -80,7 +92,7 @@ def history_keepers(model: Model, manager: Any, context_manager: Any, session: A
             )
         return NullConversationManager(), None
     if context_manager is None:
-        return manager or SlidingWindowConversationManager(), None
+        return SlidingWindowConversationManager() if manager is None else manager, None
     from ..context_manager._setup import resolve
 
     plugin, manager = resolve(context_manager, manager, session_manager=session)

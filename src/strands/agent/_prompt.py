@@ -24,6 +24,8 @@ def to_messages(prompt: Any) -> Messages:
         messages = [{"role": "user", "content": prompt.copy()}]
     else:
         raise _wrong_shape(prompt)
+    if not all(isinstance(block, dict) for message in messages for block in message["content"]):
+        raise ValueError('The content of a message must be a list of blocks, such as [{"text": "Hello"}].')
     if not any(_says_something(block) for message in messages for block in message["content"]):
         raise ValueError("Input prompt is blank. Pass some text or other content, or None to go on from the history.")
     if any(message["role"] == "user" and "toolUse" in block for message in messages for block in message["content"]):

@@ -16,7 +16,7 @@ from typing_extensions import Self
 from .._base.bridge import run_sync
 from .._base.codec import copy_tree
 from .._base.flow import Events
-from .._base.replay import unique_hex
+from .._base.replay import load, unique_hex
 from .._identifier import Identifier, validate
 from ..event_loop._transcript import History
 from ..handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
@@ -46,17 +46,21 @@ from .base import AgentBase
 from .state import AgentState
 
 if TYPE_CHECKING:
+    from opentelemetry.trace import Span
     from pydantic import BaseModel
 
     from .._history.manager import ConversationManager
+    from ..context_manager import ContextManager
     from ..interrupt import Interrupt
     from ..interventions import InterventionHandler
+    from ..memory import MemoryManager
     from ..models.model import Model
     from ..plugins import Plugin
     from ..retry import ModelRetryStrategy
     from ..sandbox.base import Sandbox
     from ..session.session_manager import SessionManager
     from ..storage.storage import Storage
+    from ..telemetry.tracer import Tracer
     from ..tools.executors._executor import ToolExecutor
     from ..types.tools import AgentTool
 
@@ -123,18 +127,20 @@ class Agent(AgentBase):
         self.description = description
         self.model = assembly.model_from(model)
         self.messages = [] if messages is None else messages
-        self.system_prompt = system_prompt
+        self._system_prompt_content = split_system_prompt(system_prompt)[1]  # A subclass may shadow the property.
         self.state = assembly.state_from(state)
         self.record_direct_tool_call = record_direct_tool_call
         self.load_tools_from_directory = load_tools_from_directory
         self.trace_attributes = assembly.span_attributes(trace_attributes)
         self.baggage_attributes = dict(baggage_attributes or {})
-        self.trace_span: Any = None
+        self.trace_span: Span | None = None
         self.event_loop_metrics = EventLoopMetrics()
         self.tool_executor = tool_executor or ConcurrentToolExecutor()
         if isinstance(callback_handler, assembly.Default):
             callback_handler = PrintingCallbackHandler()
-        self.callback_handler: Callable[..., Any] = callback_handler or null_callback_handler
+        self.callback_handler: Callable[..., Any] = (
+            null_callback_handler if callback_handler is None else callback_handler
+        )
         self.conversation_manager, self._context_manager = assembly.history_keepers(
             self.model, conversation_manager, context_manager, session_manager
         )
@@ -147,18 +153,20 @@ class Agent(AgentBase):
         self._sandbox = assembly.checked_sandbox(sandbox)
         self._session_manager = session_manager
         self._checkpointing, self._sort_tools, self._storage = checkpointing, sort_tools, storage
-        self._background_tasks = self._tracer = None
+        self._background_tasks = None
+        self.__tracer: Tracer | None = None
         self._session_id: str | None = None
 
         self._interrupt_state = InterruptState()
         self._model_state: dict[str, Any] = {}
         gate = Gate(ConcurrentInvocationMode(concurrent_invocation_mode))
-        self._parts = Parts(gate, MiddlewareRegistry())
-        self._add_tools(tools or [])
-        self._add_extensions(hooks or [], interventions or [], plugins or [], memory_manager)
+        # Two underscores keep a name out of the way of subclasses that were written for 1.70.0.
+        self.__parts = Parts(gate, MiddlewareRegistry())
+        self.__add_tools(tools or [])
+        self.__add_extensions(hooks or [], interventions or [], plugins or [], memory_manager)
         self.hooks.invoke_callbacks(AgentInitializedEvent(self))
 
-    def _add_tools(self, tools: list[Any]) -> None:
+    def __add_tools(self, tools: list[Any]) -> None:
         self.tool_registry = registry = ToolRegistry(sort_tool_specs=self._sort_tools)
         registry.process_tools(tools)
         registry.initialize_tools(self.load_tools_from_directory)
@@ -170,15 +178,16 @@ class Agent(AgentBase):
 
             self.tool_watcher = ToolWatcher(registry)
 
-    def _add_extensions(self, hooks: list[Any], interventions: list[Any], plugins: list[Any], memory: Any) -> None:
+    def __add_extensions(self, hooks: list[Any], interventions: list[Any], plugins: list[Any], memory: Any) -> None:
         self.hooks = HookRegistry()
         self._plugin_registry = _PluginRegistry(self)
         self._interventions = interventions or None
         self._intervention_registry: Any = None
-        self.memory_manager: Any = None
+        self.memory_manager: MemoryManager | None = None
         providers: list[Any] = [self._session_manager, self.conversation_manager, self._retry_strategy]
-        for provider in filter(None, providers):
-            self.hooks.add_hook(provider)
+        for provider in providers:
+            if provider is not None:
+                self.hooks.add_hook(provider)
         assembly.add_hooks(self.hooks, hooks)
         if interventions:
             from ..interventions.registry import InterventionRegistry
@@ -221,7 +230,7 @@ class Agent(AgentBase):
 
         async def call() -> AgentResult:
             try:
-                return await self.invoke_async(prompt, **options)
+                return await self.invoke_async(prompt, **_LEFT_OUT | options)
             finally:
                 if self.memory_manager is not None:  # Its background work would die with this event loop.
                     await self.memory_manager.flush()
@@ -244,9 +253,10 @@ class Agent(AgentBase):
         """The async form of calling the agent."""
         options = given_options(locals())
         if getattr(self.stream_async, "__func__", None) is _OWN_STREAM:
-            return await self._invocation(options, streaming=False).call(prompt)
+            return await self.__invocation(options, streaming=False).call(prompt)
         event: Any = None
-        async for event in self.stream_async(prompt, **options):  # noqa: B007 - whoever replaced it sees every call
+        # Whoever replaced it sees every call.
+        async for event in self.stream_async(prompt, **_LEFT_OUT | options):  # noqa: B007
             pass
         return event["result"]  # type: ignore[no-any-return]
 
@@ -264,18 +274,19 @@ class Agent(AgentBase):
         **kwargs: Any,
     ) -> AsyncIterator[Any]:
         """Yield the events of a call as dicts, and last `{"result": ...}`. Closing the stream cancels the call."""
-        run = self._invocation(given_options(locals()), streaming=True)
+        run = self.__invocation(given_options(locals()), streaming=True)
         source = Events(lambda: run.call(prompt), run.set_idle if run.parent is not None else None)
         async with aclosing(source.read(lambda result: {"result": result})) as events:
             async for event in events:
                 yield event
 
-    def _invocation(self, options: dict[str, Any], *, streaming: bool) -> Invocation:
-        handler = options.get("callback_handler") or self.callback_handler
+    def __invocation(self, options: dict[str, Any], *, streaming: bool) -> Invocation:
+        handler = options.get("callback_handler")
+        handler = self.callback_handler if handler is None else handler
         request = Request.read(
             options, self._default_structured_output_model, self._structured_output_prompt, self._checkpointing
         )
-        return Invocation(self, self._parts, request, handler, streaming=streaming)
+        return Invocation(self, self.__parts, request, handler, streaming=streaming)
 
     def structured_output(self, output_model: type[T], prompt: AgentInput = None) -> T:
         """Deprecated: pass `structured_output_model=` to an ordinary call."""
@@ -297,7 +308,7 @@ class Agent(AgentBase):
     @cached_property
     def tool_caller(self) -> Any:
         # Made on first use: it refers back to the agent, which then lives until the next garbage collection.
-        return ToolCaller(self, partial(call_directly, self._parts))
+        return ToolCaller(self, partial(call_directly, self.__parts))
 
     def as_tool(
         self,
@@ -320,12 +331,12 @@ class Agent(AgentBase):
                 "An agent with a session manager cannot be reset for each call: use preserve_context=True."
             )
         reset = None if preserve_context else self._reset_point()
-        turns = self._parts.gate.turns
+        turns = self.__parts.gate.turns
         return AgentAsTool(self, name or self.name, description or self.description, turns, reset, delegate)
 
     # Pausing and stopping
 
-    @property
+    @assembly.Overridable
     def pending_interrupts(self) -> list[Interrupt]:
         """The open questions, from any depth. Answer them by passing `[question.respond(...)]` as the prompt."""
         state = self._interrupt_state
@@ -340,7 +351,7 @@ class Agent(AgentBase):
 
     async def abandon_interrupts_async(self, message: str | None = None) -> None:
         """The async form of `abandon_interrupts`."""
-        await self._invocation({}, streaming=False).abandon(message)
+        await self.__invocation({}, streaming=False).abandon(message)
 
     def cancel(
         self,
@@ -357,16 +368,16 @@ class Agent(AgentBase):
             after_current_tools: Let the whole batch of tools finish first.
             force: Also cancel async tools in the middle of their work.
         """
-        self._parts.gate.cancel(message, after_tools=after_current_tools, force=force)
+        self.__parts.gate.cancel(message, after_tools=after_current_tools, force=force)
 
     @property
     def cancel_signal(self) -> threading.Event:
         """Set while the running call is being cancelled."""
-        return self._parts.gate.signal
+        return self.__parts.gate.signal
 
     @property
     def is_invoking(self) -> bool:
-        return self._parts.gate.invocations > 0
+        return self.__parts.gate.invocations > 0
 
     # Extending
 
@@ -383,7 +394,7 @@ class Agent(AgentBase):
 
     def add_middleware(self, stage_or_phase: Any, handler: Any) -> None:
         """Wrap model calls or tool calls. `strands.middleware` has the stages."""
-        self._parts.middleware.add_middleware(stage_or_phase, handler)
+        self.__parts.middleware.add_middleware(stage_or_phase, handler)
 
     # State
 
@@ -397,7 +408,7 @@ class Agent(AgentBase):
     ) -> Snapshot:
         """Copy the chosen fields. The "session" preset has all but the system prompt."""
         fields = resolve_snapshot_fields(preset=preset, include=include, exclude=exclude)
-        data = copy_tree(self._parts.capture(self, fields))
+        data = copy_tree(self.__parts.capture(self, fields))
         return Snapshot("agent", SNAPSHOT_SCHEMA_VERSION, data, copy.deepcopy(app_data) if app_data else {})
 
     def load_snapshot(self, snapshot: Snapshot) -> None:
@@ -405,16 +416,16 @@ class Agent(AgentBase):
         snapshot.validate()
         if snapshot.scope != "agent":
             raise SnapshotException(f"Expected snapshot scope 'agent', got {snapshot.scope!r}")
-        self._parts.restore(self, snapshot.data)
+        self.__parts.restore(self, snapshot.data)
         self._interrupt_state.revision.loaded = False  # It need not come from this agent's session.
 
     def add_snapshot_part(self, name: str, dump: Callable[[], Any], load: Callable[[Any], None]) -> None:
         """Have snapshots keep more JSON beside the messages. If `dump` gives None, the key is left out."""
-        self._parts.snapshot_parts[name] = (dump, load)
+        self.__parts.snapshot_parts[name] = (dump, load)
 
     def _reset_point(self) -> Callable[[], None]:
         """Give a function that takes the history and the state back to how they are now, and drops any pause."""
-        return self._parts._reset_point(self)
+        return self.__parts._reset_point(self)
 
     @property
     def system_prompt(self) -> str | None:
@@ -459,26 +470,26 @@ class Agent(AgentBase):
         return self._sandbox
 
     @property
-    def tracer(self) -> Any:
+    def tracer(self) -> Tracer:
         from ..telemetry.tracer import get_tracer
 
-        return self._tracer or get_tracer()
+        return self.__tracer or get_tracer()
 
     @tracer.setter
-    def tracer(self, tracer: Any) -> None:
-        self._tracer = tracer
+    def tracer(self, tracer: Tracer) -> None:
+        self.__tracer = tracer
 
     @property
     def storage(self) -> Storage | None:
         return self._storage
 
     @property
-    def context_manager(self) -> Any:
-        return self._context_manager
+    def context_manager(self) -> ContextManager | None:
+        return self._context_manager  # type: ignore[no-any-return]
 
     @property
     def concurrent_invocation_mode(self) -> ConcurrentInvocationMode:
-        return self._parts.gate.mode
+        return self.__parts.gate.mode
 
     # Ending
 
@@ -513,6 +524,14 @@ class Agent(AgentBase):
 
 
 _OWN_STREAM = Agent.stream_async
+_LEFT_OUT = dict(Agent.__call__.__kwdefaults__ or {})  # An override is passed every option, and may count on that.
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name != "BedrockModel":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return load("strands.models.bedrock").BedrockModel  # Not at the top, since it loads boto3.
 
 
 def _deprecated(method: str) -> None:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
@@ -84,7 +84,10 @@ class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
 
 def _as_result(call_id: str, value: Any) -> ToolResult:
     if isinstance(value, dict) and "status" in value and "content" in value:
-        return cast(ToolResult, {**value, "toolUseId": call_id})  # A copy: the function may return one dict every time.
+        result = {**value, "toolUseId": call_id}  # A copy: the function may return one dict every time.
+        if value["status"] == "error" and not isinstance(value["content"], Iterable):
+            result["content"] = [{"text": _as_text(value)}]  # Such as None, beside the tool's own "message" key.
+        return cast(ToolResult, result)
     return {"toolUseId": call_id, "status": "success", "content": [{"text": _as_text(value)}]}
 
 

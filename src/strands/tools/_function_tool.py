@@ -7,15 +7,24 @@ from typing import Any
 from ..types.tools import AgentTool, ToolSpec
 
 
+class _Function:
+    """Keeps `blocking` true to a function that users replace. With no `__get__`, reading it costs nothing."""
+
+    def __set__(self, tool: "FunctionTool", function: Callable[..., Any]) -> None:
+        vars(tool)["_tool_func"] = function
+        tool.blocking = not (inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function))
+
+
 class FunctionTool(AgentTool):
     """A function, with a fixed name and a spec that may be replaced."""
+
+    _tool_func: Any = _Function()
 
     def __init__(self, tool_name: str, tool_spec: ToolSpec, tool_func: Callable[..., Any]) -> None:
         super().__init__()
         self._tool_name = tool_name
         self._tool_spec = tool_spec
         self._tool_func = tool_func
-        self.blocking = not (inspect.iscoroutinefunction(tool_func) or inspect.isasyncgenfunction(tool_func))
 
     @property
     def tool_name(self) -> str:

@@ -11,6 +11,7 @@ from .._base.codec import copy_tree
 from ._plain_types import NotPlain, plain_type
 
 _RESERVED_BY_PYDANTIC = ("_", "model_", "Config")
+_UNSORTED_BY_PYDANTIC = ("default", "properties")  # It takes these names for schema keywords.
 
 
 class Parameter(NamedTuple):
@@ -30,7 +31,8 @@ class PlainInput:
         self._fields = []
         self._properties = {}
         for name, annotation, default, description, notes in parameters:
-            if name.startswith(_RESERVED_BY_PYDANTIC) or any(type(note) is not str for note in notes):
+            special = name.startswith(_RESERVED_BY_PYDANTIC) or name in _UNSORTED_BY_PYDANTIC
+            if special or any(type(note) is not str for note in notes):
                 raise NotPlain
             schema, take = plain_type(annotation)
             keys = {**schema, "description": description}

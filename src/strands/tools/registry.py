@@ -214,7 +214,9 @@ class ToolRegistry:
 
 
 def _is_reference(source: Any) -> bool:
-    return isinstance(source, (str, os.PathLike, ModuleType)) or (isinstance(source, dict) and "path" in source)
+    if isinstance(source, os.PathLike):
+        return not isinstance(source, Iterable)  # A MagicMock is both, and stands for an empty list of tools.
+    return isinstance(source, (str, ModuleType)) or (isinstance(source, dict) and "path" in source)
 
 
 def _flatten(sources: Iterable[Any]) -> Iterator[Any]:
