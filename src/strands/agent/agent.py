@@ -83,7 +83,10 @@ class Agent(AgentBase):
     """
 
     ToolCaller = ToolCaller
-    messages = History()
+    if TYPE_CHECKING:  # Where mypy checks a type argument, it does not look through a descriptor.
+        messages: Messages
+    else:
+        messages = History()
 
     def __init__(
         self,
