@@ -6,9 +6,10 @@ import pytest
 from strands.session import S3SessionManager, SnapshotSessionManager
 from strands.storage import S3Storage
 from strands.types.exceptions import SessionException
-from tests.session.clerk import clerk, file_session, files, said, texts
+from tests.session.clerk import clerk, file_session, files, said, texts, yes
 from tests.session.contract import SessionContract
 from tests.session.kill_sweep import assert_every_kill_is_survived
+from tests.session.test_subclasses import sealing
 from tests_integ.servers.s3 import Fault
 
 pytestmark = pytest.mark.filterwarnings("ignore:S3SessionManager is deprecated")
@@ -65,3 +66,19 @@ def test_a_write_whose_reply_is_lost_is_sent_again_without_harm(s3, records, key
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
 def test_a_kill_at_any_write_leaves_a_session_that_goes_on(bucket, boto_session):
     assert_every_kill_is_survived("s3", bucket, boto_session)
+
+
+def test_a_pause_goes_through_a_replaced_reader_and_writer(s3, bucket, boto_session):
+    def open_sealed():
+        return sealing(S3SessionManager, "_read_s3_object", "_write_s3_object")("s", bucket, "/app/", boto_session)
+
+    effects = []
+    (question,) = clerk(open_sealed(), effects)("refund A").interrupts
+    assert clerk(manager := open_sealed(), effects)(yes(question.id)).stop_reason == "end_turn"
+    stored = {key: data for key, data in s3.contents(bucket).items() if key.endswith(".json")}
+    assert all(data.startswith(b'{"sealed"') for data in stored.values())
+    assert manager._get_message_path("s", "default", 3) in stored
+    assert len(effects) == 2
+
+    manager._write_s3_object("elsewhere.json", {"a": 1})
+    assert (manager._read_s3_object("elsewhere.json"), manager._read_s3_object("absent.json")) == ({"a": 1}, None)

@@ -56,17 +56,17 @@ def multi_agent_key(session_id: str, multi_agent_id: str) -> str:
 
 
 class BlobRepository(SessionRepository):
-    """Each record is one blob, written whole. Every read and write goes through `blobs`."""
+    """Each record is one blob, written whole. Plain names such as `_read` are left to subclasses."""
 
     blobs: Blobs
     _parallel_reads = 1
 
     def create_session(self, session: Session, **kwargs: Any) -> Session:
-        self._create(session_folder(session.session_id) + "session.json", session._to_fields())
+        self.__create(session_folder(session.session_id) + "session.json", session._to_fields())
         return session
 
     def read_session(self, session_id: str, **kwargs: Any) -> Session | None:
-        return self._read(session_folder(session_id) + "session.json", Session._from_fields)
+        return self.__read(session_folder(session_id) + "session.json", Session._from_fields)
 
     def delete_session(self, session_id: str, **kwargs: Any) -> None:
         """Remove a session and all that it holds."""
@@ -77,26 +77,26 @@ class BlobRepository(SessionRepository):
             self.blobs.delete(folder)
 
     def create_agent(self, session_id: str, session_agent: SessionAgent, **kwargs: Any) -> None:
-        self._create(agent_key(session_id, session_agent.agent_id), session_agent._to_fields())
+        self.__create(agent_key(session_id, session_agent.agent_id), session_agent._to_fields())
 
     def read_agent(self, session_id: str, agent_id: str, **kwargs: Any) -> SessionAgent | None:
-        return self._read(agent_key(session_id, agent_id), _agent_from)
+        return self.__read(agent_key(session_id, agent_id), _agent_from)
 
     def update_agent(self, session_id: str, session_agent: SessionAgent, **kwargs: Any) -> None:
         key = agent_key(session_id, session_agent.agent_id)
-        session_agent.created_at = self._read_existing(key, _agent_from).created_at
-        self._write(key, session_agent._to_fields())
+        session_agent.created_at = self.__read_existing(key, _agent_from).created_at
+        self.__write(key, session_agent._to_fields())
 
     def create_message(self, session_id: str, agent_id: str, session_message: SessionMessage, **kwargs: Any) -> None:
-        self._write(message_key(session_id, agent_id, session_message.message_id), session_message._to_fields())
+        self.__write(message_key(session_id, agent_id, session_message.message_id), session_message._to_fields())
 
     def read_message(self, session_id: str, agent_id: str, message_id: int, **kwargs: Any) -> SessionMessage | None:
-        return self._read(message_key(session_id, agent_id, message_id), _message_from)
+        return self.__read(message_key(session_id, agent_id, message_id), _message_from)
 
     def update_message(self, session_id: str, agent_id: str, session_message: SessionMessage, **kwargs: Any) -> None:
         key = message_key(session_id, agent_id, session_message.message_id)
-        session_message.created_at = self._read_existing(key, _message_from).created_at
-        self._write(key, session_message._to_fields())
+        session_message.created_at = self.__read_existing(key, _message_from).created_at
+        self.__write(key, session_message._to_fields())
 
     def list_messages(
         self, session_id: str, agent_id: str, limit: int | None = None, offset: int = 0, **kwargs: Any
@@ -104,7 +104,7 @@ class BlobRepository(SessionRepository):
         wanted = self._message_ids(session_id, agent_id)[offset:][:limit]
 
         def read(number: int) -> SessionMessage:
-            return self._read_existing(message_key(session_id, agent_id, number), _message_from)
+            return self.__read_existing(message_key(session_id, agent_id, number), _message_from)
 
         if min(self._parallel_reads, len(wanted)) < 2:
             return list(map(read, wanted))
@@ -121,38 +121,44 @@ class BlobRepository(SessionRepository):
             return sorted(int(match[1]) for match in matches if match)
 
     def create_multi_agent(self, session_id: str, multi_agent: "MultiAgentBase", **kwargs: Any) -> None:
-        self._create(multi_agent_key(session_id, multi_agent.id), multi_agent.serialize_state())
+        self.__create(multi_agent_key(session_id, multi_agent.id), multi_agent.serialize_state())
 
     def read_multi_agent(self, session_id: str, multi_agent_id: str, **kwargs: Any) -> dict[str, Any] | None:
-        return self._read(multi_agent_key(session_id, multi_agent_id), dict)
+        return self.__read(multi_agent_key(session_id, multi_agent_id), dict)
 
     def update_multi_agent(self, session_id: str, multi_agent: "MultiAgentBase", **kwargs: Any) -> None:
         key = multi_agent_key(session_id, multi_agent.id)
-        stored = self._read_existing(key, dict)
+        stored = self.__read_existing(key, dict)
         state = multi_agent.serialize_state()
         if encode(state, self.blobs.locate(key)) != encode(stored, key):
-            self._write(key, state)
+            self.__write(key, state)
 
-    def _read(self, key: str, build: Callable[[dict[str, Any]], T]) -> T | None:
+    def _read_blob(self, key: str) -> bytes | None:
+        return self.blobs.read(key)
+
+    def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
+        return self.blobs.write(key, data, overwrite=overwrite)
+
+    def __read(self, key: str, build: Callable[[dict[str, Any]], T]) -> T | None:
         with using_store():
-            data = self.blobs.read(key)
+            data = self._read_blob(key)
         if data is None:
             return None
         with understanding(self.blobs.locate(key)):
             return build(decode(data))
 
-    def _read_existing(self, key: str, build: Callable[[dict[str, Any]], T]) -> T:
-        record = self._read(key, build)
+    def __read_existing(self, key: str, build: Callable[[dict[str, Any]], T]) -> T:
+        record = self.__read(key, build)
         if record is None:
             raise SessionException(f"{self.blobs.locate(key)} does not exist: it was deleted, or never created.")
         return record
 
-    def _write(self, key: str, record: dict[str, Any], *, overwrite: bool = True) -> bool:
+    def __write(self, key: str, record: dict[str, Any], *, overwrite: bool = True) -> bool:
         with using_store():
-            return self.blobs.write(key, encode(record, self.blobs.locate(key)), overwrite=overwrite)
+            return self._write_blob(key, encode(record, self.blobs.locate(key)), overwrite=overwrite)
 
-    def _create(self, key: str, record: dict[str, Any]) -> None:
-        if not self._write(key, record, overwrite=False):
+    def __create(self, key: str, record: dict[str, Any]) -> None:
+        if not self.__write(key, record, overwrite=False):
             raise SessionException(f"{self.blobs.locate(key)} already exists. Read or update it instead.")
 
 

@@ -13,10 +13,15 @@ from ._blob_repository import (
     MESSAGE_PREFIX,
     MULTI_AGENT_PREFIX,
     SESSION_PREFIX,
+    agent_folder,
+    message_key,
     messages_folder,
+    multi_agent_key,
+    session_folder,
 )
 from ._blob_session_manager import BlobSessionManager
-from ._stored import using_store
+from ._overrides import is_replaced, read_json, refuse_other_layout, write_json, write_through
+from ._stored import encode, using_store
 
 __all__ = [
     "AGENT_PREFIX",
@@ -33,6 +38,7 @@ class FileSessionManager(BlobSessionManager):
     """Keeps a session under `storage_dir`, by default `~/.strands/sessions`, in files that only you can read."""
 
     def __init__(self, session_id: str, storage_dir: str | None = None, **kwargs: Any) -> None:
+        refuse_other_layout(self, FileSessionManager)
         self.storage_dir = storage_dir or os.path.join(os.path.expanduser("~"), ".strands", "sessions")
         self._folder = FolderBlobs(self.storage_dir)
         super().__init__(session_id, self._folder)
@@ -41,3 +47,48 @@ class FileSessionManager(BlobSessionManager):
         with using_store():  # strands-agents 1.70.0 cannot open an agent that lacks this folder.
             self._folder.make_folder(messages_folder(session_id, session_agent.agent_id))
         super().create_agent(session_id, session_agent, **kwargs)
+
+    # Existing subclasses call the next six methods, and replace the last two.
+
+    def _get_session_path(self, session_id: str) -> str:
+        return self.__path(session_folder(session_id))
+
+    def _get_agent_path(self, session_id: str, agent_id: str) -> str:
+        return self.__path(agent_folder(session_id, agent_id))
+
+    def _get_message_path(self, session_id: str, agent_id: str, message_id: int) -> str:
+        return self.__path(message_key(session_id, agent_id, message_id))
+
+    def _get_multi_agent_path(self, session_id: str, multi_agent_id: str) -> str:
+        return os.path.dirname(self.__path(multi_agent_key(session_id, multi_agent_id)))
+
+    def _read_file(self, path: str) -> dict[str, Any]:
+        folder, name = os.path.split(path)
+        if (record := read_json(FolderBlobs(folder), name)) is None:
+            raise FileNotFoundError(f"{path} does not exist")
+        return record
+
+    def _write_file(self, path: str, data: dict[str, Any]) -> None:
+        folder, name = os.path.split(path)
+        write_json(FolderBlobs(folder), name, path, data)
+
+    def __path(self, key: str) -> str:
+        return os.path.join(self.storage_dir, *key.rstrip("/").split("/"))
+
+    def _read_blob(self, key: str) -> bytes | None:
+        if not is_replaced(self._read_file, _OWN_READ):
+            return super()._read_blob(key)
+        path = self._folder.path(key)
+        return encode(self._read_file(path), path) if os.path.isfile(path) else None
+
+    def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
+        if not is_replaced(self._write_file, _OWN_WRITE):
+            return super()._write_blob(key, data, overwrite=overwrite)
+        path = self._folder.path(key)
+        if not overwrite and os.path.exists(path):
+            return False
+        write_through(self._write_file, path, data, overwrite=overwrite)
+        return True
+
+
+_OWN_READ, _OWN_WRITE = FileSessionManager._read_file, FileSessionManager._write_file  # noqa: SLF001

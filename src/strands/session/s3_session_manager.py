@@ -7,9 +7,22 @@ from botocore.config import Config as BotocoreConfig
 from typing_extensions import deprecated
 
 from ..storage._aws import aws_client
+from ..storage._blobs import Blobs
 from ..storage._s3_blobs import LEASE_SECONDS, S3Blobs
-from ._blob_repository import AGENT_PREFIX, MESSAGE_FILENAME_PATTERN, MESSAGE_PREFIX, MULTI_AGENT_PREFIX, SESSION_PREFIX
+from ._blob_repository import (
+    AGENT_PREFIX,
+    MESSAGE_FILENAME_PATTERN,
+    MESSAGE_PREFIX,
+    MULTI_AGENT_PREFIX,
+    SESSION_PREFIX,
+    agent_folder,
+    message_key,
+    multi_agent_key,
+    session_folder,
+)
 from ._blob_session_manager import BlobSessionManager
+from ._overrides import is_replaced, read_json, refuse_other_layout, write_json, write_through
+from ._stored import encode
 
 __all__ = [
     "AGENT_PREFIX",
@@ -19,6 +32,8 @@ __all__ = [
     "SESSION_PREFIX",
     "S3SessionManager",
 ]
+
+_JSON = {"ContentType": "application/json"}
 
 
 @deprecated("S3SessionManager is deprecated; new code can pass storage=S3Storage(bucket) to SnapshotSessionManager.")
@@ -40,10 +55,55 @@ class S3SessionManager(BlobSessionManager):
         lease_seconds: float = LEASE_SECONDS,
         **kwargs: Any,
     ) -> None:
+        refuse_other_layout(self, S3SessionManager)
         self.bucket = bucket
         self.prefix = prefix
         session = boto_session or boto3.Session(region_name=region_name)
         self.client = aws_client(session, "s3", boto_client_config, endpoint_url=endpoint_url)
-        folder = f"{prefix.strip('/')}/".lstrip("/")
-        options = {"ContentType": "application/json"}
-        super().__init__(session_id, S3Blobs(lambda: self.client, bucket, folder, options, lease_seconds))
+        super().__init__(session_id, S3Blobs(lambda: self.client, bucket, self.__path(""), _JSON, lease_seconds))
+
+    # Existing subclasses call the next six methods, and replace the last two.
+
+    def _get_session_path(self, session_id: str) -> str:
+        return self.__path(session_folder(session_id))
+
+    def _get_agent_path(self, session_id: str, agent_id: str) -> str:
+        return self.__path(agent_folder(session_id, agent_id))
+
+    def _get_message_path(self, session_id: str, agent_id: str, message_id: int) -> str:
+        return self.__path(message_key(session_id, agent_id, message_id))
+
+    def _get_multi_agent_path(self, session_id: str, multi_agent_id: str) -> str:
+        return self.__path(multi_agent_key(session_id, multi_agent_id)).rpartition("/")[0] + "/"
+
+    def _read_s3_object(self, key: str) -> dict[str, Any] | None:
+        return read_json(*self.__find(key))
+
+    def _write_s3_object(self, key: str, data: dict[str, Any]) -> None:
+        write_json(*self.__find(key), key, data)
+
+    def __path(self, key: str) -> str:
+        return f"{self.prefix.strip('/')}/".lstrip("/") + key
+
+    def __find(self, path: str) -> tuple[Blobs, str]:
+        """Give the blobs and the key of an object. The session's own blobs know its claims."""
+        if path.startswith(folder := self.__path("")):
+            return self.blobs, path.removeprefix(folder)
+        return S3Blobs(lambda: self.client, self.bucket, "", _JSON, LEASE_SECONDS), path
+
+    def _read_blob(self, key: str) -> bytes | None:
+        if not is_replaced(self._read_s3_object, _OWN_READ):
+            return super()._read_blob(key)
+        record = self._read_s3_object(self.__path(key))
+        return None if record is None else encode(record, key)
+
+    def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
+        if not is_replaced(self._write_s3_object, _OWN_WRITE):
+            return super()._write_blob(key, data, overwrite=overwrite)
+        if not overwrite and self.blobs.read(key) is not None:
+            return False
+        write_through(self._write_s3_object, self.__path(key), data, overwrite=overwrite)
+        return True
+
+
+_OWN_READ, _OWN_WRITE = S3SessionManager._read_s3_object, S3SessionManager._write_s3_object  # noqa: SLF001
