@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from strands import Agent, ToolContext, tool
 from strands.approvals import RequireApproval
-from strands.hooks import BeforeNodeCallEvent
+from strands.hooks import BeforeInvocationEvent, BeforeNodeCallEvent
 from strands.multiagent import GraphBuilder, Swarm
 from strands.session import FileSessionManager, S3SessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage, S3Storage
@@ -123,6 +123,12 @@ def guarded_graph(*arguments):
 
 def guarded_swarm(*arguments):
     return guarded(swarm(*arguments))
+
+
+def strict(session_id):
+    top = office(session_id)
+    top.add_hook(lambda event: setattr(event, "cancel", "Ask your manager."), BeforeInvocationEvent)
+    return top
 
 
 def elsewhere(session_id):

@@ -51,6 +51,7 @@ def test_the_refund_desk_is_a_factory(tmp_path):
         (["continue"], "office", "no answer yet"),
         (["approve", "--session", "other"], "office", "No question"),
         (["approve"], "elsewhere", "does not hold"),
+        (["approve"], "strict", "Ask your manager"),
         (["approve"], "toolless", "lacks the paused tool delegate"),
         (["approve"], "another_id", "belongs to agent 'default'"),
         (["approve"], "nothing", "has to return"),

@@ -129,6 +129,13 @@ def test_a_child_with_its_own_session_is_listed_once_at_the_top(counter):
     assert [entry["id"] for entry in read_log(counter.store).items] == [item.id]
 
 
+def test_a_question_that_was_abandoned_at_the_top_is_not_listed_for_its_child(counter):
+    options = {"clerk_session": lambda: session_for("inner", counter.store)}
+    counter.pause("one", **options)
+    office("one", counter.store, **options).abandon_interrupts()
+    assert counter.waiting() == []
+
+
 def test_a_storage_or_its_namespace_is_a_store(counter):
     storage = LocalFileStorage(counter.store).namespace("team")
     clerk("one", session_manager=SnapshotSessionManager("one", storage=storage))("Go")

@@ -1,6 +1,7 @@
 """The teams whose pauses 1.70.0 stored in tests/data/upstream-teams.
 
-`python -m tests.multiagent.paused FOLDER`, with 1.70.0 installed, writes them again.
+`python -m tests.multiagent.paused FOLDER`, with 1.70.0 installed, writes them again. For those in RETURNING, run it
+with `FOLDER pause` on this release, and then with `FOLDER answer` on 1.70.0.
 """
 
 import sys
@@ -26,8 +27,22 @@ TEAMS = {
         OPENER, agent("b", ("pay", {"amount": 5}), "ok"), hooks=[BeforeNode("b")], session_manager=session
     ),
 }
+TWICE = payer("b", ("pay", {"amount": 6}), "ok")
+RETURNING = {
+    "graph_returning": lambda session: graph("ab", b=TWICE, set_session_manager=session),
+    "swarm_returning": lambda session: swarm(OPENER, TWICE, session_manager=session),
+}
+
+
+def write(folder, step=None):
+    for layout, open_session in LAYOUTS.items():
+        for name, team in (RETURNING if step else TEAMS).items():
+            prompt = "go"
+            if step == "answer":
+                [question] = team(None)(Cast())("go").interrupts
+                prompt = [{"interruptResponse": {"interruptId": question.id, "response": "yes"}}]
+            team(open_session(Path(folder, f"{layout}_{name}")))(Cast())(prompt)
+
 
 if __name__ == "__main__":
-    for layout, open_session in LAYOUTS.items():
-        for name, team in TEAMS.items():
-            team(open_session(Path(sys.argv[1], f"{layout}_{name}")))(Cast())("go")
+    write(*sys.argv[1:])

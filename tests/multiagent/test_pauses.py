@@ -115,11 +115,15 @@ def test_two_calls_of_one_team_tool_stay_apart(cast, team):
 @each_team
 def test_a_team_tool_hands_its_nodes_the_callers_state(cast, team):
     built, tenants = team()(cast), []
-    note = lambda event: tenants.append(event.invocation_state.pop("tenant", None))  # noqa: E731
+
+    def note(event):
+        tenants.append(event.invocation_state["tenant"])
+        event.invocation_state["seen"] = True
+
     built.nodes["b"].executor.add_hook(note, BeforeToolCallEvent)
     top, state = boss(built.as_tool(name="team")), {"tenant": 7}
     top(yes(top("go", invocation_state=state)), invocation_state={"tenant": 8})
-    assert (tenants[:2], state["tenant"], cast.paid) == ([7, 8], 7, [["b", 5]])
+    assert (tenants[:2], "seen" in state, cast.paid) == ([7, 8], False, [["b", 5]])
 
 
 def test_a_failed_team_is_an_error_result(cast):

@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 
+from strands.approvals import list_waiting
 from strands.hooks import AfterNodeCallEvent
 from strands.multiagent import Status
 from strands.types.exceptions import SessionException
 from tests.multiagent.cast import Cast, handoff
-from tests.multiagent.paused import LAYOUTS, TEAMS
+from tests.multiagent.paused import LAYOUTS, RETURNING, TEAMS
 from tests.multiagent.programs import BLOCKS, BOOM, PING, agent, graph, payer, swarm
 
 STORED = Path(__file__).parents[1] / "data" / "upstream-teams"
@@ -32,6 +33,16 @@ def test_a_pause_stored_by_upstream_resumes(cast, tmp_path, layout, name):
     [question] = team.pending_interrupts
     assert team([question.respond("yes")]).status == Status.COMPLETED
     assert (cast.paid, speakers(cast)) == ([["b", 5]], STILL_TO_RUN[name])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", RETURNING)
+def test_a_pause_of_ours_that_upstream_has_moved_on_resumes_from_there(cast, tmp_path, layout, name):
+    folder = shutil.copytree(STORED / f"{layout}_{name}", tmp_path / "store")
+    [listed] = list_waiting(folder).items
+    team = listed.open(lambda session_id: RETURNING[name](LAYOUTS[layout](folder))(cast))
+    assert listed.interrupt.tool_use["input"] == {"amount": 6}
+    assert (team([listed.interrupt.respond("yes")]).status, cast.paid) == (Status.COMPLETED, [["b", 6]])
 
 
 @pytest.mark.parametrize("name", TEAMS)

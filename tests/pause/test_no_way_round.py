@@ -8,12 +8,20 @@ import sys
 import threading
 
 import pytest
+from pydantic import BaseModel
 
 from strands import tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterInvocationEvent, AfterToolCallEvent, BeforeInvocationEvent, BeforeToolCallEvent
+from strands.hooks import (
+    AfterInvocationEvent,
+    AfterToolCallEvent,
+    BeforeInvocationEvent,
+    BeforeModelCallEvent,
+    BeforeToolCallEvent,
+)
 from strands.multiagent import GraphBuilder
 from strands.testing import tool_call
+from strands.tools.tools import PythonAgentTool
 from tests.pause.kit import agent, answer, gate, pay, payer, texts, working
 
 
@@ -57,6 +65,35 @@ def test_an_agent_that_a_child_calls_outside_its_tools_is_covered_but_cannot_pau
     working(live, work, hooks=[RequireApproval("pay")])
     assert (live.paid, paying.pending_interrupts) == ([], [])
     assert "nothing to pause" in texts(live.seen)[0]
+
+
+def test_an_inherited_hook_does_not_cover_the_judge_that_it_calls():
+    judged = []
+
+    def judge(event: BeforeModelCallEvent):
+        judged.append(event.agent.name)
+        agent("judge")("Is this safe?")
+
+    top = agent("top", tool_call("child", input="go"), tools=[agent("child")])
+    top.add_hook(judge, inherit=True)
+    top("go")
+    assert judged == ["top", "child", "top"]
+
+
+@pytest.mark.parametrize(("pattern", "asks"), [("*", False), ("Verdict", True)])
+def test_giving_a_structured_answer_is_gated_only_by_its_name(pattern, asks):
+    class Verdict(BaseModel):
+        safe: bool
+
+    judge = agent("judge", tool_call("Verdict", safe=True), hooks=[RequireApproval(pattern)])
+    assert bool(judge("Is this safe?", structured_output_model=Verdict).interrupts) == asks
+
+
+@pytest.mark.parametrize("returned", [None, "text"])
+def test_a_tool_that_returns_no_result_gets_an_error_result(live, returned):
+    spec = {"name": "odd", "description": "Odd.", "inputSchema": {"json": {"type": "object"}}}
+    live.clerk(tool_call("odd"), tools=[PythonAgentTool("odd", spec, lambda tool_use, **state: returned)])
+    assert "did not return a result" in texts(live.seen)[0]
 
 
 async def test_a_task_that_a_tool_has_left_behind_cannot_answer_for_the_top(live):

@@ -1,18 +1,23 @@
 """A tool that runs again after a pause sees what it saw before: results, errors and state. Or it gets a clear error."""
 
+import asyncio
 import datetime
+import json
 import uuid
 from contextlib import suppress
 
 import pytest
+from botocore.exceptions import ClientError
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, computed_field, field_validator
 
-from strands import tool
+from strands import Agent, tool
 from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
+from strands.interrupt import Interrupt, InterruptException
 from strands.multiagent import GraphBuilder
-from strands.testing import tool_call
+from strands.testing import ScriptedModel, tool_call
 from strands.types.exceptions import EventLoopException, ReplayError
+from strands.vended_plugins.steering import Guide, LedgerProvider, Proceed, SteeringHandler
 from tests.pause.kit import agent, answer, gate, pay, payer, session_in, texts, working
 
 LARGE = RequireApproval("pay", when=lambda call: call["input"]["amount"] > 100)
@@ -85,6 +90,33 @@ def test_the_structured_output_of_a_finished_node(stored, model, written):
         assert result.results["read"].result.structured_output == first
 
 
+def test_the_structured_output_of_a_node_in_a_finished_inner_graph(stored):
+    def build():
+        inner, outer = GraphBuilder(), GraphBuilder()
+        inner.add_node(agent("read", tool_call("InCents", amount=10), structured_output_model=InCents))
+        outer.add_edge(outer.add_node(inner.build(), "inner"), outer.add_node(payer(stored, 1)))
+        return outer.set_session_manager(session_in(stored.store, stored.folder)).build()
+
+    yes = answer(build()("go"))
+    assert build()(yes).results["inner"].result.results["read"].result.structured_output.amount == 1000
+
+
+def test_the_notes_of_a_steering_handler_in_a_child_that_is_built_anew(world):
+    class OnePayment(SteeringHandler):
+        async def steer_before_tool(self, *, agent, tool_use, **kwargs):
+            calls = self.steering_context.data.get("ledger")["tool_calls"]
+            again = tool_use["name"] == "pay" and sum(call["tool_name"] == "pay" for call in calls) > 1
+            return Guide(reason="One is enough.") if again else Proceed(reason="The first.")
+
+    def work(tool_context):
+        ask = tool(name="ask", context=True)(lambda tool_context: tool_context.interrupt("go on?"))
+        options = {"tools": [world.pay, ask], "plugins": [OnePayment([LedgerProvider()])]}
+        agent("child", pay(5), tool_call("ask"), pay(6), **options)("go")
+
+    world(answer(working(world, work, cascade=True)))
+    assert world.paid == [5]
+
+
 def test_an_output_that_cannot_be_made_again_is_validated_anew_with_a_warning(stored, caplog):
     class Stamped(InCents):
         stamp: str = Field("", validate_default=True)
@@ -146,6 +178,92 @@ def test_a_child_that_a_fallback_has_replaced_fails_again(world, decision, paid)
     assert (world.paid, texts(world.seen)) == (paid, ["the model is down, so fallback is done"])
 
 
+def test_a_child_stays_failed_once_the_tool_has_done_its_work_by_itself(world):
+    flaky = down_once(pay(1))
+
+    def work(tool_context):
+        try:
+            agent("primary", flaky, tools=[world.pay])("go")
+        except ConnectionError:
+            tool_context.once("by hand", lambda: world.paid.append("by hand"))
+        tool_context.interrupt("send a receipt?")
+
+    world(answer(working(world, work)))
+    assert world.paid == ["by hand"]
+
+
+def test_a_child_that_the_tool_stopped_waiting_for_stays_timed_out(world):
+    class SilentOnce(ScriptedModel):
+        silences = [asyncio.Event]
+
+        async def stream(self, *args, **kwargs):
+            if self.silences:
+                await self.silences.pop()().wait()
+            async for chunk in super().stream(*args, **kwargs):
+                yield chunk
+
+    async def work(tool_context):
+        primary = Agent(SilentOnce([pay(1), "done"]), name="primary", tools=[world.pay], callback_handler=None)
+        try:
+            await asyncio.wait_for(primary.invoke_async("go"), 0.01 if SilentOnce.silences else 30)
+        except asyncio.TimeoutError:
+            await agent("fallback", pay(1), pay(500), tools=[world.pay]).invoke_async("go")
+
+    world(answer(working(world, work, hooks=[LARGE]), True))
+    assert world.paid == [1, 500]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        KeyError("k"),
+        OSError(5, "io"),
+        json.JSONDecodeError("bad", "x", 0),
+        ClientError({"Error": {"Code": "ServiceUnavailable", "Message": "later"}}, "Converse"),
+    ],
+    ids=lambda error: type(error).__name__,
+)
+def test_an_error_comes_back_with_its_text_and_attributes(stored, error):
+    seen = []
+
+    def work(tool_context):
+        try:
+            agent("child", error if not seen else "up again")("go")
+        except type(error) as caught:
+            seen.append((str(caught), caught.args, vars(caught).copy(), getattr(caught, "errno", None)))
+            tool_context.once("fallback", lambda: None)
+        tool_context.interrupt("go on?")
+
+    stored(answer(working(stored, work)))
+    assert seen[0] == seen[1]
+
+
+@pytest.mark.parametrize("kind", ["as_tool", "node"])
+def test_a_generated_id_does_no_harm_where_there_is_only_one_child(stored, kind):
+    def build(**options):
+        child = payer(stored, 1, agent_id=uuid.uuid4().hex)
+        if kind == "as_tool":
+            return agent("top", tool_call("payer", input="go"), tools=[child], **options)
+        builder = GraphBuilder()
+        builder.add_node(child)
+        return builder.set_session_manager(options["session_manager"]).build()
+
+    assert (stored(answer(stored.run(build))).interrupts or [], stored.paid) == ([], [1])
+
+
+def test_a_hook_may_use_its_own_id_again_in_a_later_call(stored):
+    asked = set()
+
+    def ask(event: BeforeToolCallEvent):
+        if event.tool_use["toolUseId"] not in asked:
+            asked.add(event.tool_use["toolUseId"])
+            raise InterruptException(Interrupt("mine", "sure?"))
+
+    stored(answer(stored.clerk(pay(1), "Paid.", pay(2), hooks=[ask])))
+    stored(answer(stored("More.")))
+    assert stored.paid == [1, 2]
+
+
 def test_a_loop_that_has_retried_a_child_asks_once(world):
     flaky = down_once(pay(500))
 
@@ -184,7 +302,7 @@ def test_a_child_that_is_another_one_on_each_pass_does_not_start_over(stored, ch
         ids = {"name": "child", "agent_id": "child", "session": None, changing: next(passes)}
         session = ids["session"] and session_in("snapshot", stored.folder / "own", ids["session"])
         options = {"agent_id": ids["agent_id"], "session_manager": session, "tools": [stored.pay]}
-        return str(agent(ids["name"], pay(1), pay(500), **options)("go"))
+        return str(agent(ids["name"], pay(1), pay(500), system_prompt=f"You are {ids['name']}.", **options)("go"))
 
     yes = answer(working(stored, work, hooks=[LARGE]), True)
     with pytest.raises(ReplayError, match=advice):
@@ -209,6 +327,19 @@ def test_what_a_team_as_a_tool_has_written_to_the_invocation_state(nested):
 
     paused = nested.run(lambda **options: agent("top", tool_call("team", input="go"), tools=[team()], **options))
     assert (nested(answer(paused)).stop_reason, nested.paid) == ("end_turn", [1])
+
+
+def test_what_an_agent_as_a_tool_has_removed_from_the_invocation_state(world):
+    spend = tool(name="spend", context=True)(lambda tool_context: tool_context.invocation_state.pop("voucher", "none"))
+
+    def build(**options):
+        turns = tool_call("spend"), pay(1), tool_call("spend"), lambda messages: " ".join(texts(messages))
+        child = agent("child", *turns, tools=[spend, world.pay], hooks=[gate])
+        return agent("top", tool_call("child", input="go"), tools=[child], **options)
+
+    world._build, voucher = build, {"voucher": "V-1"}
+    world(answer(world("go", invocation_state={**voucher})), invocation_state=voucher)
+    assert texts(world.top.messages) == ["V-1 paid 1 none"]
 
 
 def test_the_exception_that_a_hook_after_the_tool_sees(nested):

@@ -197,7 +197,7 @@ async def test_methods_bind_to_their_instance_and_keep_their_options():
     first, second = Account(10).plus, Account(20).plus
     assert [text_of(await result_of(bound, {"amount": 1})) for bound in (first, second)] == ["11", "21"]
     assert list(schema_of(first)["properties"]) == ["amount"]
-    assert (first.idempotent, first.cascade, first.timeout) == (True, True, 2)
+    assert (first.idempotent, first.cascade, first.call_timeout) == (True, True, 2)
 
 
 @pytest.mark.parametrize(("typed", "kinds"), [(False, (dict, dict)), (True, (Address, Parcel))])

@@ -17,7 +17,9 @@ def lazy_exports(package: str, exports: Mapping[str, Sequence[str]]) -> Callable
     def resolve(name: str) -> Any:
         if name in homes:
             value = getattr(load(resolve_name(homes[name], package)), name)
-            setattr(load(package), name, value)
+            # A test may have patched the home module for now, and its stand-in must not stay here for good.
+            if str(getattr(value, "__module__", "strands")).partition(".")[0] in ("strands", "typing", "builtins"):
+                setattr(load(package), name, value)
             return value
         if not name.startswith("__"):
             try:

@@ -139,13 +139,17 @@ def _own_copy(invocation_state: dict[str, Any], current: Pass | None) -> dict[st
     if current is None:
         return given
     scope = current.scope
-    own = {**given, **(scope.writes() if scope.writes else {})}
+    own = {**given}
+    if scope.writes is not None:
+        changed, removed = scope.writes()
+        own = {key: value for key, value in {**given, **changed}.items() if key not in removed}
     scope.writes = partial(_written, own, given)
     return own
 
 
-def _written(own: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in _users_part(own).items() if key not in given or given[key] is not value}
+def _written(own: dict[str, Any], given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    changed = {key: value for key, value in _users_part(own).items() if key not in given or given[key] is not value}
+    return changed, [key for key in given if key not in own]
 
 
 def _users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:

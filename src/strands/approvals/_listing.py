@@ -49,8 +49,17 @@ def list_waiting(store: Store, *, session_id: str | None = None, progress: Progr
     Raises:
         StorageError: The store as a whole cannot be listed.
     """
-    found = _scan(store, session_id, progress, waiting_in, with_log=False)
-    found.items = _topmost(found.items, Waiting.to_dict)
+    given_up: set[tuple[str, float]] = set()
+
+    def extract(state: InterruptState, place: Place, location: str) -> list[Waiting]:
+        # A sub-agent with a session of its own hears that its question was abandoned only when it is next called.
+        times = [record["asked_at"] for record in state.ledger.log if record["outcome"] == "abandoned"]
+        given_up.update((note[-1], asked_at) for note in state.ledger.abandoned for asked_at in times if asked_at)
+        return waiting_in(state, place, location)
+
+    found = _scan(store, session_id, progress, extract, with_log=False)
+    still_wanted = [item for item in found.items if (item.interrupt.id, item.interrupt.origin.asked_at) not in given_up]
+    found.items = _topmost(still_wanted, Waiting.to_dict)
     found.items.sort(key=lambda item: (item.interrupt.origin.asked_at or 0, item.session_id))
     return found
 

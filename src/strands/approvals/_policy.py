@@ -63,8 +63,8 @@ class RequireApproval(HookProvider):
         tool = None if event.cancel_tool else chosen_tool(event, requested)
         if asking is not None:
             asking.guards += ((hops_of(event), self._covers),)
-        if tool is None:
-            return None
+        if tool is None or (tool.tool_type == "structured_output" and tool.tool_name not in self.tools):
+            return None  # Giving the answer has no effect, so a pattern does not mean it.
         if not self._names_any(tool.tool_name, requested, event.tool_use["name"]):
             if any(fnmatchcase(tool.tool_name.lower(), pattern.lower()) for pattern in self.tools):
                 logger.warning("%r runs with no approval: %r differs from it only in case", tool.tool_name, self.tools)

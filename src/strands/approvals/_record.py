@@ -14,7 +14,7 @@ from ..interrupt._ledger import Ledger
 from ..interrupt._question import Interrupt, Origin
 from ..interrupt._revision import KEY
 from ..interrupt._state import InterruptState
-from ..interrupt._upstream import adopt_questions
+from ..interrupt._upstream import adopt_questions, drop_outdated_additions
 from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION
 from ._places import TEAM, Place, pause_in
 from ._waiting import Waiting, short_id
@@ -29,11 +29,13 @@ def state_in(data: bytes, place: Place, *, with_log: bool) -> InterruptState | N
         raise ValueError(f"its schema version is {record['schema_version']!r}, which this release cannot read")
     holder = pause_in(record, place.layout)
     pause = holder.get("interrupt_state")
-    if pause is None or not (pause["activated"] or KEY in pause["context"] or (with_log and KEY in holder)):
+    ledger_counts = KEY in holder and (with_log or holder[KEY].get("abandoned"))
+    if pause is None or not (pause["activated"] or KEY in pause["context"] or ledger_counts):
         return None
     state = InterruptState()
     state.load(loads(json.dumps({name: holder[name] for name in ("interrupt_state", KEY) if name in holder})))
     if place.layout.kind == TEAM:
+        drop_outdated_additions(state, holder)
         _trace_upstream_nodes(state, record["data"]["state"] if "scope" in record else record, place.owner_id)
     adopt_questions(state, place.owner_id)
     return state

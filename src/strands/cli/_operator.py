@@ -119,6 +119,10 @@ class Operator:
             if cut_short := [each for each in self._left(item) if each.status == "unfinished"]:
                 warn(f"The answer is stored, but the run did not end. `continue {cut_short[0].id}` takes it up.")
             return Exit.ERROR
+        if answers and (self._record_of(item) or {}).get("outcome") == "reopened":
+            reason = str(result).strip() if not result.interrupts else "The asker's validators refused it."
+            warn(f"The agent turned the answer away, and {item.id} is open again. {reason}")
+            return Exit.ERROR
         too_late = self._tell_answer(item) == "expire" and not may_expire
         code = self._tell_state(item, result)
         return Exit.ERROR if too_late else code

@@ -92,6 +92,8 @@ async def _cycle(loop: Loop, step: Step, first: bool) -> Step:
     except BaseException as error:
         if loop.spans is not None:
             loop.spans.end_cycle(None, None, error.error if isinstance(error, Halt) else error)
+        if loop.emit is not None and isinstance(error, ContextWindowOverflowException) and isinstance(step, CallModel):
+            await loop.emit({"force_stop": True, "force_stop_reason": str(error)})
         if not isinstance(error, Exception) or isinstance(error, _RAISED_AS_THEY_ARE):
             raise
         if loop.emit is not None:

@@ -148,7 +148,7 @@ class ModelCall:
                     if delta is not None:
                         await emit({**shown, **delta})
         finally:
-            if hasattr(chunks, "aclose"):
+            if hasattr(type(chunks), "aclose"):
                 await chunks.aclose()
 
     async def _take_notes(self, assembler: MessageAssembler, stop: ModelStopReason) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any
 
 from .._base.codec import copy_tree
@@ -21,6 +22,8 @@ from ._projection import project_tokens
 from ._steps import Loop, RunTools, Step, Stop
 from ._transcript import calls_in
 
+logger = logging.getLogger(__name__)
+
 MALFORMED = "malformed_tool_inputs"
 """The key in a message's metadata that lists the calls whose arguments could not be read."""
 
@@ -32,6 +35,7 @@ async def call_model(loop: Loop) -> Step:
     if isinstance(reply, Stop):
         return reply
     reason, message = reply
+    logger.debug("The model of %r stopped with %r", loop.run.name, reason)
     if reason == "cancelled":
         if loop.stop_request.message:
             message["content"] = [{"text": loop.stop_request.message}]

@@ -6,7 +6,9 @@ import sys
 from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
+from .._base.settle import settled
 from ..interrupt._askable import set_hops
+from ..interrupt._covering import acting_for_caller
 from ..interrupt._question import Interrupt, questions_in
 from ._base_event import BaseHookEvent as BaseHookEvent
 from ._base_event import HookEvent as HookEvent
@@ -172,15 +174,19 @@ def _ordered(hooks: list[_Hook], event: BaseHookEvent) -> list[_Hook]:
 async def _run(hooks: list[_Hook], event: BaseHookEvent, *, mixed: bool) -> list[Interrupt]:
     questions: list[Interrupt] = []
     for hook in hooks:
-        if mixed:
-            set_hops(event, hook.hops)
         try:
-            outcome = hook.callback(event)
+            outcome = _call_at_distance(hook, event) if mixed else hook.callback(event)
             if outcome is not None and inspect.isawaitable(outcome):
                 await outcome
         except BaseException as error:
             _collect(error, questions)
     return questions
+
+
+async def _call_at_distance(hook: _Hook, event: BaseHookEvent) -> None:
+    set_hops(event, hook.hops)
+    with acting_for_caller(hook.hops):
+        await settled(hook.callback(event))
 
 
 def _collect(error: BaseException, questions: list[Interrupt]) -> None:

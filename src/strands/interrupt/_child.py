@@ -14,7 +14,7 @@ from ._pass import Pass
 from ._question import Halt, Interrupt
 from ._resume import Continue, Resumable
 from ._run import Run
-from ._scope import Entry
+from ._scope import Diverged, Entry
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -159,8 +159,6 @@ class Runnable(Resumable, Generic[R]):
             self._leave_entry("running")
 
     async def _as_child(self, parent: Pass, prompt: Any) -> R:
-        from ._journal import Diverged
-
         journal = parent.journal
         try:
             entry, from_before = await journal.claim(self, prompt)
@@ -172,7 +170,6 @@ class Runnable(Resumable, Generic[R]):
             return await self.replay(entry.result or {}, None if earlier is None else earlier.final_result)
         if entry.error is not None:
             self._take_over(entry)
-            journal.failures.append(entry.error)
             raise entry.error
         unfollow = self.signal.follow(parent.signal)
         try:
@@ -183,6 +180,8 @@ class Runnable(Resumable, Generic[R]):
             if isinstance(error, Exception):
                 entry.raised = True
                 journal.note_error(entry, error)
+            elif isinstance(error, asyncio.CancelledError) and not (self.idle or parent.signal.is_set()):
+                journal.note_error(entry, asyncio.TimeoutError(f"The tool had stopped waiting for {self.name!r}."))
             if isinstance(error, Halt):
                 parent.halt(error.error)
             if from_before and not self.failed_for_good:
@@ -234,7 +233,8 @@ class Runnable(Resumable, Generic[R]):
         earlier = entry.last_run
         if earlier is None or earlier.host is not self.host:
             return False
-        if any(self.state.ledger.latest(question.id) and question.response is not None for question in entry.questions):
+        answered = [each for each in entry.questions if each.response is not None]
+        if any((self.state.ledger.latest(each.id) or {}).get("asked_at") == each.origin.asked_at for each in answered):
             return True  # Someone has answered the child itself. To rewind it would repeat what it did then.
         return self.remembers(entry.snapshot or {}) and (entry.status == "finished" or earlier.still_holds_pause())
 
@@ -271,7 +271,9 @@ class Runnable(Resumable, Generic[R]):
         entry, state = self.entry, self.state
         if entry is None or self.parent is None or entry.run is not self:
             return
-        snapshot = self.snapshot()
+        # An agent that is reset for each call has no use for its state once it has finished.
+        is_spent = status == "finished" and self.parent.has_one_child and self.parent.prepare_child is not None
+        snapshot = None if is_spent else self.snapshot()
         with bookkeeping:
             if entry.run is self:
                 self.questions_at_end, self.keepsakes_at_end = set(state.interrupts), state.keepsakes

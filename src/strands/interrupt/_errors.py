@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from .._base.codec import copy_tree, storable_part
 from .._base.replay import loaded
 
 
@@ -17,19 +18,24 @@ def errors_within(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def describe_error(error: BaseException) -> list[str]:
-    return [type(error).__module__, type(error).__qualname__, str(error)]
+def describe_error(error: BaseException) -> list[Any]:
+    """Give its module, class and message, and those of its arguments and attributes that have a JSON form."""
+    details = storable_part({**vars(error), "args": error.args})
+    return [type(error).__module__, type(error).__qualname__, str(error), details]
 
 
-def rebuild_error(module: str, name: str, message: str) -> Exception:
-    """Give an error of the same class, if that is loaded, with only its message. No constructor runs."""
+def rebuild_error(module: str, name: str, message: str, details: dict[str, Any] | None = None) -> Exception:
+    """Give an error of the same class, if that is loaded. Its own constructor does not run."""
     kind: Any = loaded(module)
     for part in name.split("."):
         kind = getattr(kind, part, None)
-    with suppress(Exception):
-        if issubclass(kind, Exception):
-            error: Exception = kind.__new__(kind)
-            error.args = (message,)
-            str(error)
-            return error
+    attributes = copy_tree(details or {})
+    for args in (attributes.pop("args", [message]), [message]):
+        with suppress(Exception):
+            if issubclass(kind, Exception):
+                error: Exception = kind.__new__(kind, *args)
+                error.args = tuple(args)
+                vars(error).update(attributes)
+                if str(error) == message or args == [message]:
+                    return error
     return RuntimeError(f"{name}: {message}")

@@ -16,7 +16,7 @@ from ._answers import holds_answers, kept_form, listed_answers
 from ._decisions import refusal_in
 from ._ledger import bookkeeping
 from ._question import CHILD, CascadedInterruptException, Interrupt
-from ._scope import Entry
+from ._scope import Diverged, Entry
 
 if TYPE_CHECKING:
     from ..types.interrupt import InterruptResponseContent
@@ -28,10 +28,6 @@ logger = logging.getLogger(__name__)
 current_once: ContextVar[tuple[Pass, str] | None] = ContextVar("strands_once", default=None)
 
 _SECONDS_FOR_SIBLINGS = 1
-
-
-class Diverged(Exception):
-    """A child call fits no entry, though the pause depends on one."""
 
 
 class Journal:
@@ -73,14 +69,22 @@ class Journal:
     def note_error(self, entry: Entry, error: Exception) -> None:
         self._raised.append((entry, error))
 
+    def go_on(self) -> None:
+        """The tool takes a new step, which it may owe to a child's failure. So later passes get that failure again."""
+        for entry, error in self._raised:
+            entry.error = error
+
     def let_out(self, errors: list[BaseException]) -> bool:
         """Tell whether the tool has raised the error of a resumed child. That child is tried again next time."""
-        for entry in self._scope.journal:
-            if any(entry.error is error for error in errors):
+        let_out = [failure for failure in self.failures if any(failure is error for error in errors)]
+        for entry, error in self._raised:
+            if any(error is failure for failure in let_out):
                 entry.error = None
-        return any(failure is error for failure in self.failures for error in errors)
+        return bool(let_out)
 
     def _kin_of(self, run: Runnable[Any]) -> list[Entry]:
+        if self._pass.has_one_child:
+            return self._scope.journal.copy()
         return [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
 
     def _mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[Entry]:
@@ -230,9 +234,7 @@ class Journal:
         once = current_once.get()
         entry = Entry(digest=digest, within=once[1] if once and once[0] is self._pass else None)
         self._scope.journal.append(entry)
-        # The tool has gone on to a retry or a fallback. If the failed child worked next time, it would not.
-        for failed, error in self._raised:
-            failed.error = error
+        self.go_on()
         return entry
 
     def _paused_in_this_pass(self, kin: list[Entry], free: list[Entry], run: Runnable[Any]) -> Entry | None:
@@ -274,7 +276,8 @@ def _instructions_of(run: Runnable[Any]) -> str | None:
 
 
 def _is_renamed(entry: Entry, run: Runnable[Any], prompt: Any) -> bool:
-    alike = (entry.tools, entry.instructions) == (run.tool_names(), _instructions_of(run))
+    # A system prompt may hold the name. With no tools, nothing else tells agents apart, and a repeat has no effect.
+    alike = entry.tools == run.tool_names() and (bool(entry.tools) or entry.instructions == _instructions_of(run))
     return alike and (holds_answers(prompt) or entry.digest == _digest(prompt))
 
 

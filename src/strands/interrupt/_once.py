@@ -76,6 +76,7 @@ class Once:
             record = {**record, "attempt": record["attempt"] + 1}
         self._records[self._key] = {**record, "started": True}
         self._pass.journal.begun_once.add(self._key)
+        self._pass.journal.go_on()
         return False
 
     @contextmanager
@@ -100,7 +101,7 @@ class Once:
         """The error of a resumed child is no outcome: that child is to be continued."""
         return isinstance(error, Exception) and not any(error is each for each in self._pass.journal.failures)
 
-    def _repeat_error(self, errors: list[list[str]]) -> None:
+    def _repeat_error(self, errors: list[list[Any]]) -> None:
         """A try that failed may still have had its effect, so a later pass sees the error again and does not try."""
         seen = self._pass.journal.once_errors
         if (count := seen.get(self._key, 0)) < len(errors):

@@ -43,6 +43,7 @@ class Pass:
     Attributes:
         raised: The open questions that this pass has run into.
         auto_cascade: A child's pause is raised at once, as with `@tool(cascade=True)`.
+        has_one_child: The body only ever calls one agent, so its name and id do not matter.
         repeatable: The body may simply run again after a crash.
         child_prefix: Makes what goes before the ids of cascaded questions.
         prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.
@@ -53,7 +54,7 @@ class Pass:
         guards: Checks by policies that saw no need to ask, with their distance, in case the call changes afterwards.
     """
 
-    auto_cascade = repeatable = wants_events = over = revoked = left_a_thread = False
+    auto_cascade = has_one_child = repeatable = wants_events = over = revoked = left_a_thread = False
     idempotency_key = ""
     context: InvocationContext | None = None
     guards: tuple[tuple[int, Callable[[Any, Any], Awaitable[bool]]], ...] = ()

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ._askable import bind
+from ._covering import Inherited, covering
 from ._pass import Pass, current_pass, restore_pass
 from ._question import Halt
 
@@ -18,11 +18,6 @@ if TYPE_CHECKING:
     from ._state import InterruptState
 
 MAX_DEPTH = 64
-
-Inherited = tuple[tuple["HookRegistry", int], ...]
-
-# What covers the run whose hooks, model or conditions are at work. It covers the agents that those call, too.
-_covering: ContextVar[Inherited] = ContextVar("strands_covering", default=())
 
 
 class Keeper(Protocol):
@@ -60,7 +55,7 @@ class Run:
         self.signal = signal
         self.session = session
         self.parent = parent = current_pass.get()
-        self.inherited: Inherited = _covering.get()
+        self.inherited: Inherited = covering.get()
         self.depth = 1
         if parent is not None:
             above = parent.run
@@ -88,7 +83,7 @@ class Run:
     @contextmanager
     def hiding_parent(self) -> Iterator[None]:
         """Agents that this run's hooks or model call are no children of the tool that has called it."""
-        hidden, covered = current_pass.set(None), _covering.set(self.inherited)
+        hidden, covered = current_pass.set(None), covering.set(self.inherited)
         try:
             yield
         finally:

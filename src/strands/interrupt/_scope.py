@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 MODEL_SCOPE, BATCH_SCOPE = "model", "tools"
 
 
+class Diverged(Exception):
+    """A child call fits no entry, though the pause depends on one."""
+
+
 @dataclass(eq=False)
 class Entry:
     """One call of a child, in a scope's journal.
@@ -58,7 +62,7 @@ class Scope:
         once: For each key of `once`, its "attempt", the "errors" that it raised, and then its "value".
         request: What a hook has asked to try again, in place of the model's call.
         outcome: What the tool gave, while the hooks after it are not through.
-        writes: Gives what an agent as a tool has put into its own copy of the invocation state.
+        writes: Gives what an agent as a tool has set in its own copy of the invocation state, and what it has removed.
     """
 
     # Class-level defaults: most scopes see one plain call, and are made for every call.
@@ -67,7 +71,7 @@ class Scope:
     attempt = 1
     outcome: dict[str, Any] | None = None
     request: Any = None
-    writes: Callable[[], dict[str, Any]] | None = None
+    writes: Callable[[], tuple[dict[str, Any], list[str]]] | None = None
     waiting_on: tuple[str, ...] | list[str] = ()
 
     def __init__(self) -> None:

@@ -111,9 +111,9 @@ class InterruptState:
 
     def stored(self) -> dict[str, Any]:
         """Give the entries that a session or snapshot keeps: the pause and, once it has content, the ledger."""
-        from ._format import dump_ledger
+        from ._format import dump_ledger, dump_pause
 
-        return {"interrupt_state": self.to_dict(), **dump_ledger(self.ledger)}
+        return {"interrupt_state": dump_pause(self), **dump_ledger(self.ledger)}
 
     def load(self, stored: Mapping[str, Any]) -> None:
         """Take the place of this state with what `stored` gave, here or upstream.

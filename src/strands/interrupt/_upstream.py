@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import copy_tree
 from ._ids import child_prefix
 from ._question import BEFORE_MODEL, BEFORE_TOOL, BEFORE_TOOLS, CHILD, MIDDLEWARE, TOOL, Interrupt, Origin
+from ._revision import KEY
 from ._scope import BATCH_SCOPE, MODEL_SCOPE, Entry, Scope
 
 if TYPE_CHECKING:
@@ -23,6 +24,14 @@ def older_batch(context: dict[str, Any]) -> dict[str, Any] | None:
         return None
     message, results = context.pop("tool_use_message"), context.pop("tool_results", [])
     return {"assistant_message": message, "completed_tool_results": results}
+
+
+def drop_outdated_additions(team: InterruptState, internal: Mapping[str, Any]) -> None:
+    """A team that upstream has written lacks our ledger. It still has our scopes, but as they were before its run."""
+    if team.activated and KEY not in internal:
+        team.scopes, team.resuming = {}, None
+        for question in team.interrupts.values():
+            question.origin = Origin()
 
 
 def adopt_questions(state: InterruptState, name: str) -> None:

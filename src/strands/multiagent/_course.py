@@ -158,10 +158,7 @@ class Course(abc.ABC):
     def read_common(self, payload: Mapping[str, Any]) -> dict[str, Any]:
         """Give the fields that both kinds of state have."""
         results = {name: NodeResult.from_dict(result) for name, result in payload.get("node_results", {}).items()}
-        for name, output in payload.get("_internal_state", {}).get("outputs", {}).items():
-            model = getattr(self.nodes([name])[0].executor, "_default_structured_output_model", None)
-            if model is not None and isinstance(inner := results[name].result, AgentResult):
-                inner.structured_output = rebuild_output(model, output, inner.message)
+        _restore_outputs(results, payload.get("_internal_state", {}).get("outputs", {}), self.team)
         for name, task_state in payload.get("_internal_state", {}).get("remote_tasks", {}).items():
             if isinstance(inner := results[name].result, AgentResult):
                 inner.state[TASK_STATE] = task_state
@@ -198,8 +195,24 @@ def ids_of(nodes: Iterable[Any]) -> list[str]:
 
 def _structured_outputs(results: Mapping[str, NodeResult]) -> dict[str, Any]:
     """The stored form of a result lacks them, and later nodes and conditions need them after a restart too."""
-    outputs = ((name, getattr(result.result, "structured_output", None)) for name, result in results.items())
-    return {name: json_form(output) for name, output in outputs if output is not None}
+    outputs = {}
+    for name, result in results.items():
+        if isinstance(result.result, MultiAgentResult):
+            if inner := _structured_outputs(result.result.results):
+                outputs[name] = inner
+        elif (output := getattr(result.result, "structured_output", None)) is not None:
+            outputs[name] = json_form(output)
+    return outputs
+
+
+def _restore_outputs(results: Mapping[str, NodeResult], outputs: Mapping[str, Any], team: Any) -> None:
+    for name, output in outputs.items():
+        executor = getattr(getattr(team, "nodes", {}).get(name), "executor", None)
+        model, result = getattr(executor, "_default_structured_output_model", None), results[name].result
+        if isinstance(result, MultiAgentResult):
+            _restore_outputs(result.results, output, executor)
+        elif model is not None and isinstance(result, AgentResult):
+            result.structured_output = rebuild_output(model, output, result.message)
 
 
 def _remote_task_states(results: Mapping[str, NodeResult]) -> dict[str, str]:

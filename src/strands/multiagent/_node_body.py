@@ -33,7 +33,7 @@ class NodeBody(Pass):
         super().__init__(run, scope)
         self.context = run.context
         self._is_local = _is_local_runnable(node.executor)
-        self.repeatable = self._is_local or is_remote_agent(node.executor)
+        self.repeatable = self.has_one_child = self._is_local or is_remote_agent(node.executor)
         self._node = node
         self._began = time.monotonic()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..interrupt._ids import name_hash
 from ..interrupt._question import BEFORE_NODE, CHILD, Interrupt
 from ..interrupt._revision import KEY
-from ..interrupt._upstream import adopt_child_question, adopt_own_question
+from ..interrupt._upstream import adopt_child_question, adopt_own_question, drop_outdated_additions
 from ._custom import ROUTES
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ _AGENT_FIELDS = ("interrupt_state", "state", "messages", "model_state")
 
 def adopt_pause(pause: InterruptState, payload: Mapping[str, Any], team: Any) -> None:
     """Give each question that upstream stored to the scope of its node."""
+    drop_outdated_additions(pause, payload.get("_internal_state", {}))
     contexts, pause.context = pause.context, {}
     if all(question.origin.kind for question in pause.interrupts.values()):
         return

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..interrupt._question import HANDMADE
 from ..interrupt._revision import KEY, revision_in
 from ..interrupt._state import InterruptState
 from ..types.exceptions import ResumeConflictError, SessionException
@@ -143,7 +144,10 @@ def check_fresh(slot: Slot, state: InterruptState) -> None:
         fresh = state.revision.confirm(revision)
     else:  # A pause that is held here is over, unless the store has never seen it.
         issued = ledger.get("issued", ())
-        seen = state.revision.loaded or any(name in issued for name in (*state.interrupts, *(state.resuming or ())))
+        # A tool may use its own id again, so that one says nothing of a question that it has only just asked.
+        fresh_ask = state.revision.unwritten
+        asked = [name for name, each in state.interrupts.items() if not (fresh_ask and each.origin.kind == HANDMADE)]
+        seen = state.revision.loaded or any(name in issued for name in (*asked, *(state.resuming or ())))
         if state.revision.unwritten and ledger.get("issuer") == state.ledger.own_name:
             seen = False  # Its ids were stored while its run went on.
         fresh = not (state.is_live and seen) and not state.ledger.lacks(ledger)

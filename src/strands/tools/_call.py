@@ -217,15 +217,18 @@ class ToolCall:
         if scope.outcome is not None:  # Middleware paused after the tool had run.
             return ToolResultEvent(copy_tree(scope.outcome["result"]), scope.outcome.get("exception"))
         if tool is None:
+            logger.error("%r asked for the unknown tool %r", self._run.name, tool_use["name"])
             text = f"Unknown tool: {tool_use['name']}"
             return ToolResultEvent(error_result(call_id, text), Exception(text))
         if self._permit is not None and (objection := await self._permit.objection_to(tool, tool_use)):
             return ToolResultEvent(error_result(call_id, objection), PermissionError(objection))
         if scope.questions:
             asking.report("started")
-        ending = await Body(self._site, scope, tool, tool_use, self._idempotency_key).execute(state, emit)
+        logger.debug("%r runs the tool %r for call %r", self._run.name, tool.tool_name, call_id)
+        body = Body(self._site, scope, tool, tool_use, self._idempotency_key)
+        ending = await body.execute(state, emit)
         # All that an agent as a tool did is stored by its own calls, so its result can wait for the next write.
-        self._only_delegated = tool.tool_type == "agent" and getattr(tool, "idempotent", False) is True
+        self._only_delegated = body.has_one_child
         if isinstance(ending, ToolResultEvent) and emit is hand_out:
             self._note_outcome(scope, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
         return ending

@@ -50,6 +50,7 @@ class Body(Pass):
         # Compared with True, since a mock has every attribute.
         self.auto_cascade = getattr(tool, "cascade", False) is True
         self.repeatable = getattr(tool, "idempotent", False) is True
+        self.has_one_child = self.repeatable and tool.tool_type == "agent"
         self.child_prefix = partial(child_prefix, tool_use["toolUseId"])
         self._expose = site.expose
         self._tool = tool
@@ -94,7 +95,7 @@ class Body(Pass):
             raise
 
     async def _within_limits(self, invocation_state: dict[str, Any], emit: Emit | None) -> Ending:
-        seconds = getattr(self._tool, "timeout", None)
+        seconds = getattr(self._tool, "call_timeout", None)
         blocking = getattr(self._tool, "blocking", False) is True
         if not isinstance(seconds, (int, float)):
             work = self._drain(invocation_state, emit)
@@ -134,7 +135,7 @@ class Body(Pass):
             try:
                 async for last in events:
                     if isinstance(last, ToolResultEvent):
-                        return last
+                        return last if isinstance(last.tool_result, dict) else self._no_result()
                     if isinstance(last, ToolInterruptEvent):
                         self.take_in(last.interrupts)
                         return last
@@ -142,12 +143,15 @@ class Body(Pass):
                         wrapped = isinstance(last, (ToolStreamEvent, PassedThroughEvent))
                         await emit(last if wrapped else ToolStreamEvent(self._call, last))
             finally:
-                if hasattr(events, "aclose"):
+                if hasattr(type(events), "aclose"):
                     await events.aclose()
         except BaseException as error:
             return self._ended_by(error)
         if isinstance(last, dict) and "content" in last:
             return ToolResultEvent(last)  # type: ignore[arg-type]
+        return self._no_result()
+
+    def _no_result(self) -> ToolResultEvent:
         return self._failure(f"Error: tool {self._call['name']!r} did not return a result")
 
     def _ended_by(self, error: BaseException) -> Ending:

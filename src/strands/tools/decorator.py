@@ -78,7 +78,7 @@ def tool(
         overrides = {"name": name, "description": description, "inputSchema": inputSchema}
         spec.update((key, value) for key, value in overrides.items() if value is not None)
         made = DecoratedFunctionTool(spec["name"], spec, function, metadata)
-        made.cascade, made.idempotent, made.timeout = cascade, idempotent, timeout
+        made.cascade, made.idempotent, made.call_timeout = cascade, idempotent, timeout
         return made
 
     return decorate if func is None else decorate(func)

@@ -114,13 +114,13 @@ class AgentTool(ABC):
     Attributes:
         cascade: A pause of an agent called inside it pauses the call at once.
         idempotent: Running it twice with one `idempotency_key` is safe, so a lost result needs no question.
-        timeout: Seconds after which the call gets an error result.
+        call_timeout: Seconds after which the call gets an error result. Many tools have a `timeout` of their own.
         blocking: It runs on a thread, which cannot be stopped.
     """
 
     cascade: bool = False
     idempotent: bool = False
-    timeout: float | None = None
+    call_timeout: float | None = None
     blocking: bool = False
     _is_dynamic: bool = False
 

@@ -21,8 +21,6 @@ class MCPAgentTool(AgentTool):
         timeout: Replaces the client's `tool_timeout` for this tool.
     """
 
-    timeout: timedelta | None  # type: ignore[assignment]  # Not seconds: the client enforces it, not the agent.
-
     def __init__(
         self,
         mcp_tool: MCPTool,

@@ -12,7 +12,7 @@ EventType = TypeVar("EventType", bound=HookEvent, contravariant=True)
 
 @dataclass
 class SteeringContext:
-    """The notes of one handler. They live in memory, and no session stores them."""
+    """The notes of one handler. They live in memory, and only the snapshot of a paused agent holds them too."""
 
     data: JSONSerializableDict = field(default_factory=JSONSerializableDict)
 

@@ -37,6 +37,16 @@ class SteeringHandler(Plugin):
     def init_agent(self, agent: Agent) -> None:
         for taker in self._note_takers:
             agent.add_hook(partial(self._take_notes, taker), taker.event_type)
+        # A sub-agent is built anew after its pause, and its rules must still know what it has done.
+        pause = agent._interrupt_state
+        agent.add_snapshot_part(
+            f"notes of {self.name}", lambda: (pause.is_live and self.steering_context.data.get()) or None, self._recall
+        )
+
+    def _recall(self, notes: dict[str, Any]) -> None:
+        data = self.steering_context.data
+        for key, value in () if data.get() else notes.items():  # One that has notes has lived on, and knows better.
+            data.set(key, value)
 
     async def steer_before_tool(self, *, agent: Agent, tool_use: ToolUse, **kwargs: Any) -> ToolSteeringAction:
         """Judge a tool call. If this raises, the call is cancelled."""

@@ -1,0 +1,51 @@
+"""Users' own tools and test doubles, which know nothing of our additions."""
+
+import asyncio
+import subprocess
+import sys
+from unittest.mock import MagicMock
+
+from strands import Agent, tool
+from strands.testing import ScriptedModel, tool_call
+from strands.types.exceptions import ContextWindowOverflowException
+from tests.pause.kit import agent, texts
+
+
+def test_a_tools_own_timeout_attribute_is_not_a_limit_on_its_call():
+    @tool
+    async def fetch() -> str:
+        await asyncio.sleep(0.01)
+        return "fetched"
+
+    fetch.timeout = 1e-6
+    top = agent("top", tool_call("fetch"), tools=[fetch])
+    top("go")
+    assert texts(top.messages) == ["fetched"]
+
+
+def test_a_mock_will_do_as_a_model():
+    assert Agent(model=MagicMock(stateful=False), callback_handler=None)("go").stop_reason == "end_turn"
+
+
+def test_a_patched_class_does_not_stay_among_the_exports():
+    program = """
+from unittest.mock import patch
+import strands.session
+with patch("strands.session.file_session_manager.FileSessionManager"):
+    strands.session.FileSessionManager
+assert isinstance(strands.session.FileSessionManager, type)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_an_overflow_is_announced_before_the_history_is_shortened():
+    def overflow_once(messages):
+        if len(messages) > 3:
+            raise ContextWindowOverflowException("too long")
+        return "short enough"
+
+    events, turns = [], [{"role": role, "content": [{"text": "old"}]} for role in ("user", "assistant") * 2]
+    Agent(ScriptedModel([overflow_once] * 3), messages=turns, callback_handler=lambda **event: events.append(event))(
+        "go"
+    )
+    assert [event["force_stop_reason"] for event in events if "force_stop" in event] == ["too long"]
