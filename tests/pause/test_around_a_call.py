@@ -21,6 +21,7 @@ from strands.interrupt import Interrupt, InterruptException
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools import PythonAgentTool
+from strands.tools.executors import SequentialToolExecutor
 from tests.pause.kit import agent, answer, failing_once, gate, pay, payer, texts, working
 
 
@@ -327,3 +328,15 @@ async def test_a_temporary_tool_streams_and_is_told_off_if_it_gives_no_result(la
         event["tool_stream_event"]["data"] async for event in top.stream_async("go") if "tool_stream_event" in event
     ]
     assert (streamed, texts(top.messages)) == ([last], ["Error: tool 'book' did not return a result"])
+
+
+def test_hooks_and_tools_find_their_own_agent_in_a_state_that_others_share():
+    def look_and_share(given):
+        seen.append(given.invocation_state["agent"].name)
+        agent("helper")("go", invocation_state=given.invocation_state)
+
+    seen, work = [], tool(name="work", context=True)(lambda tool_context: look_and_share(tool_context))
+    top = agent("top", [tool_call("work")] * 2, tools=[work], tool_executor=SequentialToolExecutor())
+    top.add_hook(look_and_share, [BeforeToolCallEvent, AfterToolCallEvent])
+    top("go")
+    assert seen == ["top"] * 6

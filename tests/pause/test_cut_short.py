@@ -255,6 +255,7 @@ def test_a_retry_that_a_hook_error_holds_up_is_not_asked_about_again(stored):
         ({"status": "sent", "content": []}, "success", '{"status": "sent", "content": []}', "succeeded"),
         ({"status": "error", "content": 1}, "success", '{"status": "error", "content": 1}', "succeeded"),
         ("skip", "error", "It was not tried again.", "unknown"),
+        (" Skip\n", "error", "It was not tried again.", "unknown"),
     ],
 )
 def test_what_an_answer_makes_of_a_lost_result(stored, value, status, text, outcome):

@@ -22,6 +22,7 @@ from tests.pause.kit import (
     inflate,
     pay,
     payer,
+    results,
     texts,
     working,
 )
@@ -220,6 +221,7 @@ def test_a_deploy_that_changes_system_prompts_and_tools_repeats_no_finished_chil
 
     deploys = [(before, []), (after, [tool(name="new")(lambda: None)])]
     assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [1] * len(before))
+    assert [result["status"] for result in results(live.seen)] == ["success"]
 
 
 def test_a_snapshot_during_which_a_child_ends_and_moves_on_holds_that_end(live):

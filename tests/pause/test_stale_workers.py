@@ -10,8 +10,8 @@ import pytest
 
 from strands import tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterToolsEvent, BeforeModelCallEvent, BeforeToolsEvent
-from strands.interrupt import Interrupt
+from strands.hooks import AfterToolsEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
+from strands.interrupt import Interrupt, InterruptException
 from strands.session import SessionManager, SnapshotSessionManager
 from strands.storage import InMemoryStorage
 from strands.testing import tool_call
@@ -289,6 +289,21 @@ def test_one_with_a_new_prompt_while_a_resume_is_in_a_tool(stored):
     refused = []
     stored(answer(stored.clerk(pay(1), tool_call("wait"), pay(2), tools=[wait], hooks=[gate_one])))
     assert (refused, stored.paid, texts(stored.top.messages)[::2]) == ([True], [1, 2], ["paid 1", "paid 2"])
+
+
+def test_one_that_missed_a_question_whose_id_was_used_before(stored):
+    def ask(event: BeforeToolCallEvent):
+        if event.tool_use["toolUseId"] not in asked:
+            asked.append(event.tool_use["toolUseId"])
+            raise InterruptException(Interrupt("mine", "sure?"))
+
+    asked = []
+    stored(answer(stored.clerk(pay(1), "Paid.", pay(2), hooks=[ask])))
+    late = stored.top
+    stored(answer(stored("more")))
+    with pytest.raises(ResumeConflictError):
+        late("more")
+    assert stored.paid == [1, 2]
 
 
 def test_one_whose_approved_call_upstream_has_run(filed):

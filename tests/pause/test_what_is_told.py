@@ -1,12 +1,19 @@
 """What the model, the stream, the log and the record of answers learn of a pause."""
 
 import contextlib
+import threading
 
 import pytest
 
 from strands import tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
+from strands.hooks import (
+    AfterToolCallEvent,
+    BeforeInvocationEvent,
+    BeforeModelCallEvent,
+    BeforeToolCallEvent,
+    BeforeToolsEvent,
+)
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from tests.pause.kit import agent, answer, delegating_to, gate, gate_one, log_of, outcomes, pay, payer, texts, working
@@ -122,3 +129,23 @@ def test_a_childs_reason_cannot_be_changed_through_the_question_at_the_top(live)
     question.reason["amount"] = 9999
     live([question.respond("yes")])
     assert log_of(live)[0]["reason"] == {"amount": 1}
+
+
+def test_the_record_of_a_thread_that_has_timed_out(live):
+    release = threading.Event()
+    live(answer(working(live, lambda tool_context: release.wait(30), [RequireApproval("work")], timeout=0.01), True))
+    release.set()
+    assert outcomes(live) == ["unknown"]
+
+
+def test_the_record_of_an_answer_that_a_hook_has_turned_away(live):
+    def deny(event: BeforeInvocationEvent):
+        event.cancel = bool(event.agent.messages)
+
+    live(answer(live.clerk(pay(1), hooks=[gate, deny])))
+    assert (outcomes(live), live.paid) == (["reopened"], [])
+
+
+def test_a_policy_for_other_tools_logs_nothing(live, caplog):
+    live.clerk(pay(1), hooks=[RequireApproval("other")])
+    assert (live.paid, caplog.text) == ([1], "")
