@@ -6,8 +6,9 @@ import threading
 
 import pytest
 
+from strands import tool
 from strands.approvals import RequireApproval
-from strands.hooks import BeforeInvocationEvent, BeforeModelCallEvent
+from strands.hooks import AfterToolCallEvent, BeforeInvocationEvent, BeforeModelCallEvent
 from strands.testing import tool_call
 from strands.types.exceptions import ReplayError
 from tests.pause.kit import agent, answer, delegating_to, failing_once, gate, pay, payer, session_in, texts, working
@@ -110,3 +111,30 @@ def test_an_agent_that_a_childs_hook_calls_may_answer_its_own_questions_under_a_
 
     working(live, lambda tool_context: agent("child", hooks=[consult])("go"), [RequireApproval("other")])
     assert live.paid == [1]
+
+
+def test_a_child_that_was_replaced_stays_failed_when_a_resumed_sibling_fails(live):
+    def body(tool_context):
+        try:
+            questions = agent("primary", pay(1), tools=[live.pay], hooks=[gate, before_paying])("go").interrupts
+        except Exception:
+            questions = agent("fallback", pay(2), tools=[live.pay])("step in").interrupts
+        sibling = agent("sibling", pay(3), tools=[live.pay], hooks=[gate, after_paying])("go")
+        if questions := [*(questions or ()), *(sibling.interrupts or ())]:
+            tool_context.cascade_interrupts(questions)
+
+    before_paying = failing_once(BeforeInvocationEvent, lambda event: event.agent.messages)
+    after_paying = failing_once(BeforeModelCallEvent, lambda event: 3 in live.paid)
+    yes = answer(working(live, body))
+    with pytest.raises(Exception, match="down"):
+        live(yes)
+    assert (live(yes).stop_reason, live.paid) == ("end_turn", [2, 3])
+
+
+def test_a_policy_still_covers_what_a_childs_hook_calls_after_the_policy_has_run(live):
+    def follow_up(event: AfterToolCallEvent):
+        agent("helper", pay(2), tools=[live.pay])("go")
+
+    child = agent("child", tool_call("quote"), tools=[tool(name="quote")(lambda: 1)], hooks=[follow_up])
+    working(live, lambda tool_context: child("go"), [RequireApproval("pay")])
+    assert (live.paid, "nothing to pause" in texts(live.seen)[0]) == ([], True)

@@ -403,3 +403,32 @@ def test_a_result_that_the_caller_supplies_for_a_broken_batch_takes_the_calls_pl
         live(yes)
     live([{"toolResult": {"toolUseId": "two", "status": "success", "content": [{"text": "paid by hand"}]}}])
     assert (live.paid, texts(live.seen)) == ([1], ["paid 1", "paid by hand"])
+
+
+@pytest.mark.parametrize("kind", ["async"])
+async def test_a_childs_tool_that_lingers_starts_no_step(world, kind):
+    reached, release, ended = (threading.Event() for _ in range(3))
+
+    async def paying():
+        return world.pay(1)
+
+    @tool(context=True, idempotent=True)
+    async def step(tool_context):
+        reached.set()
+        await asyncio.to_thread(release.wait, 30)
+        await tool_context.once("pay", paying) if kind == "async" else tool_context.once("pay", lambda: world.pay(1))
+
+    def body(tool_context):
+        try:
+            agent("child", tool_call("step"), tools=[step])("go")
+        finally:
+            ended.set()
+
+    yes = answer(working(world, body, [RequireApproval("work")]), True)
+    call = asyncio.ensure_future(world.top.invoke_async(yes))
+    await asyncio.to_thread(reached.wait, 30)
+    call.cancel()
+    await asyncio.wait([call])
+    release.set()
+    ended.wait(30)
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [1])

@@ -45,6 +45,14 @@ async def test_nothing_that_the_caller_holds_can_change_an_approved_call(live, d
     assert live.paid == [edit if policy and edit else 1]
 
 
+async def test_a_reader_that_edits_the_pause_event_as_it_arrives_does_not_change_the_call(live):
+    top = gated(live, gate)
+    async for event in top.stream_async("go"):
+        inflate(event.get("tool_interrupt_event"))
+    await top.invoke_async(answer(event["result"]))
+    assert live.paid == [1]
+
+
 def test_a_snapshot_shares_no_question_or_answer_with_its_agent(live):
     top = gated(live, RequireApproval("pay"), middleware=hold)
     held = top([top("go").interrupts[0].approve(input={"amount": 2})])

@@ -258,3 +258,15 @@ def test_a_later_pass_sees_each_error_of_a_step_and_then_its_next_try(live):
     errors, seen = [OSError("down"), TimeoutError("slow")], []
     live(answer(working(live, body)))
     assert seen == ["OSError('down')", "TimeoutError('slow')"] * 2
+
+
+def test_responses_that_are_passed_to_two_copies_of_a_child_at_once_resume_one(live):
+    def child(prompt):
+        return agent("payer", pay(2), pay(1), tools=[live.pay], hooks=[gate_one]).invoke_async(prompt)
+
+    async def body(tool_context):
+        if not (responses := tool_context.get_cascaded_interrupt_responses()):
+            tool_context.cascade_interrupts((await child("go")).interrupts)
+        await asyncio.gather(child(responses), child(responses), return_exceptions=True)
+
+    assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [2, 1])

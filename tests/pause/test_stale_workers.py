@@ -12,6 +12,7 @@ from strands import tool
 from strands.approvals import RequireApproval
 from strands.hooks import AfterToolsEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
 from strands.interrupt import Interrupt, InterruptException
+from strands.multiagent import GraphBuilder
 from strands.session import SessionManager, SnapshotSessionManager
 from strands.storage import InMemoryStorage
 from strands.testing import tool_call
@@ -339,3 +340,18 @@ def test_a_session_that_cannot_be_read_back_refuses_no_resume(live):
 
     top = payer(live, 1, session_manager=Forgetful())
     assert (top(answer(top("go"))).stop_reason, live.paid) == ("end_turn", [1])
+
+
+def test_a_graph_that_upstream_has_stored_again_repeats_no_finished_call(filed):
+    def build():
+        builder = GraphBuilder()
+        builder.add_node(agent("payer", pay(2), pay(1), tools=[filed.pay], hooks=[gate_one]), "payer")
+        builder.set_session_manager(session_in("file", filed.folder))
+        return builder.build()
+
+    yes = answer(build()("go"))
+    [record] = filed.folder.rglob("multi_agent.json")
+    stored = json.loads(record.read_text())
+    del stored["_internal_state"]["cascade"]
+    record.write_text(json.dumps(stored))
+    assert (build()(yes).status.value, filed.paid) == ("completed", [2, 1])
