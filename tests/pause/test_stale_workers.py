@@ -355,3 +355,21 @@ def test_a_graph_that_upstream_has_stored_again_repeats_no_finished_call(filed):
     del stored["_internal_state"]["cascade"]
     record.write_text(json.dumps(stored))
     assert (build()(yes).status.value, filed.paid) == ("completed", [2, 1])
+
+
+def ask_by_hand(event: BeforeToolCallEvent):
+    raise InterruptException(Interrupt("mine", "sure?"))
+
+
+@pytest.mark.parametrize("hook", [gate, ask_by_hand])
+def test_one_whose_pause_another_has_rolled_back(stored, hook):
+    def build(session):
+        return agent("top", pay(1), tools=[stored.pay], hooks=[hook], session_manager=session)
+
+    first = build(session_in(stored.store, stored.folder))
+    blank, yes = first.take_snapshot(preset="session"), answer(first("go"))
+    (other := build(session := session_in(stored.store, stored.folder))).load_snapshot(blank)
+    session.sync_agent(other)
+    with pytest.raises(ResumeConflictError):
+        first(yes)
+    assert stored.paid == []
