@@ -5,10 +5,12 @@ import subprocess
 import sys
 from unittest.mock import MagicMock
 
+import pytest
+
 from strands import Agent, tool
 from strands.testing import ScriptedModel, tool_call
 from strands.types.exceptions import ContextWindowOverflowException
-from tests.pause.kit import agent, texts
+from tests.pause.kit import agent, assert_valid, texts
 
 
 def test_a_tools_own_timeout_attribute_is_not_a_limit_on_its_call():
@@ -21,6 +23,27 @@ def test_a_tools_own_timeout_attribute_is_not_a_limit_on_its_call():
     top = agent("top", tool_call("fetch"), tools=[fetch])
     top("go")
     assert texts(top.messages) == ["fetched"]
+
+
+@pytest.mark.parametrize("key", ["init_event_loop", "current_tool_use", "tool_stream_event", "data", "result"])
+@pytest.mark.parametrize("streaming", [False, True])
+async def test_the_error_of_a_callback_handler_reaches_the_caller_as_it_is(key, streaming):
+    class Enough(Exception):
+        pass
+
+    def handler(**event):
+        if key in event:
+            raise Enough
+
+    @tool
+    async def report():
+        yield "half"
+        yield "done"
+
+    top = Agent(ScriptedModel([tool_call("report"), "Done."]), tools=[report], callback_handler=handler)
+    with pytest.raises(Enough):
+        [event async for event in top.stream_async("go")] if streaming else await top.invoke_async("go")
+    assert_valid(top.messages)
 
 
 def test_a_mock_will_do_as_a_model():

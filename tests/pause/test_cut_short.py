@@ -405,7 +405,7 @@ def test_a_result_that_the_caller_supplies_for_a_broken_batch_takes_the_calls_pl
     assert (live.paid, texts(live.seen)) == ([1], ["paid 1", "paid by hand"])
 
 
-@pytest.mark.parametrize("kind", ["async"])
+@pytest.mark.parametrize("kind", ["async", "sync"])
 async def test_a_childs_tool_that_lingers_starts_no_step(world, kind):
     reached, release, ended = (threading.Event() for _ in range(3))
 

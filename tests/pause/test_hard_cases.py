@@ -14,7 +14,7 @@ from strands.hooks import AfterInvocationEvent, AfterToolCallEvent, BeforeToolCa
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools.executors import SequentialToolExecutor
-from strands.types.exceptions import ReplayError, ResumeConflictError, SessionException
+from strands.types.exceptions import ResumeConflictError, SessionException
 from tests.pause.kit import agent, answer, assert_valid, delegating_to, gate, pay, session_in, texts, working
 
 
@@ -24,9 +24,8 @@ def test_namesakes_with_other_system_prompts_do_not_take_each_others_answers(wor
             agent("payer", pay(amount), tools=[world.pay], system_prompt=f"Account {amount}")("Pay what is owed.")
 
     second = world(answer(working(world, settle, [RequireApproval("pay")]), True))
-    with pytest.raises(ReplayError, match="a name of its own"):
-        world(answer(second, True))
-    assert world.paid == [1, 2]
+    [third] = world(answer(second, True)).interrupts
+    assert (third.tool_use["input"], world.paid) == ({"amount": 3}, [1, 2])
 
 
 def test_an_agent_tool_gets_its_callers_invocation_state():

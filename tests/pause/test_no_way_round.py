@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+from decimal import Decimal
 
 import pytest
 from pydantic import BaseModel
@@ -22,6 +23,7 @@ from strands.hooks import (
 from strands.multiagent import GraphBuilder
 from strands.testing import tool_call
 from strands.tools.tools import PythonAgentTool
+from strands.types.exceptions import ResumeConflictError
 from tests.pause.kit import agent, answer, gate, pay, payer, texts, working
 
 
@@ -42,6 +44,46 @@ def test_when_is_not_trusted_with_a_value_that_the_tool_would_convert(dry_run, a
     policy = RequireApproval("delete", when=lambda call: not call["input"]["dry_run"])
     top = agent("top", tool_call("delete", dry_run=dry_run, note=None), tools=[delete], hooks=[policy])
     assert bool(top("go").interrupts) == asks
+
+
+def test_when_is_not_trusted_with_such_a_value_inside_a_dict():
+    @tool
+    def delete(flags: dict[str, bool]) -> None: ...
+
+    policy = RequireApproval("delete", when=lambda call: not call["input"]["flags"]["dry_run"])
+    assert agent("top", tool_call("delete", flags={"dry_run": "false"}), tools=[delete], hooks=[policy])(
+        "go"
+    ).interrupts
+
+
+def test_when_is_trusted_with_an_object_that_a_hook_has_put_in(live):
+    def exact(event: BeforeToolCallEvent):
+        event.tool_use["input"]["amount"] = Decimal(5)
+
+    live.clerk(pay(5), hooks=[exact, RequireApproval("pay", when=lambda call: False)])
+    assert live.paid == [5]
+
+
+def test_a_reentrant_agent_does_not_continue_a_resume_that_it_is_in(live):
+    def work(tool_context):
+        with pytest.raises(ResumeConflictError):
+            tool_context.agent([])
+        return "refused"
+
+    tools = [tool(name="work", context=True)(work)]
+    options = {"hooks": [RequireApproval("work")], "concurrent_invocation_mode": "unsafe_reentrant"}
+    live(answer(live.clerk(tool_call("work"), tools=tools, **options), True))
+    assert texts(live.seen) == ["refused"]
+
+
+def test_a_timeout_between_the_events_of_a_childs_stream_speaks_of_no_thread(live):
+    async def work(tool_context):
+        events = agent("child").stream_async("go")
+        async for _ in events:
+            await asyncio.Event().wait()
+
+    working(live, work, timeout=0.01)
+    assert "timed out" in texts(live.seen)[0] and "thread" not in texts(live.seen)[0]
 
 
 def test_a_name_that_differs_in_case_is_pointed_out(live, caplog):

@@ -4,7 +4,7 @@ import asyncio
 import datetime
 import json
 import uuid
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
 from botocore.exceptions import ClientError
@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, computed_field, fi
 
 from strands import Agent, tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
+from strands.hooks import AfterInvocationEvent, AfterToolCallEvent, BeforeToolCallEvent
 from strands.interrupt import Interrupt, InterruptException
 from strands.multiagent import GraphBuilder
 from strands.testing import ScriptedModel, tool_call
@@ -153,6 +153,21 @@ def test_a_strict_model_takes_an_answer_in_its_json_form(world):
     assert got == [due]
 
 
+class SilentOnce(ScriptedModel):
+    """Never answers its first request that follows `after` replies."""
+
+    def __init__(self, turns, after=0):
+        super().__init__(turns)
+        self.after, self.silent = after, asyncio.Event()
+
+    async def stream(self, messages, *args, **kwargs):
+        if len(messages) > 2 * self.after and not self.silent.is_set():
+            self.silent.set()
+            await asyncio.Event().wait()
+        async for chunk in super().stream(messages, *args, **kwargs):
+            yield chunk
+
+
 def down_once(then):
     failures = [ConnectionError("the model is down")]
 
@@ -193,19 +208,12 @@ def test_a_child_stays_failed_once_the_tool_has_done_its_work_by_itself(world):
 
 
 def test_a_child_that_the_tool_stopped_waiting_for_stays_timed_out(world):
-    class SilentOnce(ScriptedModel):
-        silences = [asyncio.Event]
-
-        async def stream(self, *args, **kwargs):
-            if self.silences:
-                await self.silences.pop()().wait()
-            async for chunk in super().stream(*args, **kwargs):
-                yield chunk
+    model = SilentOnce([pay(1), "done"])
 
     async def work(tool_context):
-        primary = Agent(SilentOnce([pay(1), "done"]), name="primary", tools=[world.pay], callback_handler=None)
+        primary = Agent(model, name="primary", tools=[world.pay], callback_handler=None)
         try:
-            await asyncio.wait_for(primary.invoke_async("go"), 0.01 if SilentOnce.silences else 30)
+            await asyncio.wait_for(primary.invoke_async("go"), 0.05)
         except asyncio.TimeoutError:
             await agent("fallback", pay(1), pay(500), tools=[world.pay]).invoke_async("go")
 
@@ -251,6 +259,61 @@ def test_a_generated_id_does_no_harm_where_there_is_only_one_child(stored, kind)
     assert (stored(answer(stored.run(build))).interrupts or [], stored.paid) == ([], [1])
 
 
+@pytest.mark.parametrize("differing", ["name", "prompt"])
+def test_a_tool_may_skip_the_children_that_it_knows_to_have_finished(world, differing):
+    done = set()
+
+    def work(tool_context):
+        for amount in sorted({1, 500, 600} - done):
+            call = {"name": "child", "prompt": "go", differing: f"for {amount}"}
+            agent(call["name"], pay(amount), tools=[world.pay])(call["prompt"])
+            done.add(amount)
+
+    result = working(world, work, hooks=[LARGE])
+    while result.interrupts:
+        result = world(answer(result, True))
+    assert world.paid == [1, 500, 600]
+
+
+def test_a_hook_may_stamp_the_prompt_of_an_agent_as_a_tool(world):
+    def stamp(event: BeforeToolCallEvent):
+        event.tool_use["input"]["input"] += uuid.uuid4().hex
+
+    def build(**options):
+        return agent("top", tool_call("payer", input="go"), tools=[payer(world, 1)], hooks=[stamp], **options)
+
+    assert (world(answer(world.run(build))).stop_reason, world.paid) == ("end_turn", [1])
+
+
+async def test_cleaning_up_after_a_cancel_does_not_make_a_child_stay_failed(world):
+    model = SilentOnce([pay(500), pay(2), "done"], after=1)
+
+    async def work(tool_context):
+        try:
+            await Agent(model, name="child", tools=[world.pay], callback_handler=None).invoke_async("go")
+        finally:
+            if world.paid:
+                tool_context.once("unlock", lambda: None)
+
+    yes = answer(working(world, work, hooks=[LARGE]), True)
+    resume = asyncio.ensure_future(world.top.invoke_async(yes))
+    await model.silent.wait()
+    resume.cancel()
+    await asyncio.wait([resume])
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [500, 2])
+
+
+def test_the_model_is_told_what_was_done_when_a_replayed_error_ends_the_tool(world):
+    def work(tool_context):
+        try:
+            agent("child", pay(1), ConnectionError("down"), tools=[world.pay])("go")
+        finally:
+            agent("fine", pay(500), tools=[world.pay])("go")
+
+    world(answer(working(world, work, hooks=[LARGE]), True))
+    assert world.paid == [1, 500] and 'pay({"amount": 1}): success' in texts(world.seen)[0]
+
+
 def test_a_hook_may_use_its_own_id_again_in_a_later_call(stored):
     asked = set()
 
@@ -262,6 +325,17 @@ def test_a_hook_may_use_its_own_id_again_in_a_later_call(stored):
     stored(answer(stored.clerk(pay(1), "Paid.", pay(2), hooks=[ask])))
     stored(answer(stored("More.")))
     assert stored.paid == [1, 2]
+
+
+def test_a_wrapped_error_comes_back_with_its_cause(stored):
+    def work(tool_context):
+        try:
+            agent("child", pay(1), ConnectionError("down"), tools=[stored.pay])("go")
+        except EventLoopException as error:
+            agent("fallback", pay(500), tools=[stored.pay])(repr(error.original_exception))
+
+    stored(answer(working(stored, work, hooks=[LARGE]), True))
+    assert stored.paid == [1, 500]
 
 
 def test_a_loop_that_has_retried_a_child_asks_once(world):
@@ -329,17 +403,51 @@ def test_what_a_team_as_a_tool_has_written_to_the_invocation_state(nested):
     assert (nested(answer(paused)).stop_reason, nested.paid) == ("end_turn", [1])
 
 
-def test_what_an_agent_as_a_tool_has_removed_from_the_invocation_state(world):
-    spend = tool(name="spend", context=True)(lambda tool_context: tool_context.invocation_state.pop("voucher", "none"))
+@pytest.mark.parametrize(
+    ("again", "seen"),
+    [
+        ({"voucher": "V-1", "role": "ADMIN"}, {"role": "admin"}),
+        ({}, {"role": "admin"}),
+        ({"voucher": "V-2", "role": "VIEWER"}, {"voucher": "V-2", "role": "VIEWER"}),
+    ],
+)
+def test_a_teams_writes_give_way_only_to_what_the_resumer_says_anew(world, again, seen):
+    states = []
+
+    def spend(event):
+        del event.invocation_state["voucher"]
+        event.invocation_state["role"] = event.invocation_state["role"].lower()
 
     def build(**options):
-        turns = tool_call("spend"), pay(1), tool_call("spend"), lambda messages: " ".join(texts(messages))
-        child = agent("child", *turns, tools=[spend, world.pay], hooks=[gate])
-        return agent("top", tool_call("child", input="go"), tools=[child], **options)
+        first, second, builder = agent("first"), payer(world, 1), GraphBuilder()
+        first.add_hook(spend, AfterInvocationEvent)
+        second.add_hook(lambda event: states.append(event.invocation_state.copy()), AfterToolCallEvent)
+        builder.add_edge(builder.add_node(first), builder.add_node(second))
+        return agent("top", tool_call("team", input="go"), tools=[builder.build().as_tool(name="team")], **options)
 
-    world._build, voucher = build, {"voucher": "V-1"}
-    world(answer(world("go", invocation_state={**voucher})), invocation_state=voucher)
-    assert texts(world.top.messages) == ["V-1 paid 1 none"]
+    world._build = build
+    world(answer(world("go", invocation_state={"voucher": "V-1", "role": "ADMIN"})), invocation_state=again)
+    assert {key: value for key, value in states[0].items() if key in ("voucher", "role")} == seen
+
+
+@pytest.mark.parametrize("cancels_again", [True, False])
+def test_a_child_that_lost_a_race_runs_nothing_on_a_later_pass(live, cancels_again):
+    model, passes = SilentOnce([pay(1), "late"]), []
+
+    async def work(tool_context):
+        passes.append(None)
+        slow = Agent(model, name="slow", tools=[live.pay], callback_handler=None)
+        racers = [asyncio.ensure_future(each.invoke_async("quote")) for each in (slow, agent("quick"))]
+        first = await next(asyncio.as_completed(racers))
+        if cancels_again or len(passes) == 1:
+            racers[0].cancel()
+        await asyncio.wait(racers)
+        await agent("payer", pay(500), tools=[live.pay]).invoke_async(str(first))
+
+    yes = answer(working(live, work, hooks=[LARGE]), True)
+    with nullcontext() if cancels_again else pytest.raises(ReplayError, match="had cancelled"):
+        live(yes)
+    assert live.paid == [500]
 
 
 def test_the_exception_that_a_hook_after_the_tool_sees(nested):

@@ -8,6 +8,7 @@ import pytest
 
 from strands import tool
 from strands.hooks import AfterToolCallEvent
+from strands.multiagent import Swarm
 from strands.testing import tool_call
 from tests.pause.kit import agent, session_in, texts
 
@@ -15,7 +16,7 @@ SAMPLES = Path(__file__).parents[1] / "data" / "cascade-sessions"
 
 
 def desk(store, folder, primary_says):
-    """A fallback whose agent, as a tool, writes a note and fails, and is asked about. Samples depend on every name."""
+    """A fallback whose team, as a tool, writes a note and fails, and is asked about. Samples depend on every name."""
 
     @tool(context=True)
     def send(tool_context) -> str:
@@ -35,7 +36,8 @@ def desk(store, folder, primary_says):
             return str(agent("primary", primary_says)("go"))
         except ConnectionError as error:
             sender = agent("sender", tool_call("send"), repeat, tools=[send], hooks=[review])
-            return f"{error}: {agent('fallback', tool_call('sender', input='go'), repeat, tools=[sender])('go')}"
+            team = Swarm([sender]).as_tool(name="team")
+            return f"{error}: {agent('fallback', tool_call('team', input='go'), repeat, tools=[team])('go')}"
 
     return agent("desk", tool_call("delegate"), tools=[delegate], session_manager=session_in(store, folder))
 
@@ -46,7 +48,7 @@ def desk(store, folder, primary_says):
 def test_a_stored_pause_brings_back_its_errors_and_writes(sample, tmp_path):
     top = desk(sample.name.partition("_")[0], shutil.copytree(sample, tmp_path / "store"), "up again")
     top([top.pending_interrupts[0].respond("yes")])
-    assert texts(top.messages) == ["down: TimeoutError('the bank is slow'), written"]
+    assert texts(top.messages) == ["down: sender: TimeoutError('the bank is slow'), written"]
 
 
 if __name__ == "__main__":

@@ -35,6 +35,17 @@ def json_form(value: Any) -> Any:
         raise TypeError("a value that contains itself has no JSON form") from None
 
 
+def digest_of(value: Any) -> str:
+    """Give a short text that is equal for equal values."""
+    import hashlib
+
+    try:
+        text = dumps(json_form(value), canonical=True)
+    except TypeError:
+        text = ascii(value)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
 def storable_part(fields: dict[str, Any]) -> dict[str, Any]:
     """Give the JSON form of those items that have one."""
     kept = {}

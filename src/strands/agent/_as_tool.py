@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import aclosing
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..interrupt._pass import Pass, current_pass
@@ -72,7 +71,8 @@ class AgentAsTool(AgentTool):
         try:
             self._refuse_recursion(current)
             async with self._turns:
-                options = {**self._prepare(current), "invocation_state": _own_copy(invocation_state, current)}
+                options = self._prepare(current)
+                options["invocation_state"] = self._state_for(users_part(invocation_state), current)
                 if current is not None and not current.wants_events and _invokes_plainly(self.agent):
                     result = await self.agent.invoke_async(prompt, **options)
                 else:
@@ -107,6 +107,10 @@ class AgentAsTool(AgentTool):
             content = [{"text": str(result)}]
         return {"toolUseId": call_id, "status": "success", "content": content}
 
+    def _state_for(self, given: dict[str, Any], current: Pass | None) -> dict[str, Any]:
+        """Give the invocation state of the call, from a copy of the caller's."""
+        return given
+
     def _refuse_recursion(self, current: Pass | None) -> None:
         while current is not None and not current.over:
             if current.run.host is self.agent:
@@ -133,26 +137,7 @@ class AgentAsTool(AgentTool):
         )
 
 
-def _own_copy(invocation_state: dict[str, Any], current: Pass | None) -> dict[str, Any]:
-    """Nobody else has this dict, so the call's scope keeps what the agent writes to it across a pause."""
-    given = _users_part(invocation_state)
-    if current is None:
-        return given
-    scope = current.scope
-    own = {**given}
-    if scope.writes is not None:
-        changed, removed = scope.writes()
-        own = {key: value for key, value in {**given, **changed}.items() if key not in removed}
-    scope.writes = partial(_written, own, given)
-    return own
-
-
-def _written(own: dict[str, Any], given: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    changed = {key: value for key, value in _users_part(own).items() if key not in given or given[key] is not value}
-    return changed, [key for key in given if key not in own]
-
-
-def _users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
+def users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
     if invocation_state.keys() <= _LOOP_KEYS:
         return {}
     return {key: value for key, value in invocation_state.copy().items() if key not in _LOOP_KEYS}

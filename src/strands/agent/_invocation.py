@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import json_form
-from .._base.flow import Emit, hand_out
+from .._base.flow import hand_out
 from .._history.manager import NullConversationManager, side_call_kwargs
 from ..event_loop._batch import INTERRUPTED, Batch, is_through
 from ..event_loop._driver import drive
 from ..event_loop._steps import Loop, Stop
 from ..event_loop._transcript import Transcript, calls_in
-from ..handlers.callback_handler import null_callback_handler
 from ..hooks.events import AfterInvocationEvent, BeforeInvocationEvent
 from ..interrupt._answers import holds_answers
 from ..interrupt._child import Runnable
@@ -23,6 +21,7 @@ from ..tools._call_site import CallSite
 from ..types._agent_result import AgentResult, texts_of
 from ..types._stored_output import rebuild_output
 from ..types.exceptions import ReplayError
+from ._emitting import HandlerRaised, emitter
 from ._prompt import checkpoint_in, to_messages
 
 if TYPE_CHECKING:
@@ -50,11 +49,12 @@ class Invocation(Runnable[AgentResult]):
         self._request = request
         self._streaming = streaming
         self._handler = handler
-        self._emit = _emitter(handler, streaming)
+        self._emit = emitter(handler, streaming=streaming)
 
     async def call(self, prompt: Any) -> AgentResult:
         gate, request = self._parts.gate, self._request
-        if (original := gate.enter(request.token, resumes=holds_answers(prompt))) is not None:
+        resumes = holds_answers(prompt) or (self.state.is_live and prompt in (None, []))
+        if (original := gate.enter(request.token, resumes=resumes)) is not None:
             return self._announce(await original)
         try:
             result = await self._call_inside_gate(prompt)
@@ -80,13 +80,20 @@ class Invocation(Runnable[AgentResult]):
             await self.give_up(message)
 
     async def work(self, prompt: Any) -> AgentResult:
+        try:
+            return await self._rounds(prompt)
+        except HandlerRaised as carrier:
+            failure = carrier.error
+        raise failure
+
+    async def _rounds(self, prompt: Any) -> AgentResult:
         result = None
         try:
             while result is None or prompt is not None:
                 result, prompt = await self._round(prompt)
         except BaseException as error:
             if self._spans is not None:
-                self._spans.end(None, error.error if isinstance(error, Halt) else error)
+                self._spans.end(None, error.error if isinstance(error, (Halt, HandlerRaised)) else error)
             raise
         if self._spans is not None:
             self._spans.end(result)
@@ -297,18 +304,3 @@ class Invocation(Runnable[AgentResult]):
 
     def replay_error(self, message: str) -> Exception:
         return ReplayError(message)
-
-
-def _emitter(handler: Any, streaming: bool) -> Emit | None:
-    """Events go to the callback handler first, and then to the stream."""
-    if handler is null_callback_handler:
-        return hand_out if streaming else None
-
-    def to_both(event: dict[str, Any]) -> Awaitable[None]:
-        handler(**event)
-        return hand_out(event)
-
-    async def to_handler(event: dict[str, Any]) -> None:
-        handler(**event)
-
-    return to_both if streaming else to_handler

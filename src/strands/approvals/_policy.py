@@ -15,6 +15,7 @@ from ..interrupt._askable import bound_pass, deadline, hops_of
 from ..interrupt._question import BEFORE_TOOL, Origin
 from ..tools._call_approval import approval_for
 from ..tools._call_site import chosen_tool
+from ..tools._metadata import FunctionToolMetadata
 
 if TYPE_CHECKING:
     from ..types.tools import AgentTool, ToolUse
@@ -86,12 +87,7 @@ class RequireApproval(HookProvider):
 
     async def _is_needed(self, tool: AgentTool, call: ToolUse) -> bool:
         try:
-            if self.when is None or await settled(self.when(copy_tree(call))):
-                return True
-            from ..interrupt._schema import has_wrong_type
-
-            # The tool would convert it, and "false" is true for `when` and False for the tool.
-            return has_wrong_type(_schema_of(tool), call["input"])
+            return self.when is None or bool(await settled(self.when(copy_tree(call)))) or _gets_converted(tool, call)
         except Exception:
             logger.warning("`when` failed for a call of %r, so it needs approval", call["name"], exc_info=True)
             return True
@@ -120,3 +116,13 @@ class RequireApproval(HookProvider):
 def _schema_of(tool: AgentTool) -> dict[str, Any]:
     schema = tool.tool_spec.get("inputSchema", {})
     return schema.get("json", schema)  # type: ignore[no-any-return]
+
+
+def _gets_converted(tool: AgentTool, call: ToolUse) -> bool:
+    """Tell whether `when` may have judged another value than the tool gets: "false" is true until it is converted."""
+    from ..interrupt._schema import has_wrong_type
+
+    metadata = getattr(tool, "_metadata", None)
+    if isinstance(metadata, FunctionToolMetadata) and has_wrong_type(metadata._whole_schema, call["input"]):
+        return True
+    return has_wrong_type(_schema_of(tool), call["input"])

@@ -5,10 +5,13 @@ from __future__ import annotations
 import abc
 import asyncio
 import logging
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
+from .._base.cancel import Stopped, until_cancelled
 from .._base.threads import Workers
+from .._base.waiting import now
 from ._answers import holds_answers
+from ._errors import CutOff
 from ._ledger import bookkeeping
 from ._pass import Pass
 from ._question import Halt, Interrupt
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 R = TypeVar("R")
+
+_SPARE_SECONDS = 2
 
 
 class Runnable(Resumable, Generic[R]):
@@ -170,7 +175,10 @@ class Runnable(Resumable, Generic[R]):
             return await self.replay(entry.result or {}, None if earlier is None else earlier.final_result)
         if entry.error is not None:
             self._take_over(entry)
+            if isinstance(entry.error, CutOff):
+                await self._wait_to_be_cancelled(parent, *entry.error.args)
             raise entry.error
+        began = now()
         unfollow = self.signal.follow(parent.signal)
         try:
             result = await self._work_and_let_go(await self._enter(parent, entry, prompt, from_before))
@@ -181,7 +189,7 @@ class Runnable(Resumable, Generic[R]):
                 entry.raised = True
                 journal.note_error(entry, error)
             elif isinstance(error, asyncio.CancelledError) and not (self.idle or parent.signal.is_set()):
-                journal.note_error(entry, asyncio.TimeoutError(f"The tool had stopped waiting for {self.name!r}."))
+                journal.note_error(entry, CutOff(now() - began))
             if isinstance(error, Halt):
                 parent.halt(error.error)
             if from_before and not self.failed_for_good:
@@ -199,6 +207,19 @@ class Runnable(Resumable, Generic[R]):
                 await journal.wait_for_children(same_loop=True)
             journal.cascade(entry.questions)
         return result
+
+    async def _wait_to_be_cancelled(self, parent: Pass, seconds: float) -> NoReturn:
+        """Run nothing, and let the tool's own timeout or race end as it did before."""
+        try:
+            await until_cancelled(asyncio.sleep(2 * seconds + _SPARE_SECONDS), parent.signal)
+        except Stopped:
+            parent.halt(None)
+        parent.halt(
+            self.replay_error(
+                f"A resumed tool keeps waiting for {self.name!r}, which it had cancelled before the pause. Cancel it "
+                "on every pass, or wrap that part in tool_context.once. The pause is intact."
+            )
+        )
 
     async def _enter(self, parent: Pass, entry: Entry, prompt: Any, from_before: bool) -> Any:
         """Put the host in the state that the entry calls for, and give the prompt that it is to work on."""

@@ -8,6 +8,10 @@ from .._base.codec import copy_tree, storable_part
 from .._base.replay import loaded
 
 
+class CutOff(Exception):
+    """Stands for the cancellation of a child by its own tool. Its argument is how many seconds the child had run."""
+
+
 def errors_within(error: BaseException | None) -> Iterator[BaseException]:
     """Yield an error and its causes, each with its members if it is a group."""
     seen = set()
@@ -18,18 +22,20 @@ def errors_within(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
-def describe_error(error: BaseException) -> list[Any]:
+def describe_error(error: BaseException, levels: int = 3) -> list[Any]:
     """Give its module, class and message, and those of its arguments and attributes that have a JSON form."""
     details = storable_part({**vars(error), "args": error.args})
-    return [type(error).__module__, type(error).__qualname__, str(error), details]
+    wrapped = (item for item in vars(error).items() if levels and isinstance(item[1], Exception))
+    inner = {name: describe_error(each, levels - 1) for name, each in wrapped}
+    return [type(error).__module__, type(error).__qualname__, str(error), details, inner]
 
 
-def rebuild_error(module: str, name: str, message: str, details: dict[str, Any] | None = None) -> Exception:
+def rebuild_error(module: str, name: str, message: str, details: Any = (), inner: Any = ()) -> Exception:
     """Give an error of the same class, if that is loaded. Its own constructor does not run."""
     kind: Any = loaded(module)
     for part in name.split("."):
         kind = getattr(kind, part, None)
-    attributes = copy_tree(details or {})
+    attributes = copy_tree(dict(details)) | {key: rebuild_error(*each) for key, each in dict(inner).items()}
     for args in (attributes.pop("args", [message]), [message]):
         with suppress(Exception):
             if issubclass(kind, Exception):

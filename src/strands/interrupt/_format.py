@@ -141,8 +141,8 @@ def _dump_scope(scope: Scope) -> dict[str, Any]:
     stored["once"] = scope.once.copy()
     if (outcome := scope.outcome) is not None:
         stored["outcome"] = _dump_outcome(outcome)
-    if scope.writes is not None and any(writes := scope.writes()):
-        stored["writes"] = {"set": storable_part(writes[0]), "removed": writes[1]}
+    if scope.writes is not None and (writes := storable_part(scope.writes())):
+        stored["writes"] = writes
     return {**stored, "questions": scope.questions.copy(), "waiting_on": list(scope.waiting_on)}
 
 
@@ -164,8 +164,7 @@ def _load_scope(stored: Mapping[str, Any]) -> Scope:
     if scope.outcome is not None and "error" in scope.outcome:
         scope.outcome = {**scope.outcome, "exception": rebuild_error(*scope.outcome["error"])}
     if "writes" in stored:
-        writes = (copy_tree(stored["writes"]["set"]), stored["writes"]["removed"])
-        scope.writes = lambda: writes
+        scope.writes = copy_tree(stored["writes"]).copy
     for fields in stored["journal"]:
         entry = Entry(**{name: fields[name] for name in _ENTRY_FIELDS})
         entry.routes = dict(entry.routes)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import hashlib
 import logging
+import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .._base.codec import copy_tree, dumps, json_form
+from .._base.codec import copy_tree, digest_of
 from .._base.waiting import Changes
 from ._answers import holds_answers, kept_form, listed_answers
 from ._decisions import refusal_in
+from ._errors import CutOff
 from ._ledger import bookkeeping
 from ._question import CHILD, CascadedInterruptException, Interrupt
 from ._scope import Diverged, Entry
@@ -71,14 +72,19 @@ class Journal:
 
     def go_on(self) -> None:
         """The tool takes a new step, which it may owe to a child's failure. So later passes get that failure again."""
+        if isinstance(sys.exc_info()[1], asyncio.CancelledError):
+            return  # It is only cleaning up, and the same answers are to continue its children.
         for entry, error in self._raised:
             entry.error = error
 
     def let_out(self, errors: list[BaseException]) -> bool:
         """Tell whether the tool has raised the error of a resumed child. That child is tried again next time."""
         let_out = [failure for failure in self.failures if any(failure is error for error in errors)]
+        since = False
         for entry, error in self._raised:
-            if any(error is failure for failure in let_out):
+            is_let_out = any(error is failure for failure in let_out)
+            since = since or is_let_out
+            if is_let_out or (since and isinstance(error, CutOff)):  # A task group cancels the siblings.
                 entry.error = None
         return bool(let_out)
 
@@ -89,7 +95,12 @@ class Journal:
 
     def _mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[Entry]:
         """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
-        free = [entry for entry in self._scope.journal if entry not in self._claimed] if self._scope.cascaded else []
+        free: list[Entry] = []
+        for entry in self._scope.journal if self._scope.cascaded else ():
+            if entry not in self._claimed:
+                free.append(entry)
+            elif entry.status == "finished":  # The tool has got past the finished ones before it, so it skips them.
+                free = [earlier for earlier in free if earlier.status != "finished"]
         if kin := [entry for entry in self._kin_of(run) if entry in free]:
             return kin
         return [entry for entry in free if _is_renamed(entry, run, prompt)]
@@ -99,7 +110,9 @@ class Journal:
         with bookkeeping:
             kin = self._kin_of(run)
             free = [entry for entry in kin if entry not in self._claimed]
-            if not holds_answers(prompt):
+            if self._pass.has_one_child:  # A hook may put the time into its prompt.
+                fits = free
+            elif not holds_answers(prompt):
                 fits = self._closest([entry for entry in free if entry.digest in (digest, None)], run, instructions)
             elif (again := self._paused_in_this_pass(kin, free, run)) is not None:
                 return again, False
@@ -284,11 +297,7 @@ def _is_renamed(entry: Entry, run: Runnable[Any], prompt: Any) -> bool:
 def _digest(prompt: Any) -> str:
     if isinstance(prompt, list):  # Messages gain an id when they are used.
         prompt = [{**item, "tracking_id": None} if isinstance(item, dict) else item for item in prompt]
-    try:
-        text = dumps(json_form(prompt), canonical=True)
-    except TypeError:
-        text = ascii(prompt)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return digest_of(prompt)
 
 
 def _divergence(name: str, with_answers: bool) -> str:

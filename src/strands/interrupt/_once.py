@@ -119,6 +119,8 @@ class Once:
         return copy_tree(self._records[self._key]["value"])
 
     def _commit_now(self) -> None:
+        if self._pass.run.resuming and not self._pass.revoked:
+            self._pass.run.check_mandate()  # A thread that lingers has lost its session, and is to start nothing.
         if self._pass.run.resuming and self._pass.run.is_durable:
             run_sync(self._commit)
 

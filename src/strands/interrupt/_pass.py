@@ -43,7 +43,7 @@ class Pass:
     Attributes:
         raised: The open questions that this pass has run into.
         auto_cascade: A child's pause is raised at once, as with `@tool(cascade=True)`.
-        has_one_child: The body only ever calls one agent, so its name and id do not matter.
+        has_one_child: The body only ever calls one agent, so its name, id and prompt do not matter.
         repeatable: The body may simply run again after a crash.
         child_prefix: Makes what goes before the ids of cascaded questions.
         prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.

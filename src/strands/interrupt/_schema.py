@@ -38,7 +38,8 @@ def check_edit(edit: Any, origin: Origin) -> None:
 
 def has_wrong_type(schema: dict[str, Any], fields: dict[str, Any]) -> bool:
     """Tell whether a tool's input has a value of another JSON type than declared. `null` stands for a default."""
-    faults = _faults(schema, storable_part(fields))
+    # What is not JSON comes from a hook, which knows what the tool takes.
+    faults = _faults(schema, {name: value for name, value in storable_part(fields).items() if value == fields[name]})
     return any(fault.validator in ("type", "anyOf", "oneOf", "enum") and fault.instance is not None for fault in faults)
 
 

@@ -49,6 +49,11 @@ class Entry:
     last_run: Runnable[Any] | None = None
     questions: list[Interrupt] = field(default_factory=list)
 
+    @property
+    def is_at_work(self) -> bool:
+        """Whether the child is running. One whose stream nobody reads is not."""
+        return (run := self.run) is not None and not run.idle
+
 
 class Scope:
     """Questions, a journal of child calls, and how far the work has got.
@@ -62,7 +67,8 @@ class Scope:
         once: For each key of `once`, its "attempt", the "errors" that it raised, and then its "value".
         request: What a hook has asked to try again, in place of the model's call.
         outcome: What the tool gave, while the hooks after it are not through.
-        writes: Gives what an agent as a tool has set in its own copy of the invocation state, and what it has removed.
+        writes: Gives the keys that a team as a tool has changed in its copy of the invocation state. Each has the
+            digest that it "was" and, unless it was removed, its "value".
     """
 
     # Class-level defaults: most scopes see one plain call, and are made for every call.
@@ -71,7 +77,7 @@ class Scope:
     attempt = 1
     outcome: dict[str, Any] | None = None
     request: Any = None
-    writes: Callable[[], tuple[dict[str, Any], list[str]]] | None = None
+    writes: Callable[[], dict[str, Any]] | None = None
     waiting_on: tuple[str, ...] | list[str] = ()
 
     def __init__(self) -> None:

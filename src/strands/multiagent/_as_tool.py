@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
-from ..agent._as_tool import AgentAsTool
+from .._base.codec import digest_of
+from ..agent._as_tool import AgentAsTool, users_part
+from ..interrupt._pass import Pass
 from ..tools._call_site import error_result
 from ..types.tools import ToolResult
 from ._results import Status
@@ -17,3 +20,27 @@ class TeamAsTool(AgentAsTool):
         if result.status == Status.COMPLETED:
             return {"toolUseId": call_id, "status": "success", "content": [{"text": str(result)}]}
         return error_result(call_id, f"{self.tool_name!r} did not finish. This is how far it got:\n{result}")
+
+    def _state_for(self, given: dict[str, Any], current: Pass | None) -> dict[str, Any]:
+        """Nodes talk through this dict, and nobody else has it. So the scope keeps their writes across a pause."""
+        if current is None:
+            return given
+        own, scope = {**given}, current.scope
+        for key, write in (scope.writes() if scope.writes else {}).items():
+            if key in given and digest_of(given[key]) != write["was"]:
+                continue  # The caller says something new.
+            if "value" in write:
+                own[key] = write["value"]
+            else:
+                own.pop(key, None)
+        scope.writes = partial(_writes, own, given)
+        return own
+
+
+def _writes(own: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    now = users_part(own)
+    changed = [key for key in {**given, **now} if key not in given or key not in now or given[key] is not now[key]]
+    return {
+        key: {"was": digest_of(given[key]) if key in given else None, **({"value": now[key]} if key in now else {})}
+        for key in changed
+    }

@@ -111,7 +111,7 @@ class Body(Pass):
         if not self._timed_out:
             return ending
         text = f"The tool timed out after {seconds:g} seconds, and may have done part of its work."
-        lingers = blocking or self.left_a_thread or any(entry.run is not None for entry in self.scope.journal)
+        lingers = blocking or self.left_a_thread or any(entry.is_at_work for entry in self.scope.journal)
         error = (StillRunning if lingers and not self.repeatable else TimeoutError)(text)
         return self._failure(text + _MAY_STILL_RUN * lingers, error)
 
@@ -205,6 +205,8 @@ class Body(Pass):
         if ending.exception is not None and self._lost_a_resumed_child(ending.exception):
             self.scope.in_flight = False
             raise ending.exception
+        if ending.exception is not None and (self.scope.cascaded or any(each.error for each in self.scope.journal)):
+            tell_what_was_done(ending.tool_result, self.scope)
         if self.scope.journal:
             self.journal.warn_of_loose_ends(self._call["name"])
         self.warn_of_unread(TOOL)

@@ -63,9 +63,17 @@ class FunctionToolMetadata:
 
     def extract_metadata(self) -> ToolSpec:
         """Build a new spec, which the caller may edit."""
-        schema = _trim(self._plain.schema() if self._plain else self.input_model.model_json_schema())
+        schema = _trim(self._new_schema())
         name = self.func.__name__
         return {"name": name, "description": tool_description(self._docstring) or name, "inputSchema": {"json": schema}}
+
+    @cached_property
+    def _whole_schema(self) -> dict[str, Any]:
+        """What the input is checked against. The spec lacks the types of a dict's values."""
+        return self._new_schema()
+
+    def _new_schema(self) -> dict[str, Any]:
+        return self._plain.schema() if self._plain else self.input_model.model_json_schema()
 
     def validate_input(self, input_data: dict[str, Any]) -> dict[str, Any]:
         """Return the function's arguments, defaults included, or raise `ValueError`."""

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     import threading
 
     from ..hooks.registry import HookCallback, HookRegistry
-    from ..models.model import Model
     from ..sandbox.base import Sandbox
     from ..storage.storage import Storage
     from ..telemetry.metrics import EventLoopMetrics
@@ -48,14 +47,16 @@ class LocalAgent(Protocol):
     name: str
     agent_id: str
     description: str | None
-    model: Model
     hooks: HookRegistry
     tool_registry: ToolRegistry
     state: JSONSerializableDict
-    event_loop_metrics: EventLoopMetrics
     messages: Messages
     system_prompt: str | None
 
+    @property
+    def model(self) -> Any: ...
+    @property
+    def event_loop_metrics(self) -> EventLoopMetrics: ...
     @property
     def system_prompt_content(self) -> list[SystemContentBlock] | None: ...
     @property
