@@ -209,7 +209,7 @@ class Invocation(Runnable[AgentResult]):
             state.resuming = answers  # The caller has seen no end, and may send them again.
             raise
         # A question from an inherited hook is not for this agent's own hooks to answer.
-        ends = stop.reason.startswith("limit_") or any(question.origin.hops for question in stop.interrupts or ())
+        ends = stop.reason.startswith("limit_") or any(question._origin.hops for question in stop.interrupts or ())
         return result, None if ends else again
 
     async def _wind_up(self, result: AgentResult | None) -> Any:

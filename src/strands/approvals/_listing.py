@@ -58,9 +58,11 @@ def list_waiting(store: Store, *, session_id: str | None = None, progress: Progr
         return waiting_in(state, place, location)
 
     found = _scan(store, session_id, progress, extract, with_log=False)
-    still_wanted = [item for item in found.items if (item.interrupt.id, item.interrupt.origin.asked_at) not in given_up]
+    still_wanted = [
+        item for item in found.items if (item.interrupt.id, item.interrupt._origin.asked_at) not in given_up
+    ]
     found.items = _topmost(still_wanted, Waiting.to_dict)
-    found.items.sort(key=lambda item: (item.interrupt.origin.asked_at or 0, item.session_id))
+    found.items.sort(key=lambda item: (item.interrupt._origin.asked_at or 0, item.session_id))
     return found
 
 

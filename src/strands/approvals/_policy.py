@@ -97,10 +97,10 @@ class RequireApproval(HookProvider):
         if asking is None:
             event.cancel_tool = f"{tool.tool_name} needs approval, and there is no way to ask for it from here."
             return
-        if asking.refusal() is not None or any(not question.origin.approval for question in asking.raised):
+        if asking.refusal() is not None or any(not question._origin.approval for question in asking.raised):
             return  # The call will not run in this pass, and its input may still change.
         earlier = approval_for(asking, tool.tool_name)
-        reason = {"tool": tool.tool_name, "input": call["input"]} if earlier is None else earlier.origin.reason
+        reason = {"tool": tool.tool_name, "input": call["input"]} if earlier is None else earlier._origin.reason
         origin = Origin(
             BEFORE_TOOL,
             tool_use={**call, "name": tool.tool_name},

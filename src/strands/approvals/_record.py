@@ -43,7 +43,7 @@ def state_in(data: bytes, place: Place, *, with_log: bool) -> InterruptState | N
 
 def waiting_in(state: InterruptState, place: Place, location: str) -> list[Waiting]:
     def item(question: Interrupt, status: Any) -> Waiting:
-        origin = question.origin
+        origin = question._origin
         _check(question.name, origin.path, origin.tool_use, origin.asked_at, origin.expires_at)
         name = _short_id(place, question.id, origin.asked_at, question.reason)
         return Waiting(name, status, place.session_id, place.layout.kind, place.owner_id, location, question)
@@ -60,7 +60,7 @@ def log_in(state: InterruptState, place: Place) -> list[dict[str, Any]]:
     unwritten = Ledger()
     for question in filter(_is_overdue, state.open_questions() if state.activated else []):
         lapsed = Interrupt(question.id, question.name, question.reason, expiry())
-        lapsed.origin = question.origin
+        lapsed._origin = question._origin
         unwritten.record(lapsed, question.expires_at or 0.0)
     return [_entry(record, place) for record in state.ledger.log + unwritten.log]
 
@@ -81,15 +81,15 @@ def _being_acted_on(state: InterruptState) -> Iterator[Interrupt]:
                 yield question
         elif (record := state.ledger.latest(name)) is not None:
             question = Interrupt(name, record["name"], record["reason"], record["response"])
-            question.origin = Origin(path=record["path"], tool_use=record["tool_use"], asked_at=record["asked_at"])
+            question._origin = Origin(path=record["path"], tool_use=record["tool_use"], asked_at=record["asked_at"])
             yield question
 
 
 def _trace_upstream_nodes(state: InterruptState, team: dict[str, Any], team_id: str) -> None:
     """Upstream keeps a paused node's own pause under the node's id, and only that tells which call is meant."""
-    strays = {name: question for name, question in state.interrupts.items() if not question.origin.kind}
+    strays = {name: question for name, question in state.interrupts.items() if not question._origin.kind}
     for question in strays.values():
-        question.origin = Origin(path=[team_id], reason=question.reason)
+        question._origin = Origin(path=[team_id], reason=question.reason)
     for node_id in team.get("interrupted_nodes", team["next_nodes_to_execute"]) if strays else ():
         if not (stored := state.context.get(node_id, {}).get("interrupt_state")):
             continue
@@ -98,7 +98,7 @@ def _trace_upstream_nodes(state: InterruptState, team: dict[str, Any], team_id: 
         for name in filter(node.interrupts.__contains__, strays):
             # Parallel nodes may share an id there. The later ones get the suffix that their Graph will give them.
             question, asked = replace(strays[name], id=state.ledger.issue(name)), node.interrupts[name]
-            question.origin = Origin("", [team_id, *asked.path], asked.tool_use, question.reason)
+            question._origin = Origin("", [team_id, *asked.path], asked.tool_use, question.reason)
             state.interrupts[question.id] = question
 
 

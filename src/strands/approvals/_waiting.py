@@ -47,7 +47,7 @@ class Waiting:
 
     def to_dict(self) -> dict[str, Any]:
         """Give everything as plain JSON. Times are seconds since the epoch, and None where upstream stored none."""
-        question, origin = self.interrupt, self.interrupt.origin
+        question, origin = self.interrupt, self.interrupt._origin
         fields = {name: value for name, value in vars(self).items() if name != "interrupt"}
         fields.update(interrupt_id=question.id, name=question.name, path=question.path, tool_use=question.tool_use)
         fields.update(reason=question.reason, is_approval=origin.approval, schema=origin.schema)
@@ -72,7 +72,7 @@ class Waiting:
         if self.status == "unfinished":
             held = state.is_live and (answered or self.interrupt.id in state.answers())
         else:
-            same = (each for each in pending if self._is(each.id, each.origin.asked_at, each.reason))
+            same = (each for each in pending if self._is(each.id, each._origin.asked_at, each.reason))
             held = any(same_value(each.tool_use, self.interrupt.tool_use) for each in same)
         if not held and answered:
             raise ResumeConflictError(f"Somebody else has dealt with {self.id} meanwhile. Nothing ran.")

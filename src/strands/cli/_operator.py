@@ -68,7 +68,7 @@ class Operator:
 
     def approve(self, item: Waiting, edit: dict[str, Any] | None = None) -> Exit:
         _require_open(item)
-        if not item.interrupt.origin.approval:
+        if not item.interrupt._origin.approval:
             raise ValueError(
                 f"{item.id} was not asked by RequireApproval. Use `answer {item.id} VALUE` with what its asker expects."
             )
@@ -82,7 +82,7 @@ class Operator:
 
     def answer(self, item: Waiting, value: Any) -> Exit:
         _require_open(item)
-        if item.interrupt.origin.approval:
+        if item.interrupt._origin.approval:
             raise ValueError(f"{item.id} asks for approval. Use `approve {item.id}` or `reject {item.id}`.")
         return self._resume(item, [item.interrupt.respond(value)])
 

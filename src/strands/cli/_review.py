@@ -73,7 +73,7 @@ def _choices(operator: Operator, item: Waiting) -> Choices:
         return operator.approve(item, parse_input(text)) if text else None
 
     def value() -> Exit | None:
-        if (schema := item.interrupt.origin.schema) is not None:
+        if (schema := item.interrupt._origin.schema) is not None:
             say(f"It has to fit {views.as_json(schema)}")
         text = _ask("The answer, as JSON or text? ")
         return operator.answer(item, parse_answer(text)) if text else None
@@ -83,7 +83,7 @@ def _choices(operator: Operator, item: Waiting) -> Choices:
 
     if item.status != "open":
         return {"continue": lambda: operator.take_up(item)}
-    if item.interrupt.origin.approval:
+    if item.interrupt._origin.approval:
         return {"approve": lambda: operator.approve(item), "edit": edit, "reject": reject}
     return {"value": value, "reject": reject}
 

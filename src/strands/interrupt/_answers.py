@@ -85,7 +85,7 @@ def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: 
             if (question.response is not None and outcome) or (stored and outcome in _EFFECTS and _is_unique(question)):
                 raise _too_late(name)
             _check_fit(question, value)
-            if stored and question.origin.schema is not None and hasattr(given, "model_validate"):
+            if stored and question._origin.schema is not None and hasattr(given, "model_validate"):
                 _check_round_trip(question, given, value)
             news[name] = value
     return news
@@ -95,7 +95,7 @@ def apply_answers(state: InterruptState, news: Mapping[str, Any], *, keeps_time:
     """Set checked answers. Whoever `keeps_time` first expires what is overdue; a child gets that from its parent."""
     moment = now()
     for name, question in state.interrupts.items():
-        deadline = question.origin.expires_at
+        deadline = question._origin.expires_at
         overdue = keeps_time and deadline is not None and moment >= deadline
         if name in news or (overdue and question.response is None):
             question.response = expiry() if overdue else news[name]
@@ -144,7 +144,7 @@ def _same_answer(kept: Any, sent: Any) -> bool:
 
 
 def _is_unique(question: Interrupt) -> bool:
-    return question.origin.kind != HANDMADE  # A tool may use its own id again.
+    return question._origin.kind != HANDMADE  # A tool may use its own id again.
 
 
 def _too_late(name: str) -> ValueError:
@@ -163,7 +163,7 @@ def _check_round_trip(question: Interrupt, given: BaseModel, kept: Any) -> None:
 
 
 def _check_fit(question: Interrupt, value: Any) -> None:
-    origin = question.origin
+    origin = question._origin
     decision = decision_in(value, is_approval=origin.approval)
     if origin.approval and decision is None:
         raise ValueError(f"{question.name!r} takes approve(), reject(), True or False. {value!r} is none of them.")

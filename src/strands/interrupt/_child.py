@@ -131,7 +131,7 @@ class Runnable(Resumable, Generic[R]):
         raise failure
 
     async def _refuse_questions_for_callers(self, result: R) -> None:
-        if names := [question.name for question in self.questions_in(result) if question.origin.hops]:
+        if names := [question.name for question in self.questions_in(result) if question._origin.hops]:
             await self.give_up(None)
             raise RuntimeError(
                 f"{self.name!r} has met {names}, which only a caller further up may answer, but no running tool has "
@@ -187,20 +187,20 @@ class Runnable(Resumable, Generic[R]):
             self._leave_entry("running")
             if isinstance(error, Exception):
                 entry.raised = True
-                journal.note_error(entry, error)
+                journal.failures.note(entry, error)
             elif isinstance(error, asyncio.CancelledError) and not (self.idle or parent.signal.is_set()):
-                journal.note_error(entry, CutOff(now() - began))
+                journal.failures.note(entry, CutOff(now() - began))
             if isinstance(error, Halt):
                 parent.halt(error.error)
             if from_before and not self.failed_for_good:
-                journal.failures.append(error)
+                journal.failures.of_resumed.append(error)
             if entry.raised and not parent.repeatable:  # The tool may catch this, and go on to effects of its own.
                 await parent.run.commit()
             raise
         finally:
             unfollow()
             self.entry = self.caller = None  # The entry keeps this run, and cycles wait for the garbage collector.
-        if entry.questions and (parent.auto_cascade or any(question.origin.hops for question in entry.questions)):
+        if entry.questions and (parent.auto_cascade or any(question._origin.hops for question in entry.questions)):
             # Raising would make a task group cancel the siblings, perhaps in the middle of their tools.
             if not parent.repeatable:
                 await asyncio.sleep(0)
@@ -255,7 +255,7 @@ class Runnable(Resumable, Generic[R]):
         if earlier is None or earlier.host is not self.host:
             return False
         answered = [each for each in entry.questions if each.response is not None]
-        if any((self.state.ledger.latest(each.id) or {}).get("asked_at") == each.origin.asked_at for each in answered):
+        if any((self.state.ledger.latest(each.id) or {}).get("asked_at") == each._origin.asked_at for each in answered):
             return True  # Someone has answered the child itself. To rewind it would repeat what it did then.
         return self.remembers(entry.snapshot or {}) and (entry.status == "finished" or earlier.still_holds_pause())
 

@@ -61,7 +61,7 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
         "version": VERSION,
         "revision": live["revision"].name,
         "progress": progress_of(stored),
-        "questions": {name: _dump_origin(each.origin) for name, each in questions.items() if each.origin.kind},
+        "questions": {name: _dump_origin(each._origin) for name, each in questions.items() if each._origin.kind},
         "scopes": scopes,
         "finished": live["finished"][: len(results)],
         "resuming": copy_tree(live["resuming"]),
@@ -117,7 +117,7 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
         for name in ours["questions"].keys() & state.interrupts.keys():
             question, origin = state.interrupts[name], ours["questions"][name]
             known = {field: origin[field] for field in _ORIGIN_FIELDS if field in origin}
-            question.origin = Origin(reason=copy_tree(question.reason), **known)
+            question._origin = Origin(reason=copy_tree(question.reason), **known)
         state.scopes = {key: _load_scope(scope) for key, scope in ours["scopes"].items()}
         state.finished = list(ours["finished"])
         state.resuming, state.notes = copy_tree([ours["resuming"], ours["notes"]])
@@ -125,7 +125,7 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
 
 
 def _dump_question(question: Interrupt) -> dict[str, Any]:
-    reason = question.origin.reason if question.origin.kind else question.reason
+    reason = question._origin.reason if question._origin.kind else question.reason
     return copy_tree({"id": question.id, "name": question.name, "reason": reason, "response": question.response})  # type: ignore[no-any-return]
 
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import logging
-import sys
 from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .._base.codec import copy_tree, digest_of
+from .._base.codec import copy_tree
 from .._base.waiting import Changes
 from ._answers import holds_answers, kept_form, listed_answers
 from ._decisions import refusal_in
-from ._errors import CutOff
+from ._failures import Failures
 from ._ledger import bookkeeping
+from ._matching import Matcher, instructions_digest, prompt_digest
 from ._question import CHILD, CascadedInterruptException, Interrupt
 from ._scope import Diverged, Entry
 
@@ -35,7 +35,6 @@ class Journal:
     """A scope's entries, as one pass claims them.
 
     Attributes:
-        failures: What the children raised that were taken up from an earlier pass.
         begun_once: The keys of `once` that this pass has started.
         once_errors: How many errors each key has raised in this pass.
     """
@@ -44,9 +43,8 @@ class Journal:
         self._pass = owner
         self._scope = owner.scope
         self._claimed: list[Entry] = []
-        self._raised: list[tuple[Entry, Exception]] = []
-        self._proven: set[tuple[str, ...]] = set()
-        self.failures: list[BaseException] = []
+        self._matcher = Matcher(owner, self._claimed)
+        self.failures = Failures()
         self.begun_once: set[str] = set()
         self.once_errors: dict[str, int] = {}
         self.changes = Changes()
@@ -59,73 +57,13 @@ class Journal:
             if holds_answers(prompt):
                 raise
             # Namesakes that run side by side arrive in any order, and this one may not have begun before the pause.
-            all_claimed = self.changes.wait_until(lambda: not self._mistakable_for(run, prompt))
+            all_claimed = self.changes.wait_until(lambda: not self._matcher.mistakable_for(run, prompt))
             with contextlib.suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(all_claimed, _SECONDS_FOR_SIBLINGS)
             self._pass.check_open()
             claimed = self._claim_now(run, prompt)
         self.changes.announce()
         return claimed
-
-    def note_error(self, entry: Entry, error: Exception) -> None:
-        self._raised.append((entry, error))
-
-    def go_on(self) -> None:
-        """The tool takes a new step, which it may owe to a child's failure. So later passes get that failure again."""
-        if isinstance(sys.exc_info()[1], asyncio.CancelledError):
-            return  # It is only cleaning up, and the same answers are to continue its children.
-        for entry, error in self._raised:
-            entry.error = error
-
-    def let_out(self, errors: list[BaseException]) -> bool:
-        """Tell whether the tool has raised the error of a resumed child. That child is tried again next time."""
-        let_out = [failure for failure in self.failures if any(failure is error for error in errors)]
-        since = False
-        for entry, error in self._raised:
-            is_let_out = any(error is failure for failure in let_out)
-            since = since or is_let_out
-            if is_let_out or (since and isinstance(error, CutOff)):  # A task group cancels the siblings.
-                entry.error = None
-        return bool(let_out)
-
-    def _kin_of(self, run: Runnable[Any]) -> list[Entry]:
-        if self._pass.has_one_child:
-            return self._scope.journal.copy()
-        return [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
-
-    def _mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[Entry]:
-        """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
-        free: list[Entry] = []
-        for entry in self._scope.journal if self._scope.cascaded else ():
-            if entry not in self._claimed:
-                free.append(entry)
-            elif entry.status == "finished":  # The tool has got past the finished ones before it, so it skips them.
-                free = [earlier for earlier in free if earlier.status != "finished"]
-        if kin := [entry for entry in self._kin_of(run) if entry in free]:
-            return kin
-        return [entry for entry in free if _is_renamed(entry, run, prompt)]
-
-    def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
-        digest, instructions = _digest(prompt), _instructions_of(run)
-        with bookkeeping:
-            kin = self._kin_of(run)
-            free = [entry for entry in kin if entry not in self._claimed]
-            if self._pass.has_one_child:  # A hook may put the time into its prompt.
-                fits = free
-            elif not holds_answers(prompt):
-                fits = self._closest([entry for entry in free if entry.digest in (digest, None)], run, instructions)
-            elif (again := self._paused_in_this_pass(kin, free, run)) is not None:
-                return again, False
-            else:
-                fits = self._closest(free, run, instructions)
-                if len(fits) > 1 and any(entry.status == "finished" for entry in fits):
-                    fits = []
-            if not fits and self._mistakable_for(run, prompt):
-                raise Diverged(_divergence(run.name, holds_answers(prompt)) if free else _renamed(run.name))
-            entry = fits[0] if fits else self._new_entry(digest)
-            entry.identity, entry.tools, entry.instructions = run.identity, run.tool_names(), instructions
-            self._claimed.append(entry)
-            return entry, bool(fits)
 
     def answers_for(self, entry: Entry, prompt: Any, questions: dict[str, Interrupt]) -> dict[str, Any]:
         """Pick what a child is resumed with. `questions` are those that it has now."""
@@ -137,11 +75,11 @@ class Journal:
         chosen = {
             inner: answer
             for inner, answer in answers.items()
-            if refusal_in(answer, is_approval=routed[inner].origin.approval) is not None
+            if refusal_in(answer, is_approval=routed[inner]._origin.approval) is not None
         }
         of_others = {inner for other in self._scope.journal if other is not entry for inner in other.routes}
         for inner, value in listed_answers(prompt):
-            guarded = inner in questions and questions[inner].origin.hops > 0
+            guarded = inner in questions and questions[inner]._origin.hops > 0
             if guarded and inner not in entry.routes:
                 raise ValueError(f"{questions[inner].name!r} is for the caller whose hook asked it, not for this tool")
             if guarded or inner in of_others:  # Ids can collide, so such a value may be meant for a sibling.
@@ -231,30 +169,23 @@ class Journal:
             elif entry not in self._claimed and entry.status != "finished" and self._answered(entry):
                 logger.warning("Nothing read the answers for %r: tool %r did not call it again", name, tool_name)
 
-    def _closest(self, entries: list[Entry], run: Runnable[Any], instructions: str | None) -> list[Entry]:
-        """System prompts and tool names only break ties, since a deploy may change them."""
-        if alike := [entry for entry in entries if entry.instructions == instructions]:
-            self._proven.add(tuple(run.identity))
-        elif tuple(run.identity) in self._proven and instructions is not None:
-            return []  # A namesake's has not changed, so this is another agent, and must not get that one's answers.
-        entries = alike or entries
-        if len(entries) < 2:
-            return entries
-        tools = run.tool_names()
-        return [entry for entry in entries if entry.tools == tools] or entries
+    def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
+        instructions = instructions_digest(run)
+        with bookkeeping:
+            known = self._matcher.entry_for(run, prompt)
+            if known is not None and known in self._claimed:
+                return known, False
+            entry = known or self._new_entry(prompt_digest(prompt))
+            entry.identity, entry.tools, entry.instructions = run.identity, run.tool_names(), instructions
+            self._claimed.append(entry)
+            return entry, known is not None
 
     def _new_entry(self, digest: str) -> Entry:
         once = current_once.get()
         entry = Entry(digest=digest, within=once[1] if once and once[0] is self._pass else None)
         self._scope.journal.append(entry)
-        self.go_on()
+        self.failures.go_on()
         return entry
-
-    def _paused_in_this_pass(self, kin: list[Entry], free: list[Entry], run: Runnable[Any]) -> Entry | None:
-        """Find the child whose question the tool is answering itself."""
-        paused = [entry for entry in reversed(kin) if entry in self._claimed and entry.status == "paused"]
-        same = [entry for entry in paused if entry.last_run is not None and entry.last_run.host is run.host]
-        return next(iter(same or ([] if free else paused)), None)
 
     def _answered(self, entry: Entry) -> dict[str, Interrupt]:
         known = self._pass.run.state.interrupts
@@ -264,12 +195,12 @@ class Journal:
     def _outer_question(self, entry: Entry, inner: Interrupt, prefix: str) -> Interrupt:
         run = self._pass.run
         outer = run.state.interrupts.get(entry.routes.get(inner.id, ""))
-        reason = kept_form(inner.origin.reason, f"the reason of {inner.name!r}", stored=run.is_stored)
+        reason = kept_form(inner._origin.reason, f"the reason of {inner.name!r}", stored=run.is_stored)
         if outer is None:
             outer = Interrupt(run.state.ledger.issue(prefix + inner.id), inner.name)
         outer.reason, outer.response = copy_tree(reason), None
-        path, hops = [run.name, *inner.origin.path], max(inner.origin.hops - 1, 0)
-        outer.origin = inner.origin._replace(kind=CHILD, path=path, reason=reason, hops=hops)
+        path, hops = [run.name, *inner._origin.path], max(inner._origin.hops - 1, 0)
+        outer._origin = inner._origin._replace(kind=CHILD, path=path, reason=reason, hops=hops)
         self._pass.own(outer)
         entry.routes[inner.id] = outer.id
         return outer
@@ -282,43 +213,6 @@ class Journal:
                 spent = [inner for inner in entry.routes if inner not in entry.last_run.questions_at_end]
                 outers = [state.interrupts.get(entry.routes.pop(inner)) for inner in spent]
                 state.forget(self._scope, filter(None, outers))
-
-
-def _instructions_of(run: Runnable[Any]) -> str | None:
-    return (given := run.instructions()) and _digest(given)
-
-
-def _is_renamed(entry: Entry, run: Runnable[Any], prompt: Any) -> bool:
-    # A system prompt may hold the name. With no tools, nothing else tells agents apart, and a repeat has no effect.
-    alike = entry.tools == run.tool_names() and (bool(entry.tools) or entry.instructions == _instructions_of(run))
-    return alike and (holds_answers(prompt) or entry.digest == _digest(prompt))
-
-
-def _digest(prompt: Any) -> str:
-    if isinstance(prompt, list):  # Messages gain an id when they are used.
-        prompt = [{**item, "tracking_id": None} if isinstance(item, dict) else item for item in prompt]
-    return digest_of(prompt)
-
-
-def _divergence(name: str, with_answers: bool) -> str:
-    if with_answers:
-        return (
-            f"A resumed tool passed responses to {name!r}, but it had called several agents of that name, and some "
-            "have finished. Pass each its first prompt again, or give each a name of its own. The pause is intact."
-        )
-    return (
-        f"A resumed tool called {name!r} with other prompts than before the pause. Build the same prompt on every "
-        "pass (wrap what changes in tool_context.once), or give each agent a name of its own. "
-        "The pause is intact."
-    )
-
-
-def _renamed(name: str) -> str:
-    return (
-        f"A resumed tool called {name!r} for work that an agent with another name or agent_id had begun before the "
-        "pause. Give a sub-agent the same name and agent_id on every pass (wrap generated ones in tool_context.once), "
-        "and call sub-agents in the same order. The pause is intact."
-    )
 
 
 _NOT_A_CHILD = (

@@ -52,7 +52,7 @@ class Ledger:
 
     def record(self, question: Interrupt, when: float, outcome: str | None = None) -> None:
         """Note the answer that the question has now."""
-        origin, response = question.origin, question.response
+        origin, response = question._origin, question.response
         decision = decision_in(response, is_approval=origin.approval)
         self._latest[question.id] = record = {
             "id": question.id,

@@ -76,7 +76,7 @@ class Once:
             record = {**record, "attempt": record["attempt"] + 1}
         self._records[self._key] = {**record, "started": True}
         self._pass.journal.begun_once.add(self._key)
-        self._pass.journal.go_on()
+        self._pass.journal.failures.go_on()
         return False
 
     @contextmanager
@@ -99,7 +99,8 @@ class Once:
 
     def _is_its_own(self, error: BaseException) -> bool:
         """The error of a resumed child is no outcome: that child is to be continued."""
-        return isinstance(error, Exception) and not any(error is each for each in self._pass.journal.failures)
+        of_children = self._pass.journal.failures.of_resumed
+        return isinstance(error, Exception) and not any(error is each for each in of_children)
 
     def _repeat_error(self, errors: list[list[Any]]) -> None:
         """A try that failed may still have had its effect, so a later pass sees the error again and does not try."""

@@ -108,7 +108,7 @@ class Pass:
         if question.response is None:
             self._tighten(question, origin)
             self._pause_on(question)
-        if refusal_in(question.response, is_approval=question.origin.approval) is not None:
+        if refusal_in(question.response, is_approval=question._origin.approval) is not None:
             raise InterruptException(question)  # Ends the asker, which might take a rejection for a yes.
         if response_model is None:
             return copy_tree(question.response)
@@ -129,9 +129,9 @@ class Pass:
             if self.opened_journal is not None and self.opened_journal.entry_of(question, exactly=True):
                 self.opened_journal.pass_on([question], prefix="")
                 continue
-            if question.origin.kind in ("", HANDMADE):
+            if question._origin.kind in ("", HANDMADE):
                 question.response = None
-                question.origin = self._placed(question.name, Origin(HANDMADE, (), self.tool_use, question.reason))
+                question._origin = self._placed(question.name, Origin(HANDMADE, (), self.tool_use, question.reason))
             if question.response is None:  # Else it is a rejected one, which has only ended its asker.
                 state.ledger.issued.setdefault(question.id, 1)
                 self.own(question)
@@ -148,12 +148,12 @@ class Pass:
             return []
         known = map(self.run.state.interrupts.get, self.scope.questions)
         if kinds:
-            return [each for each in known if each is not None and each.origin.kind in kinds]
-        return [each for each in known if each is not None and each.origin.kind != CHILD]
+            return [each for each in known if each is not None and each._origin.kind in kinds]
+        return [each for each in known if each is not None and each._origin.kind != CHILD]
 
     def refusal(self, *kinds: str) -> str | None:
         """Give the message of a rejection. It holds even if its asker is gone."""
-        refusals = (refusal_in(each.response, is_approval=each.origin.approval) for each in self.own_questions(*kinds))
+        refusals = (refusal_in(each.response, is_approval=each._origin.approval) for each in self.own_questions(*kinds))
         return next(filter(None, refusals), None)
 
     def must_wait(self, kind: str) -> bool:
@@ -162,7 +162,11 @@ class Pass:
 
     def warn_of_unread(self, *kinds: str) -> None:
         for question in self.own_questions(*kinds):
-            if question.response is not None and not question.origin.approval and question.id not in self._reasons_used:
+            if (
+                question.response is not None
+                and not question._origin.approval
+                and question.id not in self._reasons_used
+            ):
                 logger.warning("Nothing read the answer to %r (%s): its asker is gone", question.name, question.id)
 
     def pause(self) -> list[Interrupt]:
@@ -194,15 +198,19 @@ class Pass:
             question
             for question in self.own_questions(origin.kind)
             if question.name == name
-            and question.origin.approval == origin.approval
-            and (question.response is None or question.origin.hops >= origin.hops)
+            and question._origin.approval == origin.approval
+            and (question.response is None or question._origin.hops >= origin.hops)
         ]
         for question in namesakes:
-            if same_value(self._reasons_used.get(question.id, question.origin.reason), origin.reason):
-                if question.id not in self._reasons_used and not question.origin.exact:
-                    question.origin = question.origin._replace(exact=True)
+            if same_value(self._reasons_used.get(question.id, question._origin.reason), origin.reason):
+                if question.id not in self._reasons_used and not question._origin.exact:
+                    question._origin = question._origin._replace(exact=True)
                 return question
-        if by_name and len(namesakes) == 1 and not (namesakes[0].origin.exact or namesakes[0].id in self._reasons_used):
+        if (
+            by_name
+            and len(namesakes) == 1
+            and not (namesakes[0]._origin.exact or namesakes[0].id in self._reasons_used)
+        ):
             return namesakes[0]
         return None
 
@@ -212,7 +220,7 @@ class Pass:
         origin = self._placed(name, origin)
         new_id = self.run.state.ledger.issue(question_id(origin.kind, subject, name))
         question = Interrupt(new_id, name, copy_tree(origin.reason))
-        question.origin = origin
+        question._origin = origin
         self.own(question)
         return question
 
@@ -227,11 +235,11 @@ class Pass:
 
     def _tighten(self, question: Interrupt, again: Origin) -> None:
         """Two hooks share a question: it goes to the higher of their callers, and has the earlier deadline."""
-        first = question.origin
+        first = question._origin
         deadlines = [moment for moment in (first.expires_at, again.expires_at) if moment is not None]
         hops, deadline = max(first.hops, again.hops), min(deadlines, default=None)
         if (hops, deadline) != (first.hops, first.expires_at):
-            question.origin = first._replace(hops=hops, expires_at=deadline)
+            question._origin = first._replace(hops=hops, expires_at=deadline)
 
     def _pause_on(self, question: Interrupt) -> NoReturn:
         if not any(question is known for known in self.raised):

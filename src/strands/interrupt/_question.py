@@ -11,6 +11,8 @@ from .._base.codec import copy_tree
 from ._decisions import approval, rejection
 
 if TYPE_CHECKING:
+    from typing_extensions import Self
+
     from ..types.interrupt import InterruptResponseContent
     from ..types.tools import ToolUse
 
@@ -55,13 +57,12 @@ class _HasOrigin:
 
     __slots__ = ("_origin",)
 
-    @property
-    def origin(self) -> Origin:
-        return getattr(self, "_origin", _UNKNOWN)
+    _origin: Origin
 
-    @origin.setter
-    def origin(self, origin: Origin) -> None:
-        self._origin = origin
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        question = super().__new__(cls)
+        question._origin = _UNKNOWN
+        return question
 
 
 _UNKNOWN = Origin()
@@ -79,17 +80,17 @@ class Interrupt(_HasOrigin):
     @property
     def path(self) -> list[str]:
         """The names of the agents from the top down to the one that asked."""
-        return list(self.origin.path)
+        return list(self._origin.path)
 
     @property
     def tool_use(self) -> ToolUse | None:
         """A copy of the tool call that the question is about, if it is about one."""
-        return copy_tree(self.origin.tool_use)  # type: ignore[no-any-return]
+        return copy_tree(self._origin.tool_use)  # type: ignore[no-any-return]
 
     @property
     def expires_at(self) -> float | None:
         """When the question counts as rejected, in seconds since the epoch."""
-        return self.origin.expires_at
+        return self._origin.expires_at
 
     def respond(self, value: Any) -> InterruptResponseContent:
         """Build the block that answers this question. Pass a list of blocks to the agent as its prompt."""
@@ -101,7 +102,7 @@ class Interrupt(_HasOrigin):
         Raises:
             ValueError: The question is of another kind, whose asker would not understand this.
         """
-        if self.origin.kind and not self.origin.approval:
+        if self._origin.kind and not self._origin.approval:
             raise not_an_approval(self)
         return self.respond(approval(input, by))
 

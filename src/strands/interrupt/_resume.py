@@ -140,7 +140,7 @@ class Resumable(Run, abc.ABC):
         """The one place where a question gets its answer."""
         state = self.state
         answers = {**take_back_unchecked(state), **answers}
-        guarded = [each.name for name, each in state.interrupts.items() if name in answers and each.origin.hops]
+        guarded = [each.name for name, each in state.interrupts.items() if name in answers and each._origin.hops]
         if guarded and self.caller is not None and not from_caller:
             raise ValueError(f"{guarded} can only be answered by the caller whose hook asked")
         news = check_answers(state, answers, stored=self.is_stored)

@@ -40,4 +40,4 @@ def _hops_to_resumer(current: Pass) -> int:
     while caller is not None and caller.resuming:
         hops, caller = hops + 1, caller.caller
     # It may have been asked when the resume began further down, and that answer counts.
-    return min([hops, *(question.origin.hops for question in current.own_questions(UNKNOWN_OUTCOME))])
+    return min([hops, *(question._origin.hops for question in current.own_questions(UNKNOWN_OUTCOME))])

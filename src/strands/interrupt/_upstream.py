@@ -31,12 +31,12 @@ def drop_outdated_additions(team: InterruptState, internal: Mapping[str, Any]) -
     if team.activated and KEY not in internal:
         team.scopes, team.resuming = {}, None
         for question in team.interrupts.values():
-            question.origin = Origin()
+            question._origin = Origin()
 
 
 def adopt_questions(state: InterruptState, name: str) -> None:
     """Put each question that has no scope into the one that its id names."""
-    strays = [question for question in state.interrupts.values() if not question.origin.kind]
+    strays = [question for question in state.interrupts.values() if not question._origin.kind]
     if not strays:
         return
     batch = state.pending_tool_execution
@@ -57,7 +57,7 @@ def adopt_questions(state: InterruptState, name: str) -> None:
 
 def adopt_own_question(scope: Scope, question: Interrupt, kind: str, path: list[str], call: Any = None) -> None:
     scope.questions.append(question.id)
-    question.origin = Origin(kind, path, call, copy_tree(question.reason))
+    question._origin = Origin(kind, path, call, copy_tree(question.reason))
 
 
 def adopt_child_question(

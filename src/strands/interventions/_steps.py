@@ -41,17 +41,17 @@ def earlier_question(event: BeforeToolCallEvent, name: str) -> Interrupt | None:
 
 def unread_answer(question: Interrupt, event: BeforeToolCallEvent, otherwise: object) -> object:
     """Give the answer, unless its asker has read it in this pass: only an unread one is found by its name alone."""
-    origin, question.origin = question.origin, question.origin._replace(exact=False)
+    origin, question._origin = question._origin, question._origin._replace(exact=False)
     try:
         return event.interrupt(question.name, reason=[origin.reason], response=otherwise)
     finally:
-        question.origin = origin
+        question._origin = origin
 
 
 def hold_to(question: Interrupt, event: BeforeToolCallEvent) -> None:
     """Put the call back as it was when `question` was asked, since the hooks before may have made another of it."""
-    shown = question.origin.tool_use
-    if shown is None or question.origin.asked_at is None:  # strands-agents stored the pause, and not what was shown.
+    shown = question._origin.tool_use
+    if shown is None or question._origin.asked_at is None:  # strands-agents stored the pause, and not what was shown.
         return
     if shown["name"] != event.tool_use["name"]:
         event.cancel_tool = f"The call was not run: a person was asked about {shown['name']}, and not about this tool."

@@ -54,6 +54,6 @@ def _outer_question(body: Pass, node: Node, inner: Interrupt) -> Interrupt:
     reason = kept_form(inner.reason, f"the reason of {inner.name!r}", stored=run.is_stored)
     outer = Interrupt(run.state.ledger.issue(inner.id), inner.name, copy_tree(reason))
     # An agent enforces the rejection of its own question. For a handmade one, the node call has to.
-    kind, path = CHILD if inner.origin.kind else HANDMADE, [run.name, *(inner.path or [node.node_id])]
-    outer.origin = inner.origin._replace(kind=kind, path=path, reason=reason, asked_at=now(), hops=0)
+    kind, path = CHILD if inner._origin.kind else HANDMADE, [run.name, *(inner.path or [node.node_id])]
+    outer._origin = inner._origin._replace(kind=kind, path=path, reason=reason, asked_at=now(), hops=0)
     return outer

@@ -132,7 +132,7 @@ class NodeCall:
         with self._course.lock:
             for question in self._asking.own_questions():
                 if len(question.path) == 1:  # Or nobody could tell which node it is about.
-                    question.origin = question.origin._replace(path=[*question.path, name])
+                    question._origin = question._origin._replace(path=[*question.path, name])
             questions = self._asking.pause()
             shows_result = self._course.record_pause(self._node, result)
         if shows_result and result is not None:

@@ -22,7 +22,7 @@ def adopt_pause(pause: InterruptState, payload: Mapping[str, Any], team: Any) ->
     """Give each question that upstream stored to the scope of its node."""
     drop_outdated_additions(pause, payload.get("_internal_state", {}))
     contexts, pause.context = pause.context, {}
-    if all(question.origin.kind for question in pause.interrupts.values()):
+    if all(question._origin.kind for question in pause.interrupts.values()):
         return
     strays, pause.interrupts = pause.interrupts, {}
     for node_id in payload.get("interrupted_nodes", payload["next_nodes_to_execute"]) if pause.activated else ():

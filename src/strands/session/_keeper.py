@@ -146,7 +146,7 @@ def check_fresh(slot: Slot, state: InterruptState) -> None:
         issued = ledger.get("issued", ())
         # A tool may use its own id again, so that one says nothing of a question that it has only just asked.
         fresh_ask = state.revision.unwritten
-        asked = [name for name, each in state.interrupts.items() if not (fresh_ask and each.origin.kind == HANDMADE)]
+        asked = [name for name, each in state.interrupts.items() if not (fresh_ask and each._origin.kind == HANDMADE)]
         seen = state.revision.loaded or any(name in issued for name in (*asked, *(state.resuming or ())))
         if state.revision.unwritten and ledger.get("issuer") == state.ledger.own_name:
             seen = False  # Its ids were stored while its run went on.

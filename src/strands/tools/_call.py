@@ -292,7 +292,7 @@ class ToolCall:
         spent = asking.own_questions(AFTER_TOOL)
         if wanted != tried:  # The hook has corrected the call, and nobody has approved that one.
             asking.scope.request = wanted
-            spent += [question for question in asking.own_questions() if question.origin.approval]
+            spent += [question for question in asking.own_questions() if question._origin.approval]
         self._run.state.forget(asking.scope, spent)
         asking.scope.start_over()
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def approval_for(asking: Pass, tool_name: str) -> Interrupt | None:
     """Find the latest approval question that this call has asked about that tool."""
     for question in reversed(asking.own_questions(BEFORE_TOOL)):
-        origin = question.origin
+        origin = question._origin
         if origin.approval and origin.reason["tool"] == tool_name:
             return question
     return None
@@ -57,11 +57,11 @@ class Permit:
         return {**result, "content": [*result.get("content", ()), {"text": note}]}
 
     def _follow(self, question: Interrupt) -> None:
-        shown, edit = question.origin.reason["input"], detail_of(question.response, "input")
+        shown, edit = question._origin.reason["input"], detail_of(question.response, "input")
         self._approved, self._edited = True, edit is not None and not same_value(edit, shown)
         self._input = edit if self._edited else shown
         # The approver speaks for every policy up to their own level.
-        self._guards = tuple(guard for guard in self._guards if guard[0] > question.origin.hops)
+        self._guards = tuple(guard for guard in self._guards if guard[0] > question._origin.hops)
         if not same_value(
             self.tool_use["input"], self._input
         ):  # Else it may hold richer values than their stored form.

@@ -156,7 +156,7 @@ class Body(Pass):
 
     def _ended_by(self, error: BaseException) -> Ending:
         if (questions := questions_in(error)) is not None:
-            if not any(question.origin.kind == CHILD for question in self.raised):
+            if not any(question._origin.kind == CHILD for question in self.raised):
                 self.take_in(questions)
             return ToolInterruptEvent(self._call, questions)
         if self.halted is not None and not isinstance(error, asyncio.CancelledError):
@@ -172,7 +172,7 @@ class Body(Pass):
             return False
         if isinstance(ending, ToolInterruptEvent) or self.halted is not None:
             return True
-        return bool(self.raised) and any(question.origin.kind == CHILD for question in self.raised)
+        return bool(self.raised) and any(question._origin.kind == CHILD for question in self.raised)
 
     def _close(self, ending: Ending | None) -> None:
         self.over = True
@@ -216,7 +216,7 @@ class Body(Pass):
         """As a mere error result, this would drop the child's progress, and the model might order it all again."""
         if isinstance(error, ConcurrencyException) and self.scope.cascaded and self.scope.has_unfinished_child:
             return True
-        return self.opened_journal is not None and self.opened_journal.let_out([*errors_within(error)])
+        return self.opened_journal is not None and self.opened_journal.failures.let_out([*errors_within(error)])
 
     def _failure(self, text: str, error: Exception | None = None) -> ToolResultEvent:
         return ToolResultEvent(error_result(self._call["toolUseId"], text), error)

@@ -48,7 +48,7 @@ def drop_children(run: Run, scope: Scope) -> None:
         questions = run.state.questions_of(scope)
         for question in questions:
             outcome = (run.state.ledger.latest(question.id) or {}).get("outcome", "")
-            if question.origin.kind == CHILD and outcome in (None, "started"):
+            if question._origin.kind == CHILD and outcome in (None, "started"):
                 run.report(question.id, "unused" if outcome is None else "unknown")
         run.state.forget(scope, (question for question in questions if question.response is None))
     scope.journal = []

@@ -41,7 +41,7 @@ class WireQuestion(BaseModel):
         known, reason = self.details or Details(path=[asker]), _decoded(self.reason)
         question = Interrupt(local_id, self.name, copy_tree(reason))
         about = (_decoded(known.tool_use), reason, known.answer_schema, known.approval)
-        question.origin = Origin(CHILD, known.path, *about, known.asked_at, known.expires_at)
+        question._origin = Origin(CHILD, known.path, *about, known.asked_at, known.expires_at)
         return question
 
 
@@ -82,7 +82,7 @@ def _values_of(key: str, parts: Iterable[Part]) -> list[Any]:
 
 
 def _on_the_wire(question: Interrupt) -> WireQuestion:
-    origin = question.origin
+    origin = question._origin
     details = Details(
         path=question.path,
         toolUse=_encoded(origin.tool_use),

@@ -1,0 +1,118 @@
+"""Finding the journal entry that a child call of a later pass stands for. docs/interrupts.md has the table."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .._base.codec import digest_of
+from ._answers import holds_answers
+from ._scope import Diverged, Entry
+
+if TYPE_CHECKING:
+    from ._child import Runnable
+    from ._pass import Pass
+
+
+class Matcher:
+    """Serves one pass, and `claimed` lists the entries that its calls have taken."""
+
+    def __init__(self, owner: Pass, claimed: list[Entry]) -> None:
+        self._pass, self._scope, self._claimed = owner, owner.scope, claimed
+        self._proven: set[tuple[str, ...]] = set()
+
+    def entry_for(self, run: Runnable[Any], prompt: Any) -> Entry | None:
+        """Give None for a call that is new.
+
+        Raises:
+            Diverged: It fits no entry, yet may be meant for one.
+        """
+        kin = self._kin_of(run)
+        free = [entry for entry in kin if entry not in self._claimed]
+        if self._pass.has_one_child:  # A hook may put the time into its prompt.
+            fits = free
+        elif not holds_answers(prompt):
+            digest = prompt_digest(prompt)
+            fits = self._closest([entry for entry in free if entry.digest in (digest, None)], run)
+        elif (again := self._paused_in_this_pass(kin, free, run)) is not None:
+            return again
+        else:
+            fits = self._closest(free, run)
+            if len(fits) > 1 and any(entry.status == "finished" for entry in fits):
+                fits = []
+        if not fits and self.mistakable_for(run, prompt):
+            raise Diverged(_divergence(run.name, holds_answers(prompt)) if free else _renamed(run.name))
+        return next(iter(fits), None)
+
+    def _kin_of(self, run: Runnable[Any]) -> list[Entry]:
+        if self._pass.has_one_child:
+            return self._scope.journal.copy()
+        return [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
+
+    def mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[Entry]:
+        """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
+        free: list[Entry] = []
+        for entry in self._scope.journal if self._scope.cascaded else ():
+            if entry not in self._claimed:
+                free.append(entry)
+            elif entry.status == "finished" and entry.last_run is not None and entry.last_run.parent is self._pass:
+                # The tool has seen this one through without the finished ones before it, so it skips those.
+                free = [earlier for earlier in free if earlier.status != "finished"]
+        if kin := [entry for entry in self._kin_of(run) if entry in free]:
+            return kin
+        return [entry for entry in free if _is_renamed(entry, run, prompt)]
+
+    def _closest(self, entries: list[Entry], run: Runnable[Any]) -> list[Entry]:
+        """System prompts and tool names only break ties, since a deploy may change them."""
+        instructions = instructions_digest(run)
+        if alike := [entry for entry in entries if entry.instructions == instructions]:
+            self._proven.add(tuple(run.identity))
+        elif tuple(run.identity) in self._proven and instructions is not None:
+            return []  # A namesake's has not changed, so this is another agent, and must not get that one's answers.
+        entries = alike or entries
+        if len(entries) < 2:
+            return entries
+        tools = run.tool_names()
+        return [entry for entry in entries if entry.tools == tools] or entries
+
+    def _paused_in_this_pass(self, kin: list[Entry], free: list[Entry], run: Runnable[Any]) -> Entry | None:
+        """Find the child whose question the tool is answering itself."""
+        paused = [entry for entry in reversed(kin) if entry in self._claimed and entry.status == "paused"]
+        same = [entry for entry in paused if entry.last_run is not None and entry.last_run.host is run.host]
+        return next(iter(same or ([] if free else paused)), None)
+
+
+def instructions_digest(run: Runnable[Any]) -> str | None:
+    return (given := run.instructions()) and prompt_digest(given)
+
+
+def _is_renamed(entry: Entry, run: Runnable[Any], prompt: Any) -> bool:
+    # A system prompt may hold the name. With no tools, nothing else tells agents apart, and a repeat has no effect.
+    alike = entry.tools == run.tool_names() and (bool(entry.tools) or entry.instructions == instructions_digest(run))
+    return alike and (holds_answers(prompt) or entry.digest == prompt_digest(prompt))
+
+
+def prompt_digest(prompt: Any) -> str:
+    if isinstance(prompt, list):  # Messages gain an id when they are used.
+        prompt = [{**item, "tracking_id": None} if isinstance(item, dict) else item for item in prompt]
+    return digest_of(prompt)
+
+
+def _divergence(name: str, with_answers: bool) -> str:
+    if with_answers:
+        return (
+            f"A resumed tool passed responses to {name!r}, but it had called several agents of that name, and some "
+            "have finished. Pass each its first prompt again, or give each a name of its own. The pause is intact."
+        )
+    return (
+        f"A resumed tool called {name!r} with other prompts than before the pause. Build the same prompt on every "
+        "pass (wrap what changes in tool_context.once), or give each agent a name of its own. "
+        "The pause is intact."
+    )
+
+
+def _renamed(name: str) -> str:
+    return (
+        f"A resumed tool called {name!r} for work that an agent with another name or agent_id had begun before the "
+        "pause. Give a sub-agent the same name and agent_id on every pass (wrap generated ones in tool_context.once), "
+        "and call sub-agents in the same order. The pause is intact."
+    )
