@@ -6,10 +6,12 @@ would cost a resume for each layer and event, and its cleanup would be left to t
 
 import asyncio
 import contextvars
+import sys
 import types
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Sequence
 from contextlib import aclosing
+from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
 T = TypeVar("T")
@@ -93,10 +95,10 @@ def _pass_up(signal: Any) -> Generator[Any, None, None]:
     yield signal
 
 
-async def fan_out(jobs: Sequence[Job], *, streaming: bool) -> None:
+async def fan_out(jobs: Sequence[Job], *, streaming: bool, at_once: bool = False) -> None:
     """Run each job as a task, and pass their events on if `streaming`. No task outlives the call.
 
-    The first failure cancels the other jobs and is raised.
+    The first failure cancels the other jobs and is raised. With `at_once`, a job starts on this stack where Python can.
     """
     loop = asyncio.get_running_loop()
     mail: deque[tuple[Any, asyncio.Future[None]]] = deque()
@@ -125,7 +127,8 @@ async def fan_out(jobs: Sequence[Job], *, streaming: bool) -> None:
         if failures or not remaining:
             ring()
 
-    tasks = [loop.create_task(guard(job)) for job in jobs]
+    start = partial(_start_at_once, loop) if at_once else loop.create_task
+    tasks = [start(guard(job)) for job in jobs]
     try:
         while remaining and not failures:
             if mail:
@@ -143,3 +146,9 @@ async def fan_out(jobs: Sequence[Job], *, streaming: bool) -> None:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _start_at_once(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+    if sys.version_info >= (3, 12) and isinstance(loop, asyncio.BaseEventLoop) and loop.get_task_factory() is None:
+        return asyncio.Task(work, loop=loop, eager_start=True)
+    return loop.create_task(work)

@@ -6,7 +6,7 @@ Nothing here imports Temporal. It is noticed once the program has.
 import itertools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from types import ModuleType
 from typing import Any
@@ -18,9 +18,8 @@ _process_modules = sys.modules
 _draws: WeakKeyDictionary[Any, Iterator[int]] = WeakKeyDictionary()
 
 
-def loaded(name: str) -> ModuleType | None:
-    """Give a module if the process has imported it."""
-    return _process_modules.get(name)
+loaded: Callable[[str], ModuleType | None] = _process_modules.get
+"""Gives a module if the process has imported it."""
 
 
 def load(name: str) -> ModuleType:

@@ -34,10 +34,10 @@ async def run_tools(loop: Loop, message: Message) -> Step:
     except (Exception, asyncio.CancelledError) as error:
         await _break_off(loop, batch, error)
         raise
-    if any(map(run.listens, _TOOL_EVENTS)) or not all(_keeps_to_itself(site, c.tool_use["name"]) for c in batch.calls):
-        loop.outgoing.suspect_edits()
     if batch.unfinished:
         return await _leave_open(loop, batch)
+    if not all(_keeps_to_itself(site, c.tool_use["name"]) for c in batch.calls) or any(map(run.listens, _TOOL_EVENTS)):
+        loop.outgoing.suspect_edits()
     results = batch.results()
     end_turn = await _close(loop, results)
     return await _next_step(loop, site, batch, results, end_turn)
@@ -142,12 +142,16 @@ async def _leave_open(loop: Loop, batch: Batch) -> Stop:
     run.check_mandate()
     batch.put_in_order()
     # The caller gets the history's message and the stream's, so the pause keeps a copy of its own.
-    batch.pending.assistant_message = copy_tree(batch.message)
+    batch.pending.assistant_message = _with_own_content(batch.message)
     batch.pending.completed_tool_results = copy_tree(batch.pending.completed_tool_results)
     await _after(loop, batch.results())
     if run.resuming and run.signal.is_set() and not all(call.questions for call in batch.unfinished):
-        return Stop("cancelled", copy_tree(batch.message), unfinished=True)
-    return Stop("interrupt", copy_tree(batch.message), run.state.open_questions())
+        return Stop("cancelled", _with_own_content(batch.message), unfinished=True)
+    return Stop("interrupt", _with_own_content(batch.message), run.state.open_questions())
+
+
+def _with_own_content(message: Message) -> Message:
+    return {**message, "content": copy_tree(message["content"])}
 
 
 async def _after(loop: Loop, results: Message) -> bool | str | list[ContentBlock]:

@@ -56,7 +56,7 @@ class Transcript:
 
     @property
     def last(self) -> Message | None:
-        return self.messages[-1] if self.messages else None
+        return messages[-1] if (messages := self.messages) else None
 
     async def add(self, message: Message, run: Run, context: InvocationContext | None) -> None:
         _ensure_tracking_id(message)

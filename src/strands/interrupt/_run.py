@@ -70,11 +70,17 @@ class Run:
 
     @property
     def top(self) -> Run:
-        return self if self.caller is None else self.caller.top
+        run = self
+        while run.caller is not None:
+            run = run.caller
+        return run
 
     @property
     def is_stored(self) -> bool:
-        return self.session is not None or (self.caller is not None and self.caller.is_stored)
+        run: Run | None = self
+        while run is not None and run.session is None:
+            run = run.caller
+        return run is not None
 
     @property
     def is_durable(self) -> bool:

@@ -72,6 +72,12 @@ class ToolCall:
         """How many agents deep the call is."""
         return self._run.depth
 
+    @property
+    def delegates(self) -> bool:
+        """Whether the tool is an agent."""
+        tool = self._site.find_tool(self.tool_use["name"])
+        return tool is not None and tool.tool_type == "agent"
+
     async def run(self) -> None:
         run = self._run
         try:
@@ -164,13 +170,13 @@ class ToolCall:
             )
             await run.fire(event, asking)
             tool, tool_use, cancel = chosen_tool(event, self.tool_use["name"]), event.tool_use, event.cancel_tool
-        if asking.scope.questions:
+        if has_asked := bool(asking.own_questions()):
             if (refusal := asking.refusal(BEFORE_TOOL, MIDDLEWARE, TOOL, HANDMADE)) is not None:
                 return tool, tool_use, refusal
             if asking.raised:
                 return tool, tool_use, None
             asking.warn_of_unread(BEFORE_TOOL)
-        if tool is not None and (asking.scope.questions or (asking.guards and self._is_wrapped)):
+        if tool is not None and (has_asked or (asking.guards and self._is_wrapped)):
             self._permit = Permit(asking, tool, tool_use)
             tool_use = self._permit.tool_use
         if cancel:
@@ -252,10 +258,10 @@ class ToolCall:
             if event.retry and self._may_retry(asking, outcome):
                 self._prepare_retry(asking, event.tool_use, outcome["tool_use"])
                 return True
-        if scope.questions:
+        if scope.questions and (asked := asking.own_questions()):
             if (refusal := asking.refusal(AFTER_TOOL)) is not None:
                 result = error_result(result["toolUseId"], f"The tool ran, but its result was rejected: {refusal}")
-            elif any(question.response is None for question in asking.own_questions()):
+            elif any(question.response is None for question in asked):
                 return None
             asking.warn_of_unread(AFTER_TOOL)
         ran = "succeeded" if outcome["result"].get("status") == "success" else "failed"
