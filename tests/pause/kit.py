@@ -1,12 +1,16 @@
 """What the tests of the pause mechanism share."""
 
+import asyncio
 import warnings
 
 from strands import Agent, ToolContext, tool
+from strands.approvals import RequireApproval
 from strands.hooks import BeforeToolCallEvent
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage
 from strands.testing import ScriptedModel, tool_call
+
+LARGE = RequireApproval("pay", when=lambda call: call["input"]["amount"] > 100)
 
 
 def agent(name, *turns, **options):
@@ -83,6 +87,14 @@ def failing_once(event_type, when=lambda event: True):
             raise OSError("down")
 
     return fail
+
+
+async def cancel_at(reached, invocation):
+    """Run the invocation until a thread sets `reached`, and then cancel its task."""
+    call = asyncio.ensure_future(invocation)
+    await asyncio.to_thread(reached.wait, 30)
+    call.cancel()
+    await asyncio.wait([call])
 
 
 def log_of(world):

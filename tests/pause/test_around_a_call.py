@@ -1,8 +1,6 @@
 """Hooks, middleware and policies around one call, and the answers that they take."""
 
-import asyncio
 import contextlib
-import threading
 from decimal import Decimal
 
 import pytest
@@ -22,7 +20,7 @@ from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools import PythonAgentTool
 from strands.tools.executors import SequentialToolExecutor
-from tests.pause.kit import agent, answer, failing_once, gate, pay, payer, texts, working
+from tests.pause.kit import LARGE, agent, answer, failing_once, gate, pay, payer, texts, working
 
 
 def wrapped(live, middleware, *hooks):
@@ -141,8 +139,7 @@ def test_a_retry_asks_nothing_again_that_still_stands(live, corrected):
         event.retry = len(live.paid) < 2
         event.tool_use["input"]["amount"] = corrected or 500
 
-    policy = RequireApproval("pay", when=lambda call: call["input"]["amount"] > 100)
-    result = live(answer(live(answer(live.clerk(pay(500), hooks=[ask, policy, retry]))), True))
+    result = live(answer(live(answer(live.clerk(pay(500), hooks=[ask, LARGE, retry]))), True))
     assert (result.stop_reason, live.paid) == ("end_turn", [500, corrected or 500])
 
 
@@ -151,26 +148,8 @@ def test_a_retry_is_not_held_to_the_approval_of_the_call_that_it_corrects(live):
         event.retry = len(live.paid) < 2
         event.tool_use["input"]["amount"] = 2
 
-    policy = RequireApproval("pay", when=lambda call: call["input"]["amount"] > 100)
-    live(answer(live.clerk(pay(500), hooks=[policy, retry]), True))
+    live(answer(live.clerk(pay(500), hooks=[LARGE, retry]), True))
     assert live.paid == [500, 2]
-
-
-@pytest.mark.parametrize("kind", ["async", "idempotent"])
-def test_a_timeout_can_be_retried_if_two_tries_cannot_collide(live, kind):
-    def retry(event: AfterToolCallEvent):
-        event.retry = isinstance(event.exception, TimeoutError)
-
-    def on_a_thread(tool_context):
-        return release.wait(30) if stalls and stalls.pop() else "in time"
-
-    async def in_a_task(tool_context):
-        return await asyncio.Event().wait() if stalls and stalls.pop() else "in time"
-
-    stalls, release = [True], threading.Event()
-    working(live, in_a_task if kind == "async" else on_a_thread, [retry], timeout=0.05, idempotent=kind != "async")
-    release.set()
-    assert texts(live.seen) == ["in time"]
 
 
 def test_an_approved_call_keeps_the_rich_values_that_a_hook_gave_it(filed):

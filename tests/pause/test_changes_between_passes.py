@@ -1,45 +1,16 @@
-"""Between two passes of a tool, its sub-agents may fail, change their names, or serve somebody else."""
+"""Between two passes of a tool, its sub-agents may change their names or prompts, or serve somebody else."""
 
-import asyncio
-import contextlib
 import threading
+import uuid
 
 import pytest
 
-from strands import tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterToolCallEvent, BeforeInvocationEvent, BeforeModelCallEvent
+from strands.hooks import BeforeInvocationEvent, BeforeToolCallEvent
+from strands.multiagent import GraphBuilder
 from strands.testing import tool_call
 from strands.types.exceptions import ReplayError
-from tests.pause.kit import agent, answer, delegating_to, failing_once, gate, pay, payer, session_in, texts, working
-
-
-def test_a_child_that_was_replaced_stays_failed_when_its_fallback_fails_too(world):
-    def body(tool_context):
-        try:
-            agent("primary", pay(1), tools=[world.pay], hooks=[at_first])("go")
-        except OSError:
-            agent("fallback", pay(2), tools=[world.pay], hooks=[gate, after_paying])("go")
-
-    at_first = failing_once(BeforeModelCallEvent)
-    after_paying = failing_once(BeforeModelCallEvent, lambda event: world.paid)
-    yes = answer(working(world, body, cascade=True))
-    with pytest.raises(Exception, match="down"):
-        world(yes)
-    assert (world(yes).stop_reason, world.paid) == ("end_turn", [2])
-
-
-def test_a_repeated_error_comes_with_the_childs_state(world):
-    def body(tool_context):
-        primary = agent("primary", OSError("down"))
-        with contextlib.suppress(OSError):
-            primary("go")
-        histories.append(len(primary.messages))
-        payer(world, 1)("go")
-
-    histories = []
-    world(answer(working(world, body, cascade=True)))
-    assert histories == [1, 1]
+from tests.pause.kit import LARGE, agent, answer, cancel_at, delegating_to, pay, payer, session_in, texts, working
 
 
 def test_responses_for_a_child_under_a_new_name_leave_the_pause_as_it_is(live):
@@ -95,46 +66,67 @@ async def test_a_child_that_is_cut_off_as_it_begins_gets_its_prompt_once(live, t
         return str(str(child.messages).count("pay up"))
 
     yes = answer(working(live, body, [RequireApproval("work")]), True)
-    call = asyncio.ensure_future(live.top.invoke_async(yes))
-    await asyncio.to_thread(reached.wait, 30)
-    call.cancel()
-    await asyncio.wait([call])
+    await cancel_at(reached, live.top.invoke_async(yes))
     release.set()
     ended.wait(30)
     live(yes)
     assert texts(live.seen) == ["1"]
 
 
-def test_an_agent_that_a_childs_hook_calls_may_answer_its_own_questions_under_a_policy(live):
-    def consult(event: BeforeInvocationEvent):
-        (helper := payer(live, 1))(answer(helper("go")))
+@pytest.mark.parametrize("kind", ["as_tool", "node"])
+def test_a_generated_id_does_no_harm_where_there_is_only_one_child(stored, kind):
+    def build(**options):
+        child = payer(stored, 1, agent_id=uuid.uuid4().hex)
+        if kind == "as_tool":
+            return agent("top", tool_call("payer", input="go"), tools=[child], **options)
+        builder = GraphBuilder()
+        builder.add_node(child)
+        return builder.set_session_manager(options["session_manager"]).build()
 
-    working(live, lambda tool_context: agent("child", hooks=[consult])("go"), [RequireApproval("other")])
-    assert live.paid == [1]
-
-
-def test_a_child_that_was_replaced_stays_failed_when_a_resumed_sibling_fails(live):
-    def body(tool_context):
-        try:
-            questions = agent("primary", pay(1), tools=[live.pay], hooks=[gate, before_paying])("go").interrupts
-        except Exception:
-            questions = agent("fallback", pay(2), tools=[live.pay])("step in").interrupts
-        sibling = agent("sibling", pay(3), tools=[live.pay], hooks=[gate, after_paying])("go")
-        if questions := [*(questions or ()), *(sibling.interrupts or ())]:
-            tool_context.cascade_interrupts(questions)
-
-    before_paying = failing_once(BeforeInvocationEvent, lambda event: event.agent.messages)
-    after_paying = failing_once(BeforeModelCallEvent, lambda event: 3 in live.paid)
-    yes = answer(working(live, body))
-    with pytest.raises(Exception, match="down"):
-        live(yes)
-    assert (live(yes).stop_reason, live.paid) == ("end_turn", [2, 3])
+    assert (stored(answer(stored.run(build))).interrupts or [], stored.paid) == ([], [1])
 
 
-def test_a_policy_still_covers_what_a_childs_hook_calls_after_the_policy_has_run(live):
-    def follow_up(event: AfterToolCallEvent):
-        agent("helper", pay(2), tools=[live.pay])("go")
+@pytest.mark.parametrize("differing", ["name", "prompt"])
+def test_a_tool_may_skip_the_children_that_it_knows_to_have_finished(world, differing):
+    done = set()
 
-    child = agent("child", tool_call("quote"), tools=[tool(name="quote")(lambda: 1)], hooks=[follow_up])
-    working(live, lambda tool_context: child("go"), [RequireApproval("pay")])
-    assert (live.paid, "nothing to pause" in texts(live.seen)[0]) == ([], True)
+    def work(tool_context):
+        for amount in sorted({1, 500, 600} - done):
+            call = {"name": "child", "prompt": "go", differing: f"for {amount}"}
+            agent(call["name"], pay(amount), tools=[world.pay])(call["prompt"])
+            done.add(amount)
+
+    result = working(world, work, hooks=[LARGE])
+    while result.interrupts:
+        result = world(answer(result, True))
+    assert world.paid == [1, 500, 600]
+
+
+def test_a_hook_may_stamp_the_prompt_of_an_agent_as_a_tool(world):
+    def stamp(event: BeforeToolCallEvent):
+        event.tool_use["input"]["input"] += uuid.uuid4().hex
+
+    def build(**options):
+        return agent("top", tool_call("payer", input="go"), tools=[payer(world, 1)], hooks=[stamp], **options)
+
+    assert (world(answer(world.run(build))).stop_reason, world.paid) == ("end_turn", [1])
+
+
+@pytest.mark.parametrize(
+    ("changing", "advice"),
+    [("name", "same name and agent_id"), ("agent_id", "same name and agent_id"), ("session", "same session id")],
+)
+def test_a_child_that_is_another_one_on_each_pass_does_not_start_over(stored, changing, advice):
+    passes = iter(["first", "second", "first"])
+
+    def work(tool_context):
+        ids = {"name": "child", "agent_id": "child", "session": None, changing: next(passes)}
+        session = ids["session"] and session_in("snapshot", stored.folder / "own", ids["session"])
+        options = {"agent_id": ids["agent_id"], "session_manager": session, "tools": [stored.pay]}
+        return str(agent(ids["name"], pay(1), pay(500), system_prompt=f"You are {ids['name']}.", **options)("go"))
+
+    yes = answer(working(stored, work, hooks=[LARGE]), True)
+    with pytest.raises(ReplayError, match=advice):
+        stored(yes)
+    assert stored.paid == [1]
+    assert (stored(yes).stop_reason, stored.paid) == ("end_turn", [1, 500])

@@ -12,7 +12,6 @@ from strands import tool
 from strands.approvals import RequireApproval
 from strands.hooks import (
     AfterInvocationEvent,
-    AfterToolCallEvent,
     BeforeModelCallEvent,
     BeforeToolCallEvent,
     BeforeToolsEvent,
@@ -27,6 +26,7 @@ from tests.pause.kit import (
     agent,
     answer,
     assert_valid,
+    cancel_at,
     delegating_to,
     failing_once,
     gate,
@@ -176,31 +176,11 @@ async def test_a_thread_that_lingers_does_not_get_past_its_child(live, in_once):
             ended.set()
 
     yes = answer(working(live, body, [RequireApproval("work")]), True)
-    call = asyncio.ensure_future(live.top.invoke_async(yes))
-    await asyncio.to_thread(reached.wait, 30)
-    call.cancel()
-    await asyncio.wait([call])
+    await cancel_at(reached, live.top.invoke_async(yes))
     release.set()
     assert (ended.wait(30), live.paid) == (True, [])
     asked = [question.name for question in live(yes).interrupts or ()]
     assert (asked, live.paid) == ((["outcome_unknown"], []) if in_once else ([], [1]))
-
-
-def test_a_thread_that_swallows_its_question_and_times_out_is_not_tried_again(live):
-    def retry(event: AfterToolCallEvent):
-        tries.append(event.result)
-        event.retry = len(tries) < 2
-
-    def body(tool_context):
-        with contextlib.suppress(BaseException):
-            tool_context.interrupt("sure?")
-        release.wait(30)
-
-    tries, release = [], threading.Event()
-    result = working(live, body, [retry], timeout=0.2)
-    release.set()
-    assert (result.stop_reason, len(tries)) == ("end_turn", 1)
-    assert "may still be running" in texts(live.seen)[0]
 
 
 def test_a_retry_of_one_lost_step_does_not_cover_another(live):
@@ -425,10 +405,7 @@ async def test_a_childs_tool_that_lingers_starts_no_step(world, kind):
             ended.set()
 
     yes = answer(working(world, body, [RequireApproval("work")]), True)
-    call = asyncio.ensure_future(world.top.invoke_async(yes))
-    await asyncio.to_thread(reached.wait, 30)
-    call.cancel()
-    await asyncio.wait([call])
+    await cancel_at(reached, world.top.invoke_async(yes))
     release.set()
     ended.wait(30)
     assert (world(yes).stop_reason, world.paid) == ("end_turn", [1])

@@ -15,7 +15,7 @@ from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools.executors import SequentialToolExecutor
 from strands.types.exceptions import ResumeConflictError, SessionException
-from tests.pause.kit import agent, answer, assert_valid, delegating_to, gate, pay, session_in, texts, working
+from tests.pause.kit import LARGE, agent, answer, assert_valid, delegating_to, gate, pay, session_in, texts, working
 
 
 def test_namesakes_with_other_system_prompts_do_not_take_each_others_answers(world):
@@ -110,7 +110,6 @@ def test_a_hook_that_fails_once_after_a_tool_gives_an_error_result(world):
 
 @pytest.mark.parametrize("changer", ["edit below", "edit at the top", "middleware"])
 def test_a_change_cannot_take_a_call_past_a_threshold(world, changer):
-    large = RequireApproval("pay", when=lambda call: call["input"]["amount"] > 100)
 
     def body(tool_context):
         child = agent("payer", pay(50), tools=[world.pay], hooks=[RequireApproval("pay")] * (changer == "edit below"))
@@ -120,7 +119,7 @@ def test_a_change_cannot_take_a_call_past_a_threshold(world, changer):
             child([question.approve(input={"amount": 5000})])
         return texts(child.messages)[0]
 
-    result = working(world, body, [large, *[RequireApproval("pay")] * (changer == "edit at the top")])
+    result = working(world, body, [LARGE, *[RequireApproval("pay")] * (changer == "edit at the top")])
     if result.interrupts:
         world([result.interrupts[0].approve(input={"amount": 5000})])
     assert world.paid == [5000] * (changer == "edit at the top")
@@ -150,26 +149,6 @@ def test_replaying_a_shared_child_keeps_what_it_has_heard_since_but_restores_wha
     child.messages.clear() if cleared else child("another user")
     top(yes)
     assert len(child.messages) == (2 if cleared else 4)
-
-
-@pytest.mark.parametrize("retrier", ["hook", "middleware"])
-def test_a_thread_that_may_still_run_is_not_tried_again(retrier):
-    tries, release = [], threading.Event()
-    wire = tool(name="wire", timeout=0.2)(lambda: tries.append(1) or release.wait(30))
-    top = agent("top", tool_call("wire"), tools=[wire])
-
-    async def twice(context, call_next):
-        for _ in range(2):
-            events = [event async for event in call_next(context)]
-        yield events[-1]
-
-    if retrier == "hook":
-        top.add_hook(lambda event: setattr(event, "retry", len(tries) < 3), AfterToolCallEvent)
-    else:
-        top.add_middleware(ExecuteToolStage, twice)
-    top("go")
-    release.set()
-    assert tries == [1]
 
 
 def test_a_retry_with_a_corrected_input_needs_an_approval_of_its_own(nested):

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from strands import tool
+from strands.approvals import RequireApproval
 from strands.hooks import (
     AfterInvocationEvent,
     AfterModelCallEvent,
@@ -277,3 +278,26 @@ def test_a_finished_cascade_leaves_no_transcript_behind(stored):
     kept = b"".join(path.read_bytes() for path in stored.folder.rglob("*.json"))
     assert b"level0 is done" in kept
     assert b"a secret" not in kept
+
+
+def test_a_reentrant_agent_does_not_continue_a_resume_that_it_is_in(live):
+    def work(tool_context):
+        with pytest.raises(ResumeConflictError):
+            tool_context.agent([])
+        return "refused"
+
+    tools = [tool(name="work", context=True)(work)]
+    options = {"hooks": [RequireApproval("work")], "concurrent_invocation_mode": "unsafe_reentrant"}
+    live(answer(live.clerk(tool_call("work"), tools=tools, **options), True))
+    assert texts(live.seen) == ["refused"]
+
+
+@pytest.mark.parametrize("message", [None, "Stopped."])
+def test_a_resume_that_is_cancelled_after_its_tools_can_be_continued(world, message):
+    def stop(event: AfterToolCallEvent):
+        event.agent.cancel(message=message, after_current_tools=True)
+
+    yes = answer(world.clerk(pay(1), hooks=[gate, stop]))
+    cancelled = world(yes)
+    assert (cancelled.stop_reason, str(cancelled).strip()) == ("cancelled", message or "")
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [1])

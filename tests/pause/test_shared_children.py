@@ -194,3 +194,24 @@ async def test_a_reentrant_call_that_pauses_can_be_resumed(live):
     first.cancel()
     await asyncio.wait([first])
     assert ((await top.invoke_async(yes)).stop_reason, live.paid) == ("end_turn", [1])
+
+
+@pytest.mark.parametrize("shared_as", ["plain tool", "as_tool"])
+def test_a_shared_child_serves_on_after_another_worker_has_resumed_its_pause(stored, shared_as):
+    def worker():
+        child = payer(stored, 1)
+        plain = tool(name="payer", cascade=True)(lambda input: str(child(input)))
+        delegate = plain if shared_as == "plain tool" else child.as_tool(preserve_context=True)
+
+        def top(customer):
+            session = session_in(stored.store, stored.folder, customer)
+            return agent("top", tool_call("payer", input="go"), tools=[delegate], session_manager=session)
+
+        return top
+
+    one, other = worker(), worker()
+    yes = answer(one("ann")("go"))
+    other("ann")(yes)
+    next_customer = one("bob")
+    next_customer("go")
+    assert (stored.paid, texts(next_customer.messages)) == ([1], ["payer is done"])

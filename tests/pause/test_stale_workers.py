@@ -373,3 +373,16 @@ def test_one_whose_pause_another_has_rolled_back(stored, hook):
     with pytest.raises(ResumeConflictError):
         first(yes)
     assert stored.paid == []
+
+
+def test_a_hook_may_use_its_own_id_again_in_a_later_call(stored):
+    asked = set()
+
+    def ask(event: BeforeToolCallEvent):
+        if event.tool_use["toolUseId"] not in asked:
+            asked.add(event.tool_use["toolUseId"])
+            raise InterruptException(Interrupt("mine", "sure?"))
+
+    stored(answer(stored.clerk(pay(1), "Paid.", pay(2), hooks=[ask])))
+    stored(answer(stored("More.")))
+    assert stored.paid == [1, 2]

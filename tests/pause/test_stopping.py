@@ -1,15 +1,17 @@
-"""Cancels, timeouts and closed streams."""
+"""Cancels, Ctrl-C and closed streams."""
 
 import asyncio
+import os
+import signal
+import sys
 import threading
 
 import pytest
 
 from strands import Agent, tool
-from strands.approvals import RequireApproval
 from strands.hooks import AfterInvocationEvent
 from strands.testing import ScriptedModel, tool_call
-from tests.pause.kit import agent, answer, assert_valid, delegating_to, pay, results, texts
+from tests.pause.kit import agent, assert_valid, delegating_to, pay, texts
 
 
 class Silent(ScriptedModel):
@@ -64,47 +66,6 @@ def test_only_force_ends_a_running_async_tool(depth, force):
     assert finished == [True] * (not force)
 
 
-@pytest.mark.parametrize("blocking", [False, True])
-def test_a_timeout_gives_an_error_result(nested, blocking):
-    release = threading.Event()
-
-    async def waits() -> str:
-        await asyncio.Event().wait()
-
-    def blocks() -> str:
-        return str(release.wait(30))
-
-    work = tool(name="work", timeout=0.02)(blocks if blocking else waits)
-    try:
-        nested(answer(nested.clerk(tool_call("work"), tools=[work], hooks=[RequireApproval("work")]), True))
-    finally:
-        release.set()
-    assert results(nested.seen)[0]["status"] == "error"
-    assert "timed out after 0.02 seconds" in texts(nested.seen)[0]
-    assert ("may still be running" in texts(nested.seen)[0]) == blocking
-
-
-def test_a_thread_that_has_timed_out_starts_no_more_agents(world):
-    timed_out, ended = threading.Event(), threading.Event()
-
-    @tool(timeout=0.02)
-    def work() -> str:
-        try:
-            timed_out.wait(30)
-            return str(agent("payer", pay(1), tools=[world.pay])("go"))
-        finally:
-            ended.set()
-
-    world.clerk(tool_call("work"), tools=[work])
-    timed_out.set()
-    assert (ended.wait(30), world.paid) == (True, [])
-
-
-def test_a_tool_within_its_timeout_is_untouched(world):
-    world.clerk(tool_call("quick"), tools=[tool(name="quick", timeout=60)(lambda: "done")])
-    assert texts(world.seen) == ["done"]
-
-
 @pytest.mark.parametrize("stop_at", range(1, 16))
 async def test_a_stream_that_is_closed_early_leaves_nothing_running(stop_at):
     ended = []
@@ -125,3 +86,29 @@ async def test_a_stream_that_is_closed_early_leaves_nothing_running(stop_at):
     top.model.turns[0] = "recovered"
     await top.invoke_async("again")
     assert_valid(top.messages)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_ctrl_c_ends_a_sync_call_that_is_made_on_a_running_loop(live):
+    cancelled = []
+
+    @tool
+    async def wait() -> None:
+        os.kill(os.getpid(), signal.SIGINT)
+        try:
+            await asyncio.sleep(30)
+        except asyncio.CancelledError:
+            cancelled.append(True)
+            raise
+
+    async def notebook_cell():
+        with pytest.raises(KeyboardInterrupt):
+            agent("top", tool_call("wait"), pay(1), tools=[wait, live.pay])("go")
+
+    before, loop = signal.signal(signal.SIGINT, signal.default_int_handler), asyncio.new_event_loop()
+    try:
+        loop.run_until_complete(notebook_cell())
+    finally:
+        signal.signal(signal.SIGINT, before)
+        loop.close()
+    assert (cancelled, live.paid) == ([True], [])

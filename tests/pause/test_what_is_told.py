@@ -15,7 +15,9 @@ from strands.hooks import (
     BeforeToolsEvent,
 )
 from strands.middleware import ExecuteToolStage
+from strands.multiagent import GraphBuilder
 from strands.testing import tool_call
+from strands.tools.tools import PythonAgentTool
 from tests.pause.kit import agent, answer, delegating_to, gate, gate_one, log_of, outcomes, pay, payer, texts, working
 
 
@@ -149,3 +151,20 @@ def test_the_record_of_an_answer_that_a_hook_has_turned_away(live):
 def test_a_policy_for_other_tools_logs_nothing(live, caplog):
     live.clerk(pay(1), hooks=[RequireApproval("other")])
     assert (live.paid, caplog.text) == ([1], "")
+
+
+def test_abandoning_a_team_tells_the_model_which_nodes_have_run(live):
+    builder = GraphBuilder()
+    builder.add_edge(builder.add_node(agent("first")), builder.add_node(payer(live, 1)))
+    top = agent("top", tool_call("team", input="go"), tools=[builder.build().as_tool(name="team")])
+    top("go")
+    top.abandon_interrupts()
+    [told] = texts(top.messages)
+    assert "the node 'first': completed" in told and "first is done" in told and "payer" not in told
+
+
+@pytest.mark.parametrize("returned", [None, "text"])
+def test_a_tool_that_returns_no_result_gets_an_error_result(live, returned):
+    spec = {"name": "odd", "description": "Odd.", "inputSchema": {"json": {"type": "object"}}}
+    live.clerk(tool_call("odd"), tools=[PythonAgentTool("odd", spec, lambda tool_use, **state: returned)])
+    assert "did not return a result" in texts(live.seen)[0]

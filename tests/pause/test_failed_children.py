@@ -1,0 +1,241 @@
+"""A sub-agent that has failed is tried again on the next pass, unless its tool has built on the failure."""
+
+import asyncio
+import contextlib
+import json
+from contextlib import nullcontext, suppress
+
+import pytest
+from botocore.exceptions import ClientError
+
+from strands import Agent
+from strands.hooks import BeforeInvocationEvent, BeforeModelCallEvent
+from strands.testing import ScriptedModel
+from strands.types.exceptions import EventLoopException, ReplayError
+from tests.pause.kit import LARGE, agent, answer, failing_once, gate, pay, payer, texts, working
+
+
+class SilentOnce(ScriptedModel):
+    """Never answers its first request that follows `after` replies."""
+
+    def __init__(self, turns, after=0):
+        super().__init__(turns)
+        self.after, self.silent = after, asyncio.Event()
+
+    async def stream(self, messages, *args, **kwargs):
+        if len(messages) > 2 * self.after and not self.silent.is_set():
+            self.silent.set()
+            await asyncio.Event().wait()
+        async for chunk in super().stream(messages, *args, **kwargs):
+            yield chunk
+
+
+def down_once(then):
+    failures = [ConnectionError("the model is down")]
+
+    def turn(messages):
+        if failures:
+            raise failures.pop()
+        return then
+
+    return turn
+
+
+@pytest.mark.parametrize(("decision", "paid"), [(True, [1, 500]), (False, [1])])
+def test_a_child_that_a_fallback_has_replaced_fails_again(world, decision, paid):
+    flaky = down_once(pay(1))
+
+    def work(tool_context):
+        try:
+            return str(agent("primary", flaky, tools=[world.pay])("go"))
+        except ConnectionError as error:
+            return f"{error}, so " + str(agent("fallback", pay(1), pay(500), tools=[world.pay])("go"))
+
+    world(answer(working(world, work, hooks=[LARGE]), decision))
+    assert (world.paid, texts(world.seen)) == (paid, ["the model is down, so fallback is done"])
+
+
+def test_a_child_stays_failed_once_the_tool_has_done_its_work_by_itself(world):
+    flaky = down_once(pay(1))
+
+    def work(tool_context):
+        try:
+            agent("primary", flaky, tools=[world.pay])("go")
+        except ConnectionError:
+            tool_context.once("by hand", lambda: world.paid.append("by hand"))
+        tool_context.interrupt("send a receipt?")
+
+    world(answer(working(world, work)))
+    assert world.paid == ["by hand"]
+
+
+def test_a_child_that_the_tool_stopped_waiting_for_stays_timed_out(world):
+    model = SilentOnce([pay(1), "done"])
+
+    async def work(tool_context):
+        primary = Agent(model, name="primary", tools=[world.pay], callback_handler=None)
+        try:
+            await asyncio.wait_for(primary.invoke_async("go"), 0.05)
+        except asyncio.TimeoutError:
+            await agent("fallback", pay(1), pay(500), tools=[world.pay]).invoke_async("go")
+
+    world(answer(working(world, work, hooks=[LARGE]), True))
+    assert world.paid == [1, 500]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        KeyError("k"),
+        OSError(5, "io"),
+        json.JSONDecodeError("bad", "x", 0),
+        ClientError({"Error": {"Code": "ServiceUnavailable", "Message": "later"}}, "Converse"),
+    ],
+    ids=lambda error: type(error).__name__,
+)
+def test_an_error_comes_back_with_its_text_and_attributes(stored, error):
+    seen = []
+
+    def work(tool_context):
+        try:
+            agent("child", error if not seen else "up again")("go")
+        except type(error) as caught:
+            seen.append((str(caught), caught.args, vars(caught).copy(), getattr(caught, "errno", None)))
+            tool_context.once("fallback", lambda: None)
+        tool_context.interrupt("go on?")
+
+    stored(answer(working(stored, work)))
+    assert seen[0] == seen[1]
+
+
+def test_a_wrapped_error_comes_back_with_its_cause(stored):
+    def work(tool_context):
+        try:
+            agent("child", pay(1), ConnectionError("down"), tools=[stored.pay])("go")
+        except EventLoopException as error:
+            agent("fallback", pay(500), tools=[stored.pay])(repr(error.original_exception))
+
+    stored(answer(working(stored, work, hooks=[LARGE]), True))
+    assert stored.paid == [1, 500]
+
+
+async def test_cleaning_up_after_a_cancel_does_not_make_a_child_stay_failed(world):
+    model = SilentOnce([pay(500), pay(2), "done"], after=1)
+
+    async def work(tool_context):
+        try:
+            await Agent(model, name="child", tools=[world.pay], callback_handler=None).invoke_async("go")
+        finally:
+            if world.paid:
+                tool_context.once("unlock", lambda: None)
+
+    yes = answer(working(world, work, hooks=[LARGE]), True)
+    resume = asyncio.ensure_future(world.top.invoke_async(yes))
+    await model.silent.wait()
+    resume.cancel()
+    await asyncio.wait([resume])
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [500, 2])
+
+
+def test_the_model_is_told_what_was_done_when_a_replayed_error_ends_the_tool(world):
+    def work(tool_context):
+        try:
+            agent("child", pay(1), ConnectionError("down"), tools=[world.pay])("go")
+        finally:
+            agent("fine", pay(500), tools=[world.pay])("go")
+
+    world(answer(working(world, work, hooks=[LARGE]), True))
+    assert world.paid == [1, 500] and 'pay({"amount": 1}): success' in texts(world.seen)[0]
+
+
+def test_a_loop_that_has_retried_a_child_asks_once(world):
+    flaky = down_once(pay(500))
+
+    def work(tool_context):
+        for _ in range(3):
+            with suppress(ConnectionError):
+                return str(agent("child", flaky, tools=[world.pay])("go"))
+
+    assert (world(answer(working(world, work, hooks=[LARGE]), True)).stop_reason, world.paid) == ("end_turn", [500])
+
+
+def test_an_error_that_the_tool_lets_out_after_all_is_not_repeated(world):
+    flaky = down_once("paid")
+
+    def work(tool_context):
+        try:
+            return str(agent("child", pay(500), flaky, tools=[world.pay])("go"))
+        except Exception:
+            agent("reporter")("Tell the team.")
+            raise
+
+    yes = answer(working(world, work, hooks=[LARGE]), True)
+    with pytest.raises(EventLoopException, match="is down"):
+        world(yes)
+    assert (world(yes).stop_reason, world.paid, texts(world.seen)) == ("end_turn", [500], ["paid"])
+
+
+@pytest.mark.parametrize("cancels_again", [True, False])
+def test_a_child_that_lost_a_race_runs_nothing_on_a_later_pass(live, cancels_again):
+    model, passes = SilentOnce([pay(1), "late"]), []
+
+    async def work(tool_context):
+        passes.append(None)
+        slow = Agent(model, name="slow", tools=[live.pay], callback_handler=None)
+        racers = [asyncio.ensure_future(each.invoke_async("quote")) for each in (slow, agent("quick"))]
+        first = await next(asyncio.as_completed(racers))
+        if cancels_again or len(passes) == 1:
+            racers[0].cancel()
+        await asyncio.wait(racers)
+        await agent("payer", pay(500), tools=[live.pay]).invoke_async(str(first))
+
+    yes = answer(working(live, work, hooks=[LARGE]), True)
+    with nullcontext() if cancels_again else pytest.raises(ReplayError, match="had cancelled"):
+        live(yes)
+    assert live.paid == [500]
+
+
+def test_a_child_that_was_replaced_stays_failed_when_its_fallback_fails_too(world):
+    def body(tool_context):
+        try:
+            agent("primary", pay(1), tools=[world.pay], hooks=[at_first])("go")
+        except OSError:
+            agent("fallback", pay(2), tools=[world.pay], hooks=[gate, after_paying])("go")
+
+    at_first = failing_once(BeforeModelCallEvent)
+    after_paying = failing_once(BeforeModelCallEvent, lambda event: world.paid)
+    yes = answer(working(world, body, cascade=True))
+    with pytest.raises(Exception, match="down"):
+        world(yes)
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [2])
+
+
+def test_a_repeated_error_comes_with_the_childs_state(world):
+    def body(tool_context):
+        primary = agent("primary", OSError("down"))
+        with contextlib.suppress(OSError):
+            primary("go")
+        histories.append(len(primary.messages))
+        payer(world, 1)("go")
+
+    histories = []
+    world(answer(working(world, body, cascade=True)))
+    assert histories == [1, 1]
+
+
+def test_a_child_that_was_replaced_stays_failed_when_a_resumed_sibling_fails(live):
+    def body(tool_context):
+        try:
+            questions = agent("primary", pay(1), tools=[live.pay], hooks=[gate, before_paying])("go").interrupts
+        except Exception:
+            questions = agent("fallback", pay(2), tools=[live.pay])("step in").interrupts
+        sibling = agent("sibling", pay(3), tools=[live.pay], hooks=[gate, after_paying])("go")
+        if questions := [*(questions or ()), *(sibling.interrupts or ())]:
+            tool_context.cascade_interrupts(questions)
+
+    before_paying = failing_once(BeforeInvocationEvent, lambda event: event.agent.messages)
+    after_paying = failing_once(BeforeModelCallEvent, lambda event: 3 in live.paid)
+    yes = answer(working(live, body))
+    with pytest.raises(Exception, match="down"):
+        live(yes)
+    assert (live(yes).stop_reason, live.paid) == ("end_turn", [2, 3])
