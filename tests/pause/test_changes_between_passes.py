@@ -1,5 +1,6 @@
 """Between two passes of a tool, its sub-agents may change their names or prompts, or serve somebody else."""
 
+import asyncio
 import threading
 import uuid
 
@@ -100,6 +101,17 @@ def test_a_tool_may_skip_the_children_that_it_knows_to_have_finished(world, diff
     while result.interrupts:
         result = world(answer(result, True))
     assert world.paid == [1, 500, 600]
+
+
+def test_a_finished_child_with_a_changed_prompt_does_not_run_again_beside_a_quick_sibling(live):
+    async def work(tool_context):
+        fees = agent("fees", pay(1), tools=[live.pay]).invoke_async(uuid.uuid4().hex)
+        await asyncio.gather(fees, agent("refund", pay(500), tools=[live.pay]).invoke_async("go"))
+
+    yes = answer(working(live, work, hooks=[LARGE]), True)
+    with pytest.raises(ReplayError, match="other prompts"):
+        live(yes)
+    assert live.paid.count(1) == 1
 
 
 def test_a_hook_may_stamp_the_prompt_of_an_agent_as_a_tool(world):

@@ -10,6 +10,7 @@ from botocore.exceptions import ClientError
 
 from strands import Agent
 from strands.hooks import BeforeInvocationEvent, BeforeModelCallEvent
+from strands.multiagent import GraphBuilder, MultiAgentBase, MultiAgentResult, Status
 from strands.testing import ScriptedModel
 from strands.types.exceptions import EventLoopException, ReplayError
 from tests.pause.kit import LARGE, agent, answer, failing_once, gate, pay, payer, texts, working
@@ -28,6 +29,13 @@ class SilentOnce(ScriptedModel):
             await asyncio.Event().wait()
         async for chunk in super().stream(messages, *args, **kwargs):
             yield chunk
+
+
+async def cancel_when_silent(model, invocation):
+    task = asyncio.ensure_future(invocation)
+    await model.silent.wait()
+    task.cancel()
+    await asyncio.wait([task])
 
 
 def down_once(then):
@@ -119,22 +127,115 @@ def test_a_wrapped_error_comes_back_with_its_cause(stored):
     assert stored.paid == [1, 500]
 
 
-async def test_cleaning_up_after_a_cancel_does_not_make_a_child_stay_failed(world):
+@pytest.mark.parametrize("style", ["plain", "gathered", "shielded", "on a thread"])
+async def test_cleaning_up_after_a_cancel_does_not_make_a_child_stay_failed(world, style):
     model = SilentOnce([pay(500), pay(2), "done"], after=1)
 
     async def work(tool_context):
+        call = Agent(model, name="child", tools=[world.pay], callback_handler=None).invoke_async("go")
         try:
-            await Agent(model, name="child", tools=[world.pay], callback_handler=None).invoke_async("go")
-        finally:
-            if world.paid:
+            await (asyncio.gather(call) if style == "gathered" else call)
+        except asyncio.CancelledError:
+            if style == "shielded":
+                await asyncio.shield(agent("notifier").invoke_async("Tell them."))
+            elif style == "on a thread":
+                await asyncio.to_thread(tool_context.once, "unlock", lambda: None)
+            else:
                 tool_context.once("unlock", lambda: None)
+            raise
 
     yes = answer(working(world, work, hooks=[LARGE]), True)
-    resume = asyncio.ensure_future(world.top.invoke_async(yes))
-    await model.silent.wait()
-    resume.cancel()
-    await asyncio.wait([resume])
+    await cancel_when_silent(model, world.top.invoke_async(yes))
     assert (world(yes).stop_reason, world.paid) == ("end_turn", [500, 2])
+
+
+async def test_cleaning_up_in_a_node_does_not_make_its_child_stay_failed(world):
+    model = SilentOnce([pay(500), pay(2), "done"], after=1)
+
+    class Node(MultiAgentBase):
+        async def invoke_async(self, task, invocation_state=None, **options):
+            child = Agent(model, name="child", tools=[world.pay], hooks=[LARGE], callback_handler=None)
+            try:
+                await child.invoke_async("go")
+            except asyncio.CancelledError:
+                await agent("notifier").invoke_async("Tell them.")
+                raise
+            return MultiAgentResult(Status.COMPLETED)
+
+    async def work(tool_context):
+        builder = GraphBuilder()
+        builder.add_node(Node(), "node")
+        await builder.build().invoke_async("go")
+
+    yes = answer(working(world, work, cascade=True), True)
+    await cancel_when_silent(model, world.top.invoke_async(yes))
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [500, 2])
+
+
+@pytest.mark.parametrize("style", ["not awaited", "in the handler", "handler cut short"])
+async def test_a_child_that_the_tool_has_cancelled_does_not_do_its_fallbacks_work(world, style):
+    model, fallback_model = SilentOnce([pay(1), "done"]), SilentOnce([pay(1), pay(500), "done"], after=2)
+
+    async def work(tool_context):
+        primary = Agent(model, name="primary", tools=[world.pay], callback_handler=None)
+        fallback = Agent(fallback_model, name="fallback", tools=[world.pay], callback_handler=None)
+        task = asyncio.ensure_future(primary.invoke_async("go"))
+        await model.silent.wait()
+        await asyncio.wait([task], timeout=0.05)
+        task.cancel()
+        if style == "not awaited":
+            return await fallback.invoke_async("go")
+        try:
+            await task
+        except asyncio.CancelledError:
+            await fallback.invoke_async("go")
+
+    yes = answer(working(world, work, hooks=[LARGE]), True)
+    if style == "handler cut short":
+        await cancel_when_silent(fallback_model, world.top.invoke_async(yes))
+    fallback_model.silent.set()
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [1, 500])
+
+
+def test_a_child_that_ends_in_spite_of_a_cancel_gets_its_answer(live):
+    async def stubborn(event: BeforeInvocationEvent):
+        if not waiting.is_set():
+            waiting.set()
+            with suppress(asyncio.CancelledError):
+                await asyncio.Event().wait()
+
+    async def work(tool_context):
+        child = agent("child", pay(500), tools=[live.pay], hooks=[stubborn])
+        task, is_first_pass = asyncio.ensure_future(child.invoke_async("go")), not waiting.is_set()
+        await waiting.wait()
+        if is_first_pass:
+            task.cancel()
+        tool_context.once("note", lambda: None)
+        await task
+
+    waiting = asyncio.Event()
+    assert (live(answer(working(live, work, hooks=[LARGE]), True)).stop_reason, live.paid) == ("end_turn", [500])
+
+
+def test_one_deadline_for_two_children_may_run_out_again(live):
+    model, passes = SilentOnce(["text"]), []
+
+    async def take_long(event: BeforeModelCallEvent):
+        await asyncio.sleep(2.2)  # Longer than the time to spare that a cancelled child gives its tool.
+
+    async def both():
+        await agent("research", hooks=[take_long]).invoke_async("go")
+        await Agent(model, name="writer", callback_handler=None).invoke_async("go")
+
+    async def work(tool_context):
+        task = asyncio.ensure_future(both())
+        await (asyncio.sleep(2.2) if passes else model.silent.wait())
+        passes.append(None)
+        task.cancel()
+        await asyncio.wait([task])
+        await agent("agency", pay(500), tools=[live.pay]).invoke_async("go")
+
+    assert (live(answer(working(live, work, hooks=[LARGE]), True)).stop_reason, live.paid) == ("end_turn", [500])
 
 
 def test_the_model_is_told_what_was_done_when_a_replayed_error_ends_the_tool(world):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 
 from .._base.cancel import Stopped, until_cancelled
 from .._base.threads import Workers
-from .._base.waiting import now
 from ._answers import holds_answers
 from ._errors import CutOff
 from ._ledger import bookkeeping
@@ -178,10 +177,11 @@ class Runnable(Resumable, Generic[R]):
             if isinstance(entry.error, CutOff):
                 await self._wait_to_be_cancelled(parent, *entry.error.args)
             raise entry.error
-        began = now()
+        journal.failures.at_work[entry] = asyncio.current_task()
         unfollow = self.signal.follow(parent.signal)
         try:
             result = await self._work_and_let_go(await self._enter(parent, entry, prompt, from_before))
+            journal.failures.forget(entry)
             await self._record(parent, entry, result)
         except BaseException as error:
             self._leave_entry("running")
@@ -189,7 +189,7 @@ class Runnable(Resumable, Generic[R]):
                 entry.raised = True
                 journal.failures.note(entry, error)
             elif isinstance(error, asyncio.CancelledError) and not (self.idle or parent.signal.is_set()):
-                journal.failures.note(entry, CutOff(now() - began))
+                journal.failures.note_cancel(entry, error)
             if isinstance(error, Halt):
                 parent.halt(error.error)
             if from_before and not self.failed_for_good:
@@ -199,6 +199,7 @@ class Runnable(Resumable, Generic[R]):
             raise
         finally:
             unfollow()
+            journal.failures.at_work.pop(entry, None)
             self.entry = self.caller = None  # The entry keeps this run, and cycles wait for the garbage collector.
         if entry.questions and (parent.auto_cascade or any(question._origin.hops for question in entry.questions)):
             # Raising would make a task group cancel the siblings, perhaps in the middle of their tools.

@@ -9,7 +9,7 @@ from .._base.replay import loaded
 
 
 class CutOff(Exception):
-    """Stands for the cancellation of a child by its own tool. Its argument is how many seconds the child had run."""
+    """Stands for the cancellation of a child by its own tool. Its argument is the seconds until then."""
 
 
 def errors_within(error: BaseException | None) -> Iterator[BaseException]:

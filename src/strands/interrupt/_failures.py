@@ -2,9 +2,19 @@
 
 import asyncio
 import sys
+from typing import Any, NamedTuple
 
+from .._base.cancel import CancelToken
+from .._base.waiting import now
 from ._errors import CutOff
 from ._scope import Entry
+
+
+class _Failure(NamedTuple):
+    """`cancels` is shared by the failures between two steps of the tool, and has the cancellations seen meanwhile."""
+
+    error: Exception
+    cancels: list[BaseException]
 
 
 class Failures:
@@ -12,29 +22,62 @@ class Failures:
 
     Attributes:
         of_resumed: What the children raised that were taken up from an earlier pass.
+        at_work: The task of each child that is running.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, signal: CancelToken) -> None:
         self.of_resumed: list[BaseException] = []
-        self._raised: list[tuple[Entry, Exception]] = []
+        self.at_work: dict[Entry, asyncio.Task[Any] | None] = {}
+        self._raised: dict[Entry, _Failure] = {}
+        self._cancels: list[BaseException] = []
+        self._signal, self._began = signal, now()
 
     def note(self, entry: Entry, error: Exception) -> None:
-        self._raised.append((entry, error))
+        self._raised[entry] = _Failure(error, self._cancels)
+
+    def note_cancel(self, entry: Entry, cancel: asyncio.CancelledError) -> None:
+        self._cut_off(entry).cancels.append(cancel)
+
+    def forget(self, entry: Entry) -> None:
+        """The child has come to an end of its own, perhaps in spite of a cancel."""
+        entry.error = None
+        self._raised.pop(entry, None)
 
     def go_on(self) -> None:
         """The tool takes a new step, which it may owe to a child's failure. So later passes get that failure again."""
-        if isinstance(sys.exc_info()[1], asyncio.CancelledError):
-            return  # It is only cleaning up, and the same answers are to continue its children.
-        for entry, error in self._raised:
-            entry.error = error
+        for entry, task in self.at_work.copy().items():
+            if task is not None and _is_being_cancelled(task) and not self._signal.is_set():
+                self._cut_off(entry)
+        for entry, failure in self._raised.copy().items():
+            entry.error = failure.error
+        if isinstance(handled := sys.exc_info()[1], asyncio.CancelledError):
+            self._cancels.append(handled)
+        self._cancels = []
 
     def let_out(self, errors: list[BaseException]) -> bool:
         """Tell whether the tool has raised the error of a resumed child. That child is tried again next time."""
         let_out = [failure for failure in self.of_resumed if any(failure is error for error in errors)]
         since = False
-        for entry, error in self._raised:
+        for entry, (error, _) in self._raised.copy().items():
             is_let_out = any(error is failure for failure in let_out)
             since = since or is_let_out
             if is_let_out or (since and isinstance(error, CutOff)):  # A task group cancels the siblings.
                 entry.error = None
         return bool(let_out)
+
+    def end_with(self, cancel: BaseException) -> None:
+        """A cancel that ends the tool came from above. The steps since were cleanup, and its children are to go on."""
+        for entry, failure in self._raised.copy().items():
+            if cancel in failure.cancels:
+                self.forget(entry)
+
+    def _cut_off(self, entry: Entry) -> _Failure:
+        # The tool's deadline may have begun before the child did.
+        return self._raised.setdefault(entry, _Failure(CutOff(now() - self._began), self._cancels))
+
+
+def _is_being_cancelled(task: asyncio.Task[Any]) -> bool:
+    if sys.version_info >= (3, 11):
+        return task.cancelling() > 0
+    awaited = getattr(task, "_fut_waiter", None)  # Python 3.10 has no public way to tell.
+    return getattr(task, "_must_cancel", False) or (awaited is not None and awaited.cancelled())

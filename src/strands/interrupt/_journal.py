@@ -44,7 +44,7 @@ class Journal:
         self._scope = owner.scope
         self._claimed: list[Entry] = []
         self._matcher = Matcher(owner, self._claimed)
-        self.failures = Failures()
+        self.failures = Failures(owner.signal)
         self.begun_once: set[str] = set()
         self.once_errors: dict[str, int] = {}
         self.changes = Changes()
@@ -57,10 +57,10 @@ class Journal:
             if holds_answers(prompt):
                 raise
             # Namesakes that run side by side arrive in any order, and this one may not have begun before the pause.
-            all_claimed = self.changes.wait_until(lambda: not self._matcher.mistakable_for(run, prompt))
-            with contextlib.suppress(asyncio.TimeoutError):
-                await asyncio.wait_for(all_claimed, _SECONDS_FOR_SIBLINGS)
+            all_claimed = await self._are_claimed_soon(self._matcher.mistakable_for(run, prompt))
             self._pass.check_open()
+            if not all_claimed:
+                raise
             claimed = self._claim_now(run, prompt)
         self.changes.announce()
         return claimed
@@ -168,6 +168,14 @@ class Journal:
                 )
             elif entry not in self._claimed and entry.status != "finished" and self._answered(entry):
                 logger.warning("Nothing read the answers for %r: tool %r did not call it again", name, tool_name)
+
+    async def _are_claimed_soon(self, entries: list[Entry]) -> bool:
+        def are_claimed() -> bool:
+            return all(entry in self._claimed for entry in entries)
+
+        with contextlib.suppress(asyncio.TimeoutError):
+            await asyncio.wait_for(self.changes.wait_until(are_claimed), _SECONDS_FOR_SIBLINGS)
+        return are_claimed()
 
     def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
         instructions = instructions_digest(run)

@@ -188,6 +188,10 @@ class Pass:
                 "Start long-lived workers outside of tools, or in an empty contextvars.Context()."
             )
 
+    def note_cancelled(self, cancel: BaseException) -> None:
+        if self.opened_journal is not None:
+            self.opened_journal.failures.end_with(cancel)
+
     def halt(self, error: Exception | None) -> NoReturn:
         self.halted = self.halted or Halt(error)
         raise self.halted

@@ -131,6 +131,9 @@ class NodeBody(Pass):
                 outcome = event.get("result", outcome) if isinstance(event, dict) else outcome
                 if run.streaming:
                     await hand_out(MultiAgentNodeStreamEvent(self._node.node_id, event))
+        except asyncio.CancelledError as cancel:
+            self.note_cancelled(cancel)
+            raise
         finally:
             if hasattr(events, "aclose"):
                 await events.aclose()

@@ -162,6 +162,7 @@ class Body(Pass):
         if self.halted is not None and not isinstance(error, asyncio.CancelledError):
             return ToolInterruptEvent(self._call, [])
         if not isinstance(error, Exception):
+            self.note_cancelled(error)
             raise error
         logger.exception("Tool %r failed", self._call["name"])
         return self._failure(f"Error: {error}", error)
