@@ -72,12 +72,6 @@ class Archive:
     async def list(self, prefix: str = "") -> builtins.list[str]:
         return await self._entries.list(prefix)
 
-    async def keys_of(self, reference_id: str) -> builtins.list[str]:
-        """Give an owner's keys, by position."""
-        start = _flat(reference_id) + "_"
-        positions = (key.removeprefix(start) for key in await self.list(start))
-        return [start + position for position in sorted(filter(str.isdecimal, positions), key=int)]
-
     async def delete(self, reference: str) -> None:
         await self._entries.delete(reference)
 
