@@ -9,6 +9,7 @@ import pytest
 
 from strands import Agent, tool
 from strands.testing import ScriptedModel, tool_call
+from strands.tools.executors import ConcurrentToolExecutor
 from strands.types.exceptions import ContextWindowOverflowException
 from tests.pause.kit import agent, assert_valid, texts
 
@@ -43,6 +44,25 @@ async def test_the_error_of_a_callback_handler_reaches_the_caller_as_it_is(key, 
     top = Agent(ScriptedModel([tool_call("report"), "Done."]), tools=[report], callback_handler=handler)
     with pytest.raises(Enough):
         [event async for event in top.stream_async("go")] if streaming else await top.invoke_async("go")
+    assert_valid(top.messages)
+
+
+async def test_a_custom_executor_that_drops_cancelled_calls_does_not_drop_a_handlers_error():
+    class Lenient(ConcurrentToolExecutor):
+        async def run(self, calls, *, streaming):
+            await asyncio.wait([asyncio.ensure_future(call.run()) for call in calls])
+
+    def handler(**event):
+        if "tool_stream_event" in event:
+            raise OSError("socket closed")
+
+    @tool
+    async def report():
+        yield "half"
+
+    top = Agent(ScriptedModel([tool_call("report")]), tools=[report], callback_handler=handler, tool_executor=Lenient())
+    with pytest.raises(OSError, match="socket closed"):
+        await top.invoke_async("go")
     assert_valid(top.messages)
 
 

@@ -13,7 +13,7 @@ import pytest
 from pydantic import BaseModel
 
 from strands import Agent, tool
-from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent
+from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
 from strands.interrupt import Interrupt, InterruptException
 from strands.testing import ScriptedModel, tool_call
 from strands.types.exceptions import EventLoopException
@@ -173,6 +173,19 @@ def test_unreadable_arguments_run_nothing_also_across_a_pause(nested, arguments)
     nested(answer(nested.clerk([pay(1), raw(arguments), raw("")], tools=[wipe], hooks=[gate])))
     assert sorted(nested.paid, key=str) == [1, "wiped"]
     assert "not a valid JSON object" in texts(nested.seen)[1]
+
+
+def test_the_caller_cannot_clear_the_note_that_arguments_were_unreadable(live):
+    @tool
+    def wipe(everything: bool = True) -> None:
+        live.paid.append("wiped")
+
+    def ask(event: BeforeToolsEvent):
+        event.interrupt("go on?")
+
+    paused = live.clerk({"toolUse": {"name": "wipe", "input": '{"everything": fa'}}, tools=[wipe], hooks=[ask])
+    paused.message["metadata"].clear()
+    assert (live(answer(paused)).stop_reason, live.paid) == ("end_turn", [])
 
 
 def test_results_and_questions_keep_the_order_of_the_request(nested):

@@ -32,6 +32,12 @@ def cancel_when(event, top, **options):
     threading.Thread(target=lambda: event.wait(30) and top.cancel(**options)).start()
 
 
+async def test_the_event_loop_gets_a_turn_though_neither_an_agent_nor_its_child_ever_waits():
+    top = agent("top", *[tool_call("child", input="go")] * 20, tools=[agent("child")])
+    asyncio.get_running_loop().call_soon(top.cancel)
+    assert (await top.invoke_async("go")).stop_reason == "cancelled"
+
+
 @pytest.mark.parametrize("depth", [0, 2])
 def test_a_cancel_ends_the_wait_on_a_silent_model_at_any_depth(depth):
     model = Silent()

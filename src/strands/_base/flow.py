@@ -20,6 +20,14 @@ Emit = Callable[[Any], Awaitable[None]]
 Job = Callable[[], Coroutine[Any, Any, object]]
 
 
+class HandlerRaised(asyncio.CancelledError):
+    """Ends the run as a closed stream would, so that nothing takes the handler's error for a tool's or the model's."""
+
+    def __init__(self, error: Exception) -> None:
+        super().__init__(error)
+        self.error = error
+
+
 @types.coroutine
 def hand_out(*events: Any) -> Generator[Any, None, None]:
     """Await this to give events to the nearest `Events`. It returns when the reader asks for the next one."""
@@ -130,6 +138,8 @@ async def fan_out(jobs: Sequence[Job], *, streaming: bool, at_once: bool = False
     start = partial(_start_at_once, loop) if at_once else loop.create_task
     tasks = [start(guard(job)) for job in jobs]
     try:
+        if at_once and not remaining:  # Else timers and cancels might never get their turn.
+            await asyncio.sleep(0)
         while remaining and not failures:
             if mail:
                 event, taken = mail.popleft()

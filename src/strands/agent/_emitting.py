@@ -1,19 +1,10 @@
 """Where a run's events go: to the callback handler first, and then to the stream."""
 
-import asyncio
 from collections.abc import Awaitable
 from typing import Any
 
-from .._base.flow import Emit, hand_out
+from .._base.flow import Emit, HandlerRaised, hand_out
 from ..handlers.callback_handler import null_callback_handler
-
-
-class HandlerRaised(asyncio.CancelledError):
-    """Ends the run as a closed stream would, so that nothing takes the handler's error for a tool's or the model's."""
-
-    def __init__(self, error: Exception) -> None:
-        super().__init__(error)
-        self.error = error
 
 
 def emitter(handler: Any, *, streaming: bool) -> Emit | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import json_form
-from .._base.flow import hand_out
+from .._base.flow import HandlerRaised, hand_out
 from .._history.manager import NullConversationManager, side_call_kwargs
 from ..event_loop._batch import INTERRUPTED, Batch, is_through
 from ..event_loop._driver import drive
@@ -21,7 +21,7 @@ from ..tools._call_site import CallSite
 from ..types._agent_result import AgentResult, texts_of
 from ..types._stored_output import rebuild_output
 from ..types.exceptions import ReplayError
-from ._emitting import HandlerRaised, emitter
+from ._emitting import emitter
 from ._prompt import checkpoint_in, to_messages
 
 if TYPE_CHECKING:

@@ -142,16 +142,12 @@ async def _leave_open(loop: Loop, batch: Batch) -> Stop:
     run.check_mandate()
     batch.put_in_order()
     # The caller gets the history's message and the stream's, so the pause keeps a copy of its own.
-    batch.pending.assistant_message = _with_own_content(batch.message)
+    batch.pending.assistant_message = copy_tree(batch.message)
     batch.pending.completed_tool_results = copy_tree(batch.pending.completed_tool_results)
     await _after(loop, batch.results())
     if run.resuming and run.signal.is_set() and not all(call.questions for call in batch.unfinished):
-        return Stop("cancelled", _with_own_content(batch.message), unfinished=True)
-    return Stop("interrupt", _with_own_content(batch.message), run.state.open_questions())
-
-
-def _with_own_content(message: Message) -> Message:
-    return {**message, "content": copy_tree(message["content"])}
+        return Stop("cancelled", copy_tree(batch.message), unfinished=True)
+    return Stop("interrupt", copy_tree(batch.message), run.state.open_questions())
 
 
 async def _after(loop: Loop, results: Message) -> bool | str | list[ContentBlock]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
-from .._base.flow import hand_out
+from .._base.flow import HandlerRaised, hand_out
 from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
 from ..interrupt._pass import Pass
 from ..interrupt._question import (
@@ -85,6 +85,9 @@ class ToolCall:
                 await self._run_in(run.state.scope(self.key))
             elif not run.resuming:
                 await self.refuse(CANCELLED)
+        except HandlerRaised as carrier:
+            self.error = carrier  # An executor's task group would take it for a cancel, and drop it.
+            raise
         except (Exception, Halt) as error:
             if not run.resuming:
                 raise
