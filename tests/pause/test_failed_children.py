@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import sys
 from contextlib import nullcontext, suppress
 
 import pytest
@@ -147,6 +148,74 @@ async def test_cleaning_up_after_a_cancel_does_not_make_a_child_stay_failed(worl
     yes = answer(working(world, work, hooks=[LARGE]), True)
     await cancel_when_silent(model, world.top.invoke_async(yes))
     assert (world(yes).stop_reason, world.paid) == ("end_turn", [500, 2])
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="tasks count their cancels since Python 3.11")
+@pytest.mark.parametrize("replaced", [False, True])
+async def test_cleaning_up_in_a_task_group_leaves_only_replaced_children_failed(world, replaced):
+    slow, model = SilentOnce([pay(1), "done"]), SilentOnce([pay(500), pay(2), "done"], after=1)
+
+    async def worker(tool_context):
+        try:
+            await Agent(model, name="child", tools=[world.pay], callback_handler=None).invoke_async("go")
+        except asyncio.CancelledError:
+            tool_context.once("unlock", lambda: None)
+            await agent("notifier").invoke_async("Tell them.")
+            raise
+
+    async def work(tool_context):
+        tool_context.interrupt("begin?")
+        if replaced:
+            primary = Agent(slow, name="primary", tools=[world.pay], callback_handler=None)
+            task = asyncio.ensure_future(primary.invoke_async("go"))
+            await slow.silent.wait()
+            await asyncio.wait([task], timeout=0.05)
+            task.cancel()
+            await asyncio.wait([task])
+        async with asyncio.TaskGroup() as group:
+            group.create_task(worker(tool_context))
+
+    yes = answer(working(world, work))
+    await cancel_when_silent(model, world.top.invoke_async(yes))
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [500, 2])
+
+
+async def test_cleaning_up_after_a_closed_stream_lets_the_relayed_child_go_on(live):
+    async def work(tool_context):
+        try:
+            async for event in agent("child", pay(500), tools=[live.pay]).stream_async("go"):
+                if "data" in event:
+                    yield event["data"]
+        except (GeneratorExit, asyncio.CancelledError):
+            tool_context.once("unlock", lambda: None)
+            raise
+
+    yes = answer(working(live, work, hooks=[LARGE]), True)
+    async with contextlib.aclosing(live.top.stream_async(yes)) as events:
+        async for event in events:
+            if "tool_stream_event" in event:
+                break
+    assert (live(yes).stop_reason, live.paid) == ("end_turn", [500])
+
+
+async def test_a_tool_that_swallows_one_cancel_and_gets_another_does_not_pay_twice(live):
+    model, fallback_model = SilentOnce([pay(1), "done"]), SilentOnce([pay(1), "done"], after=1)
+
+    async def work(tool_context):
+        tool_context.interrupt("begin?")
+        try:
+            await Agent(model, name="primary", tools=[live.pay], callback_handler=None).invoke_async("go")
+        except asyncio.CancelledError:
+            await Agent(fallback_model, name="fallback", tools=[live.pay], callback_handler=None).invoke_async("go")
+
+    yes = answer(working(live, work, cascade=True))
+    resume = asyncio.ensure_future(live.top.invoke_async(yes))
+    await model.silent.wait()
+    resume.cancel()
+    await cancel_when_silent(fallback_model, resume)
+    with pytest.raises(ReplayError, match="abandon_interrupts"):
+        live(yes)
+    assert live.paid == [1]
 
 
 async def test_cleaning_up_in_a_node_does_not_make_its_child_stay_failed(world):

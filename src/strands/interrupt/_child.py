@@ -218,7 +218,8 @@ class Runnable(Resumable, Generic[R]):
         parent.halt(
             self.replay_error(
                 f"A resumed tool keeps waiting for {self.name!r}, which it had cancelled before the pause. Cancel it "
-                "on every pass, or wrap that part in tool_context.once. The pause is intact."
+                "on every pass, or wrap that part in tool_context.once. The pause is intact, and "
+                "abandon_interrupts closes it."
             )
         )
 

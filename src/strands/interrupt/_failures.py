@@ -25,12 +25,16 @@ class Failures:
         at_work: The task of each child that is running.
     """
 
-    def __init__(self, signal: CancelToken) -> None:
+    def __init__(self, signal: CancelToken, task: asyncio.Task[Any] | None) -> None:
+        """`signal` and `task` are those of the tool."""
         self.of_resumed: list[BaseException] = []
         self.at_work: dict[Entry, asyncio.Task[Any] | None] = {}
         self._raised: dict[Entry, _Failure] = {}
         self._cancels: list[BaseException] = []
-        self._signal, self._began = signal, now()
+        self._signal, self._task, self._began = signal, task, now()
+        self._requests_at_start = _cancel_requests(task)
+        self._requests_at_cleanup: int | None = None
+        self._built_on: set[Entry] = set()
 
     def note(self, entry: Entry, error: Exception) -> None:
         self._raised[entry] = _Failure(error, self._cancels)
@@ -46,10 +50,14 @@ class Failures:
     def go_on(self) -> None:
         """The tool takes a new step, which it may owe to a child's failure. So later passes get that failure again."""
         for entry, task in self.at_work.copy().items():
-            if task is not None and _is_being_cancelled(task) and not self._signal.is_set():
+            if entry.is_at_work and _is_being_cancelled(task) and not self._signal.is_set():
                 self._cut_off(entry)
         for entry, failure in self._raised.copy().items():
             entry.error = failure.error
+        if (requests := _cancel_requests(self._task)) <= self._requests_at_start:
+            self._built_on, self._requests_at_cleanup = set(self._raised), None
+        elif self._requests_at_cleanup is None:
+            self._requests_at_cleanup = requests
         if isinstance(handled := sys.exc_info()[1], asyncio.CancelledError):
             self._cancels.append(handled)
         self._cancels = []
@@ -66,9 +74,14 @@ class Failures:
         return bool(let_out)
 
     def end_with(self, cancel: BaseException) -> None:
-        """A cancel that ends the tool came from above. The steps since were cleanup, and its children are to go on."""
+        """A cancel that ends the tool came from above. The steps since were cleanup, and its children are to go on.
+
+        After a second cancel they do not: the tool may have swallowed the first, and had their work done otherwise.
+        """
+        is_the_first = self._requests_at_cleanup == _cancel_requests(self._task)
         for entry, failure in self._raised.copy().items():
-            if cancel in failure.cancels:
+            # The count sees through tasks, which raise cancels of their own. On Python 3.10 there is only the object.
+            if (is_the_first and entry not in self._built_on) or cancel in failure.cancels:
                 self.forget(entry)
 
     def _cut_off(self, entry: Entry) -> _Failure:
@@ -76,8 +89,12 @@ class Failures:
         return self._raised.setdefault(entry, _Failure(CutOff(now() - self._began), self._cancels))
 
 
-def _is_being_cancelled(task: asyncio.Task[Any]) -> bool:
+def _cancel_requests(task: asyncio.Task[Any] | None) -> int:
+    return getattr(task, "cancelling", int)()
+
+
+def _is_being_cancelled(task: asyncio.Task[Any] | None) -> bool:
     if sys.version_info >= (3, 11):
-        return task.cancelling() > 0
+        return _cancel_requests(task) > 0
     awaited = getattr(task, "_fut_waiter", None)  # Python 3.10 has no public way to tell.
     return getattr(task, "_must_cancel", False) or (awaited is not None and awaited.cancelled())

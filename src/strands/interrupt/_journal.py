@@ -44,7 +44,7 @@ class Journal:
         self._scope = owner.scope
         self._claimed: list[Entry] = []
         self._matcher = Matcher(owner, self._claimed)
-        self.failures = Failures(owner.signal)
+        self.failures = Failures(owner.signal, owner.task)
         self.begun_once: set[str] = set()
         self.once_errors: dict[str, int] = {}
         self.changes = Changes()

@@ -17,6 +17,8 @@ from ._ledger import bookkeeping
 from ._question import CHILD, HANDMADE, Halt, Interrupt, InterruptException, Origin
 
 if TYPE_CHECKING:
+    from asyncio import Task
+
     from pydantic import BaseModel
 
     from .._base.cancel import CancelToken
@@ -48,6 +50,7 @@ class Pass:
         child_prefix: Makes what goes before the ids of cascaded questions.
         prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.
         wants_events: Somebody reads what the body streams.
+        task: The one that awaits the body.
         over: The body has ended, in whatever way.
         left_a_thread: A sync tool somewhere inside it was cut off, and may still be running.
         revoked: Its work will be done again or was given up, so what it has left running may start no agent.
@@ -59,6 +62,7 @@ class Pass:
     context: InvocationContext | None = None
     guards: tuple[tuple[int, Callable[[Any, Any], Awaitable[bool]]], ...] = ()
     halted: Halt | None = None
+    task: Task[Any] | None = None
     child_prefix: Callable[[], str] = str
     prepare_child: Callable[[], None] | None = None
     opened_journal: Journal | None = None

@@ -40,6 +40,7 @@ class NodeBody(Pass):
     async def execute(self, prompt: Any) -> NodeResult | None:
         """Give the node's result. If `raised` holds questions, that is its result so far, where it has one."""
         await self._record_start()
+        self.task = asyncio.current_task()
         token, outcome = current_pass.set(self), None
         try:
             outcome = await self._within_timeout(resume_with(self, self._node) or prompt)

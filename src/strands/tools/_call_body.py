@@ -63,7 +63,7 @@ class Body(Pass):
             Halt: The call is to stay unfinished.
             Exception: A resumed child failed, so the pause is to stay as it is.
         """
-        self.wants_events = emit is not None
+        self.wants_events, self.task = emit is not None, asyncio.current_task()
         await self._record_start()
         ending: Ending | None = None
         token = current_pass.set(self)
