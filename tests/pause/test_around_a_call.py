@@ -319,3 +319,17 @@ def test_hooks_and_tools_find_their_own_agent_in_a_state_that_others_share():
     top.add_hook(look_and_share, [BeforeToolCallEvent, AfterToolCallEvent])
     top("go")
     assert seen == ["top"] * 6
+
+
+def test_a_result_is_held_back_until_every_question_after_its_call_has_an_answer(world):
+    def review(name):
+        def ask(event: AfterToolCallEvent):
+            if name not in asked:  # As if a deploy had taken the hook away.
+                asked.add(name)
+                event.interrupt(name)
+
+        return ask
+
+    asked = set()
+    first, _ = world.clerk(pay(1), hooks=[review("one"), review("two")]).interrupts
+    assert (len(world([first.respond("yes")]).interrupts), world.seen, world.paid) == (1, [], [1])

@@ -114,6 +114,32 @@ def test_a_finished_child_with_a_changed_prompt_does_not_run_again_beside_a_quic
     assert live.paid.count(1) == 1
 
 
+@pytest.mark.parametrize("sibling", ["replayed", "paused again", "finished"])
+def test_a_changed_prompt_is_not_taken_for_new_work_because_a_later_child_came_first(live, sibling):
+    def first(prompt):
+        return agent("first", pay(1), *[pay(2)] * (sibling == "finished"), tools=[live.pay], hooks=[gate_two])(prompt)
+
+    def second():
+        amounts = {"replayed": [3], "paused again": [2, 2], "finished": [2]}[sibling]
+        return agent("second", *map(pay, amounts), tools=[live.pay], hooks=[gate_two])("go")
+
+    def gate_two(event: BeforeToolCallEvent):
+        if event.tool_use["input"]["amount"] == 2:
+            event.interrupt("approve")
+
+    def work(tool_context):
+        if tool_context.get_cascaded_interrupt_responses():
+            second(), first("another prompt")
+        else:
+            done = [first("go"), second(), agent("third", pay(2), tools=[live.pay], hooks=[gate_two])("go")]
+            tool_context.cascade_interrupts([each for result in done for each in result.interrupts or ()])
+
+    yes = answer(working(live, work))
+    with pytest.raises(ReplayError, match="other prompts"):
+        live(yes)
+    assert live.paid.count(1) == 1
+
+
 def test_a_hook_may_stamp_the_prompt_of_an_agent_as_a_tool(world):
     def stamp(event: BeforeToolCallEvent):
         event.tool_use["input"]["input"] += uuid.uuid4().hex

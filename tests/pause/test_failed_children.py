@@ -409,3 +409,79 @@ def test_a_child_that_was_replaced_stays_failed_when_a_resumed_sibling_fails(liv
     with pytest.raises(Exception, match="down"):
         live(yes)
     assert (live(yes).stop_reason, live.paid) == ("end_turn", [2, 3])
+
+
+def test_the_error_of_a_child_that_began_in_the_resume_is_the_tools_error_result(world):
+    def body(tool_context):
+        payer(world, 1)("go")
+        agent("late", OSError("down"))("go")
+
+    assert world(answer(working(world, body, cascade=True))).stop_reason == "end_turn"
+    assert texts(world.seen)[0].startswith("Error: OSError - down This had already been done")
+
+
+def test_the_model_is_told_what_was_done_when_a_tool_fails_after_its_fallback(world):
+    def body(tool_context):
+        with suppress(OSError):
+            agent("primary", OSError("down"))("go")
+        agent("fallback", pay(1), tools=[world.pay])("go")
+        raise ValueError("no receipt")
+
+    working(world, body)
+    assert 'pay({"amount": 1}): success' in texts(world.seen)[0]
+
+
+def test_an_error_that_is_let_out_frees_the_sibling_that_it_cancelled_and_no_replaced_child(live):
+    slow, sibling_model = SilentOnce([pay(1), "done"]), SilentOnce([pay(2), "done"])
+    flaky, failing = down_once(pay(3)), failing_once(BeforeModelCallEvent, lambda event: 500 in live.paid)
+
+    def start(name, model):
+        child = Agent(model, name=name, tools=[live.pay], callback_handler=None)
+        return asyncio.ensure_future(child.invoke_async(f"Go, {name}."))
+
+    async def stop(task, model):
+        await model.silent.wait()
+        await asyncio.wait([task], timeout=0.05)
+        task.cancel()
+        await asyncio.wait([task])
+
+    async def work(tool_context):
+        if is_resume := tool_context.get_cascaded_interrupt_responses() is not None:
+            await stop(start("replaced", slow), slow)
+            sibling = start("sibling", sibling_model)
+            await sibling_model.silent.wait()
+        try:
+            await agent("payer", pay(500), tools=[live.pay], hooks=[failing]).invoke_async("go")
+        except Exception:
+            sibling.cancel()
+            await asyncio.wait([sibling])
+            with suppress(ConnectionError):
+                await agent("reporter", flaky, tools=[live.pay]).invoke_async("Report.")
+            tool_context.once("reported by hand", lambda: None)
+            raise
+        if is_resume:
+            await sibling
+            with suppress(ConnectionError):
+                await agent("reporter", flaky, tools=[live.pay]).invoke_async("Report.")
+
+    yes = answer(working(live, work, hooks=[LARGE]), True)
+    with pytest.raises(Exception, match="down"):
+        live(yes)
+    assert (live(yes).stop_reason, sorted(live.paid)) == ("end_turn", [2, 500])
+
+
+def test_a_cancel_ends_the_wait_for_a_child_to_be_cancelled_again(live):
+    model, passes = SilentOnce([pay(1), "done"]), []
+
+    async def work(tool_context):
+        passes.append(None)
+        task = asyncio.ensure_future(Agent(model, name="slow", callback_handler=None).invoke_async("go"))
+        if len(passes) > 1:
+            asyncio.get_running_loop().call_later(0.01, live.top.cancel)
+            await task
+        await model.silent.wait()
+        task.cancel()
+        await asyncio.wait([task])
+        await agent("payer", pay(500), tools=[live.pay]).invoke_async("go")
+
+    assert (live(answer(working(live, work, hooks=[LARGE]), True)).stop_reason, live.paid) == ("cancelled", [])

@@ -121,6 +121,28 @@ def test_a_timed_out_tool_is_not_retried_while_its_child_is_still_paying(live, t
     assert live.paid == [1] and "may still be running" in texts(live.seen)[0]
 
 
+def test_a_timed_out_tool_is_not_retried_while_a_thread_that_timed_out_inside_it_lingers(live, time_is_up):
+    release = threading.Event()
+
+    @tool(name="pay", timeout=LIMIT)
+    def slow(amount: int) -> None:
+        live.paid.append(amount)
+        time_is_up()
+        release.wait(30)
+
+    async def work(tool_context):
+        await agent("child", pay(1), tools=[slow]).invoke_async("go")
+        time_is_up()
+        await asyncio.Event().wait()
+
+    def retry(event: AfterToolCallEvent):
+        event.retry = len(live.paid) < 2
+
+    working(live, work, hooks=[retry], timeout=LIMIT)
+    release.set()
+    assert live.paid == [1] and "may still be running" in texts(live.seen)[0]
+
+
 @pytest.mark.parametrize("kind", ["async", "idempotent"])
 def test_a_timeout_can_be_retried_if_two_tries_cannot_collide(live, kind):
     def retry(event: AfterToolCallEvent):
