@@ -7,6 +7,7 @@ import pytest
 
 from strands import Agent, tool
 from strands.agent import SlidingWindowConversationManager
+from strands.multiagent import GraphBuilder, Swarm
 from strands.testing import ScriptedModel, tool_call
 from strands.tools import PythonAgentTool
 from tests.tools.calls import results_in, scripted, text_of
@@ -130,3 +131,29 @@ def test_parameters_named_like_schema_keywords_keep_their_order_of_keys():
     with_pydantic = made._metadata.input_model.model_json_schema()["properties"]
     for name, field in made.tool_spec["inputSchema"]["json"]["properties"].items():
         assert list(field) == [key for key in with_pydantic[name] if key != "title"]
+
+
+@pytest.mark.parametrize("caller", ["graph", "swarm", "agent"])
+def test_a_subclass_that_others_call_gets_only_its_stream_called_and_no_unused_option(caller):
+    seen = []
+
+    class Desk(Agent):
+        async def invoke_async(self, prompt, **options):
+            raise AssertionError("only the stream is to be called")
+
+        def stream_async(self, prompt, **options):
+            seen.append(set(options))
+            return super().stream_async(prompt, **options)
+
+    class Streaming(Desk):
+        invoke_async = Agent.invoke_async
+
+    for kind in (Desk, Streaming):
+        desk = kind(model=ScriptedModel(["hello"]), name="desk", callback_handler=None)
+        builder = GraphBuilder()
+        builder.add_node(desk)
+        if caller == "agent":
+            Agent(ScriptedModel([tool_call("desk", input="hi"), "Done."]), tools=[desk], callback_handler=None)("go")
+        else:
+            (builder.build() if caller == "graph" else Swarm([desk]))("hi")
+    assert len(seen) == 2 and seen[0] == seen[1] and "limits" not in seen[0]

@@ -73,7 +73,7 @@ class AgentAsTool(AgentTool):
             async with self._turns:
                 options = self._prepare(current)
                 options["invocation_state"] = self._state_for(users_part(invocation_state), current)
-                if current is not None and not current.wants_events and _invokes_plainly(self.agent):
+                if current is not None and not current.wants_events and invokes_plainly(self.agent):
                     result = await self.agent.invoke_async(prompt, **options)
                 else:
                     async with aclosing(self.agent.stream_async(prompt, **options)) as events:
@@ -143,6 +143,10 @@ def users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in invocation_state.copy().items() if key not in _LOOP_KEYS}
 
 
-def _invokes_plainly(agent: Any) -> bool:
-    """A subclass's own `invoke_async` is not called, whether or not anyone reads the stream."""
-    return str(getattr(agent.invoke_async, "__module__", "")).startswith("strands.")
+def invokes_plainly(agent: Any) -> bool:
+    """Tell whether `invoke_async` may stand in for a stream that nobody reads. A subclass would notice."""
+    return _is_ours(agent.invoke_async) and _is_ours(agent.stream_async)
+
+
+def _is_ours(method: Any) -> bool:
+    return str(getattr(method, "__module__", "")).startswith("strands.")

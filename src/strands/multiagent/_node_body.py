@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.cancel import CancelToken, Stopped, until_cancelled
 from .._base.flow import hand_out
+from ..agent._as_tool import invokes_plainly
 from ..agent.agent import Agent
 from ..interrupt._pass import Pass, current_pass, restore_pass
 from ..interrupt._question import Interrupt, questions_in
@@ -124,7 +125,7 @@ class NodeBody(Pass):
             arguments: tuple[Any, ...] = (prompt, run.invocation_state)
         else:
             arguments, options["invocation_state"] = (prompt,), run.invocation_state
-        if self._is_local and not run.streaming:
+        if self._is_local and not run.streaming and invokes_plainly(executor):
             return await executor.invoke_async(*arguments, **options)
         outcome, events = None, executor.stream_async(*arguments, **options)
         try:
