@@ -103,10 +103,11 @@ def test_a_tool_may_skip_the_children_that_it_knows_to_have_finished(world, diff
     assert world.paid == [1, 500, 600]
 
 
-def test_a_finished_child_with_a_changed_prompt_does_not_run_again_beside_a_quick_sibling(live):
+@pytest.mark.parametrize("sibling", ["refund", "fees"])
+def test_a_finished_child_with_a_changed_prompt_does_not_run_again_beside_a_quick_sibling(live, sibling):
     async def work(tool_context):
         fees = agent("fees", pay(1), tools=[live.pay]).invoke_async(uuid.uuid4().hex)
-        await asyncio.gather(fees, agent("refund", pay(500), tools=[live.pay]).invoke_async("go"))
+        await asyncio.gather(fees, agent(sibling, pay(500), tools=[live.pay]).invoke_async("go"))
 
     yes = answer(working(live, work, hooks=[LARGE]), True)
     with pytest.raises(ReplayError, match="other prompts"):
@@ -115,13 +116,13 @@ def test_a_finished_child_with_a_changed_prompt_does_not_run_again_beside_a_quic
 
 
 @pytest.mark.parametrize("sibling", ["replayed", "paused again", "finished"])
-def test_a_changed_prompt_is_not_taken_for_new_work_because_a_later_child_came_first(live, sibling):
+def test_a_changed_prompt_is_not_taken_for_new_work_because_a_later_child_came_first(world, sibling):
     def first(prompt):
-        return agent("first", pay(1), *[pay(2)] * (sibling == "finished"), tools=[live.pay], hooks=[gate_two])(prompt)
+        return agent("first", pay(1), *[pay(2)] * (sibling == "finished"), tools=[world.pay], hooks=[gate_two])(prompt)
 
     def second():
         amounts = {"replayed": [3], "paused again": [2, 2], "finished": [2]}[sibling]
-        return agent("second", *map(pay, amounts), tools=[live.pay], hooks=[gate_two])("go")
+        return agent("second", *map(pay, amounts), tools=[world.pay], hooks=[gate_two])("go")
 
     def gate_two(event: BeforeToolCallEvent):
         if event.tool_use["input"]["amount"] == 2:
@@ -131,13 +132,13 @@ def test_a_changed_prompt_is_not_taken_for_new_work_because_a_later_child_came_f
         if tool_context.get_cascaded_interrupt_responses():
             second(), first("another prompt")
         else:
-            done = [first("go"), second(), agent("third", pay(2), tools=[live.pay], hooks=[gate_two])("go")]
+            done = [first("go"), second(), agent("third", pay(2), tools=[world.pay], hooks=[gate_two])("go")]
             tool_context.cascade_interrupts([each for result in done for each in result.interrupts or ()])
 
-    yes = answer(working(live, work))
+    yes = answer(working(world, work))
     with pytest.raises(ReplayError, match="other prompts"):
-        live(yes)
-    assert live.paid.count(1) == 1
+        world(yes)
+    assert world.paid.count(1) == 1
 
 
 def test_a_hook_may_stamp_the_prompt_of_an_agent_as_a_tool(world):

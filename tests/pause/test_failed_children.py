@@ -207,6 +207,8 @@ async def test_a_tool_that_swallows_one_cancel_and_gets_another_does_not_pay_twi
             await Agent(model, name="primary", tools=[live.pay], callback_handler=None).invoke_async("go")
         except asyncio.CancelledError:
             await Agent(fallback_model, name="fallback", tools=[live.pay], callback_handler=None).invoke_async("go")
+        finally:
+            tool_context.once("unlock", lambda: None)
 
     yes = answer(working(live, work, cascade=True))
     resume = asyncio.ensure_future(live.top.invoke_async(yes))
@@ -216,6 +218,21 @@ async def test_a_tool_that_swallows_one_cancel_and_gets_another_does_not_pay_twi
     with pytest.raises(ReplayError, match="abandon_interrupts"):
         live(yes)
     assert live.paid == [1]
+
+
+async def test_children_that_were_at_work_side_by_side_go_on_after_a_cancel(world):
+    models = {"one": SilentOnce([pay(1), "done"]), "two": SilentOnce([pay(2), "done"])}
+
+    async def work(tool_context):
+        tool_context.interrupt("begin?")
+        children = [Agent(model, name=name, tools=[world.pay], callback_handler=None) for name, model in models.items()]
+        await asyncio.gather(*(child.invoke_async("go") for child in children))
+
+    yes = answer(working(world, work))
+    resume = asyncio.ensure_future(world.top.invoke_async(yes))
+    await models["one"].silent.wait()
+    await cancel_when_silent(models["two"], resume)
+    assert (world(yes).stop_reason, sorted(world.paid)) == ("end_turn", [1, 2])
 
 
 async def test_cleaning_up_in_a_node_does_not_make_its_child_stay_failed(world):
