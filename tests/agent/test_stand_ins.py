@@ -1,6 +1,7 @@
 """Users' own tools and test doubles, which know nothing of our additions."""
 
 import asyncio
+import contextvars
 import subprocess
 import sys
 from unittest.mock import MagicMock
@@ -8,6 +9,7 @@ from unittest.mock import MagicMock
 import pytest
 
 from strands import Agent, tool
+from strands.hooks import AfterModelCallEvent, BeforeModelCallEvent
 from strands.testing import ScriptedModel, tool_call
 from strands.tools.executors import ConcurrentToolExecutor
 from strands.types.exceptions import ContextWindowOverflowException
@@ -92,3 +94,17 @@ def test_an_overflow_is_announced_before_the_history_is_shortened():
         "go"
     )
     assert [event["force_stop_reason"] for event in events if "force_stop" in event] == ["too long"]
+
+
+def test_a_lone_sub_agent_keeps_its_context_variables_to_itself():
+    tenant, seen = contextvars.ContextVar("tenant", default="top"), []
+
+    async def enter(event: BeforeModelCallEvent):
+        tenant.set("child")
+        await asyncio.sleep(0)
+
+    def note(event: AfterModelCallEvent):
+        seen.append(tenant.get())
+
+    agent("top", tool_call("child", input="go"), tools=[agent("child", hooks=[enter, note])], hooks=[note])("go")
+    assert seen == ["top", "child", "top"]

@@ -6,12 +6,10 @@ would cost a resume for each layer and event, and its cleanup would be left to t
 
 import asyncio
 import contextvars
-import sys
 import types
 from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Sequence
 from contextlib import aclosing
-from functools import partial
 from typing import Any, Generic, TypeVar, cast
 
 T = TypeVar("T")
@@ -103,10 +101,10 @@ def _pass_up(signal: Any) -> Generator[Any, None, None]:
     yield signal
 
 
-async def fan_out(jobs: Sequence[Job], *, streaming: bool, at_once: bool = False) -> None:
+async def fan_out(jobs: Sequence[Job], *, streaming: bool) -> None:
     """Run each job as a task, and pass their events on if `streaming`. No task outlives the call.
 
-    The first failure cancels the other jobs and is raised. With `at_once`, a job starts on this stack where Python can.
+    The first failure cancels the other jobs and is raised.
     """
     loop = asyncio.get_running_loop()
     mail: deque[tuple[Any, asyncio.Future[None]]] = deque()
@@ -135,11 +133,8 @@ async def fan_out(jobs: Sequence[Job], *, streaming: bool, at_once: bool = False
         if failures or not remaining:
             ring()
 
-    start = partial(_start_at_once, loop) if at_once else loop.create_task
-    tasks = [start(guard(job)) for job in jobs]
+    tasks = [loop.create_task(guard(job)) for job in jobs]
     try:
-        if at_once and not remaining:  # Else timers and cancels might never get their turn.
-            await asyncio.sleep(0)
         while remaining and not failures:
             if mail:
                 event, taken = mail.popleft()
@@ -158,7 +153,22 @@ async def fan_out(jobs: Sequence[Job], *, streaming: bool, at_once: bool = False
             await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _start_at_once(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-    if sys.version_info >= (3, 12) and isinstance(loop, asyncio.BaseEventLoop) and loop.get_task_factory() is None:
-        return asyncio.Task(work, loop=loop, eager_start=True)
-    return loop.create_task(work)
+@types.coroutine
+def in_own_context(work: Coroutine[Any, Any, object]) -> Generator[Any, Any, None]:
+    """Await work that hands out no events, with context variables of its own. It is cheaper than a task."""
+    context, has_waited = contextvars.copy_context(), False
+    step: Callable[[Any], Any] = work.send
+    value: Any = None
+    try:
+        while True:
+            awaited, has_waited = context.run(step, value), True
+            try:
+                step, value = work.send, (yield awaited)
+            except BaseException as error:
+                step, value = work.throw, error
+    except StopIteration:
+        pass
+    finally:
+        value = None  # An exception here would refer to this frame.
+    if not has_waited:
+        yield  # Else timers and cancels might never get their turn.

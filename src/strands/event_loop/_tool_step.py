@@ -129,8 +129,9 @@ async def _execute(loop: Loop, batch: Batch) -> None:
         waiting = len(unfinished)
         await loop.agent.tool_executor.run(batch.calls, streaming=loop.streaming)
         errors = [call.error for call in unfinished if call.error is not None]
-        if real := [error for error in errors if not isinstance(error, Halt) or error.error is not None]:
-            raise real[0]
+        for error in errors:
+            if not isinstance(error, Halt) or error.error is not None:
+                raise error
         if errors or loop.run.signal.is_set() or any(call.questions for call in unfinished):
             return
     for call in batch.unfinished:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..._base.flow import fan_out
+from ..._base.flow import fan_out, in_own_context
 from .._call import ToolCall
 from ._executor import ToolExecutor
 
@@ -13,6 +13,9 @@ class ConcurrentToolExecutor(ToolExecutor):
     """Runs all calls of a batch at once. A call that pauses does not hold up the others."""
 
     async def run(self, calls: Sequence[ToolCall], *, streaming: bool) -> None:
-        # A lone sub-agent that starts at once saves a trip through the event loop, but its stack adds to ours.
-        at_once = len(calls) == 1 and calls[0].delegates and calls[0].depth <= _DEEPEST_ON_ONE_STACK
-        await fan_out([call.run for call in calls if call.result is None], streaming=streaming, at_once=at_once)
+        waiting = [call for call in calls if call.result is None]
+        # A lone sub-agent is spared a task and two trips through the event loop, but its stack adds to ours.
+        if len(waiting) == 1 and not streaming and waiting[0].delegates and waiting[0].depth <= _DEEPEST_ON_ONE_STACK:
+            await in_own_context(waiting[0].run())
+        else:
+            await fan_out([call.run for call in waiting], streaming=streaming)
