@@ -104,8 +104,8 @@ async def _cycle(loop: Loop, step: Step, first: bool) -> Step:
     finally:
         metrics.end_cycle(began, trace, attributes)
     if not isinstance(step, Stop):
-        trace.children.append(Trace("Recursive call", trace.id))  # Upstream's name for going on.
-        trace.children[-1].end()
+        trace.children.append(going_on := Trace("Recursive call", trace.id))  # Upstream's name for it.
+        going_on.end_time = going_on.start_time
     if loop.spans is not None:
         by_role = {message["role"]: message for message in reversed(loop.exchange)}
         loop.spans.end_cycle(by_role.get("assistant"), by_role.get("user"))

@@ -36,7 +36,7 @@ async def run_tools(loop: Loop, message: Message) -> Step:
         raise
     if batch.unfinished:
         return await _leave_open(loop, batch)
-    if not all(_keeps_to_itself(site, c.tool_use["name"]) for c in batch.calls) or any(map(run.listens, _TOOL_EVENTS)):
+    if not _keep_to_themselves(site, batch) or any(map(run.listens, _TOOL_EVENTS)):
         loop.outgoing.suspect_edits()
     results = batch.results()
     end_turn = await _close(loop, results)
@@ -113,9 +113,12 @@ async def _refuse_unfit_calls(site: CallSite, batch: Batch) -> None:
             await call.refuse("Not run: a delegation tool has to be the only call of its turn. Try again.")
 
 
-def _keeps_to_itself(site: CallSite, name: str) -> bool:
-    """Tell whether a tool has no way to the history."""
-    return getattr(site.find_tool(name), "_sees_agent", True) is False
+def _keep_to_themselves(site: CallSite, batch: Batch) -> bool:
+    """Tell whether the batch's tools have no way to the history."""
+    for call in batch.calls:  # noqa: SIM110 - a generator would cost more than the checks
+        if getattr(site.find_tool(call.tool_use["name"]), "_sees_agent", True) is not False:
+            return False
+    return True
 
 
 def _delegates(site: CallSite, name: str) -> bool:
@@ -128,11 +131,12 @@ async def _execute(loop: Loop, batch: Batch) -> None:
     while (unfinished := batch.unfinished) and len(unfinished) < waiting:
         waiting = len(unfinished)
         await loop.agent.tool_executor.run(batch.calls, streaming=loop.streaming)
-        errors = [call.error for call in unfinished if call.error is not None]
-        for error in errors:
-            if not isinstance(error, Halt) or error.error is not None:
-                raise error
-        if errors or loop.run.signal.is_set() or any(call.questions for call in unfinished):
+        is_over = loop.run.signal.is_set()
+        for call in unfinished:
+            if call.error is not None and not (isinstance(call.error, Halt) and call.error.error is None):
+                raise call.error
+            is_over = is_over or call.error is not None or bool(call.questions)
+        if is_over:
             return
     for call in batch.unfinished:
         await call.refuse("Error: the tool paused with no question to answer.")

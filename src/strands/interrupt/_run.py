@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ._askable import bind
@@ -62,6 +63,8 @@ class Run:
             self.depth = above.depth + 1
             registries = [*above.inherited, (above.hooks, 0)] if above.hooks.bequeaths else above.inherited
             self.inherited = tuple((registry, hops + 1) for registry, hops in registries)
+        # Asked a dozen times a cycle, so the usual run goes straight to its registry.
+        self.listens = partial(_anyone_listens, hooks, self.inherited) if self.inherited else hooks.listens
         if self.depth > MAX_DEPTH:
             raise RecursionError(
                 f"{name!r} would be agent number {self.depth} in a chain of agents calling agents, and the limit is "
@@ -95,11 +98,6 @@ class Run:
         finally:
             restore_pass(hidden)
             restore_pass(covered)
-
-    def listens(self, event_type: type) -> bool:
-        if self.hooks.listens(event_type):
-            return True
-        return bool(self.inherited) and any(registry.listens(event_type) for registry, _ in self.inherited)
 
     async def fire(self, event: BaseHookEvent, asking: Pass | None = None) -> None:
         """Run the event's hooks. Their questions go to `asking`."""
@@ -140,3 +138,7 @@ class Run:
             record["outcome"] = outcome
         if self.entry is not None and self.caller is not None and question_id in self.entry.routes:
             self.caller.report(self.entry.routes[question_id], outcome)
+
+
+def _anyone_listens(own: HookRegistry, inherited: Inherited, event_type: type) -> bool:
+    return own.listens(event_type) or any(registry.listens(event_type) for registry, _ in inherited)

@@ -45,7 +45,7 @@ class _Ids:
         self._count = itertools.count(int(noise[18:29], 16))
 
     def take(self) -> str:
-        return f"{self._stem}{next(self._count):012x}"
+        return self._stem + next(self._count).to_bytes(6, "big").hex()
 
 
 new_id = _Ids().take
@@ -239,23 +239,22 @@ class EventLoopMetrics:
         totals.add_call(tool, duration, success, client, {"tool_name": name, "tool_use_id": call_id})
 
         tool_trace.raw_name = f"{name} - {call_id}"
-        tool_trace.metadata.update(toolUseId=call_id, tool_name=name)
+        tool_trace.metadata["toolUseId"], tool_trace.metadata["tool_name"] = call_id, name
         if message is not None:
             tool_trace.message = message
         tool_trace.end()
 
     def update_usage(self, usage: Usage) -> None:
         """Add one model call's tokens to the agent's totals, the invocation's and the cycle's."""
-        totals: list[Any] = [self.accumulated_usage]
-        if self.agent_invocations:
-            invocation = self.agent_invocations[-1]
-            totals.append(invocation.usage)
-            if invocation.cycles:
-                totals.append(invocation.cycles[-1].usage)
+        invocation = self.agent_invocations[-1] if self.agent_invocations else None
+        of_agent: Any = self.accumulated_usage
+        of_invocation: Any = invocation.usage if invocation else {}
+        of_cycle: Any = invocation.cycles[-1].usage if invocation and invocation.cycles else {}
         for kind in _TOKEN_KINDS:
             if (count := usage.get(kind)) is not None:
-                for total in totals:
-                    total[kind] = total.get(kind, 0) + count
+                of_agent[kind] = of_agent.get(kind, 0) + count
+                of_invocation[kind] = of_invocation.get(kind, 0) + count
+                of_cycle[kind] = of_cycle.get(kind, 0) + count
         if metering_on():
             _export(
                 usage,

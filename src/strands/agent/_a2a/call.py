@@ -43,7 +43,7 @@ class RemoteCall(Runnable[AgentResult]):
 
     def __init__(self, errand: Errand, name: str, endpoint: str, timeout: float, *, streaming: bool) -> None:
         super().__init__(errand, name, errand._interrupt_state, HookRegistry(), CancelToken())
-        self.inherited = ()  # No hook crosses A2A, even to a server in this process.
+        self.inherited, self.listens = (), self.hooks.listens  # No hook crosses A2A, even within this process.
         self._endpoint = endpoint
         self._timeout = timeout
         self._streaming = streaming
