@@ -7,7 +7,7 @@ import uuid
 import pytest
 
 from strands.approvals import RequireApproval
-from strands.hooks import BeforeInvocationEvent, BeforeToolCallEvent
+from strands.hooks import BeforeInvocationEvent, BeforeModelCallEvent, BeforeToolCallEvent
 from strands.multiagent import GraphBuilder
 from strands.testing import tool_call
 from strands.types.exceptions import ReplayError
@@ -139,6 +139,20 @@ def test_a_changed_prompt_is_not_taken_for_new_work_because_a_later_child_came_f
     with pytest.raises(ReplayError, match="other prompts"):
         world(yes)
     assert world.paid.count(1) == 1
+
+
+def test_a_finished_child_with_a_changed_prompt_does_not_run_again_beside_a_namesake_that_ends_at_once(live):
+    def ask(event: BeforeModelCallEvent):
+        event.interrupt("go on?")
+
+    async def work(tool_context):
+        fees = agent("child", pay(1), tools=[live.pay]).invoke_async(uuid.uuid4().hex)
+        await asyncio.gather(fees, agent("child", hooks=[ask]).invoke_async("go"))
+
+    yes = answer(working(live, work, cascade=True))
+    with pytest.raises(ReplayError, match="other prompts"):
+        live(yes)
+    assert live.paid == [1]
 
 
 def test_a_hook_may_stamp_the_prompt_of_an_agent_as_a_tool(world):
