@@ -1,5 +1,6 @@
 """What the File and S3 managers share: they are their own repository, and their hooks leave the event loop."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,7 +19,15 @@ from ..hooks.registry import HookRegistry
 from ..storage._blobs import Blobs
 from ..types.exceptions import SessionException
 from ._bidi_events import when_bidi_stops
-from ._blob_repository import BlobRepository, agent_key, messages_folder, multi_agent_key
+from ._blob_repository import (
+    BlobRepository,
+    agent_folder,
+    agent_key,
+    message_key,
+    messages_folder,
+    multi_agent_key,
+    session_folder,
+)
 from ._keeper import Slot
 from ._save_order import SaveOrder
 from ._stored import decode, encode
@@ -38,6 +47,21 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
         self.blobs = blobs
         self._save_order = SaveOrder()
         super().__init__(session_id, self)
+
+    @abstractmethod
+    def _path_of_blob(self, key: str) -> str:
+        """Give a key's place in the folder or the bucket."""
+
+    # Existing subclasses call the next three methods.
+
+    def _get_session_path(self, session_id: str) -> str:
+        return self._path_of_blob(session_folder(session_id))
+
+    def _get_agent_path(self, session_id: str, agent_id: str) -> str:
+        return self._path_of_blob(agent_folder(session_id, agent_id))
+
+    def _get_message_path(self, session_id: str, agent_id: str, message_id: int) -> str:
+        return self._path_of_blob(message_key(session_id, agent_id, message_id))
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
         # Constructors fire the first two, and cannot await.

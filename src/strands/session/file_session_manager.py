@@ -13,11 +13,8 @@ from ._blob_repository import (
     MESSAGE_PREFIX,
     MULTI_AGENT_PREFIX,
     SESSION_PREFIX,
-    agent_folder,
-    message_key,
     messages_folder,
     multi_agent_key,
-    session_folder,
 )
 from ._blob_session_manager import BlobSessionManager
 from ._overrides import is_replaced, read_json, refuse_other_layout, write_json, write_through
@@ -48,19 +45,10 @@ class FileSessionManager(BlobSessionManager):
             self._folder.make_folder(messages_folder(session_id, session_agent.agent_id))
         super().create_agent(session_id, session_agent, **kwargs)
 
-    # Existing subclasses call the next six methods, and replace the last two.
-
-    def _get_session_path(self, session_id: str) -> str:
-        return self.__path(session_folder(session_id))
-
-    def _get_agent_path(self, session_id: str, agent_id: str) -> str:
-        return self.__path(agent_folder(session_id, agent_id))
-
-    def _get_message_path(self, session_id: str, agent_id: str, message_id: int) -> str:
-        return self.__path(message_key(session_id, agent_id, message_id))
+    # Existing subclasses call the next three methods, and replace the last two.
 
     def _get_multi_agent_path(self, session_id: str, multi_agent_id: str) -> str:
-        return os.path.dirname(self.__path(multi_agent_key(session_id, multi_agent_id)))
+        return os.path.dirname(self._path_of_blob(multi_agent_key(session_id, multi_agent_id)))
 
     def _read_file(self, path: str) -> dict[str, Any]:
         folder, name = os.path.split(path)
@@ -72,7 +60,7 @@ class FileSessionManager(BlobSessionManager):
         folder, name = os.path.split(path)
         write_json(FolderBlobs(folder), name, path, data)
 
-    def __path(self, key: str) -> str:
+    def _path_of_blob(self, key: str) -> str:
         return os.path.join(self.storage_dir, *key.rstrip("/").split("/"))
 
     def _read_blob(self, key: str) -> bytes | None:

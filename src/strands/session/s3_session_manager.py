@@ -15,10 +15,7 @@ from ._blob_repository import (
     MESSAGE_PREFIX,
     MULTI_AGENT_PREFIX,
     SESSION_PREFIX,
-    agent_folder,
-    message_key,
     multi_agent_key,
-    session_folder,
 )
 from ._blob_session_manager import BlobSessionManager
 from ._overrides import is_replaced, read_json, refuse_other_layout, write_json, write_through
@@ -60,21 +57,12 @@ class S3SessionManager(BlobSessionManager):
         self.prefix = prefix
         session = boto_session or boto3.Session(region_name=region_name)
         self.client = aws_client(session, "s3", boto_client_config, endpoint_url=endpoint_url)
-        super().__init__(session_id, S3Blobs(lambda: self.client, bucket, self.__path(""), _JSON, lease_seconds))
+        super().__init__(session_id, S3Blobs(lambda: self.client, bucket, self._path_of_blob(""), _JSON, lease_seconds))
 
-    # Existing subclasses call the next six methods, and replace the last two.
-
-    def _get_session_path(self, session_id: str) -> str:
-        return self.__path(session_folder(session_id))
-
-    def _get_agent_path(self, session_id: str, agent_id: str) -> str:
-        return self.__path(agent_folder(session_id, agent_id))
-
-    def _get_message_path(self, session_id: str, agent_id: str, message_id: int) -> str:
-        return self.__path(message_key(session_id, agent_id, message_id))
+    # Existing subclasses call the next three methods, and replace the last two.
 
     def _get_multi_agent_path(self, session_id: str, multi_agent_id: str) -> str:
-        return self.__path(multi_agent_key(session_id, multi_agent_id)).rpartition("/")[0] + "/"
+        return self._path_of_blob(multi_agent_key(session_id, multi_agent_id)).rpartition("/")[0] + "/"
 
     def _read_s3_object(self, key: str) -> dict[str, Any] | None:
         return read_json(*self.__find(key))
@@ -82,19 +70,19 @@ class S3SessionManager(BlobSessionManager):
     def _write_s3_object(self, key: str, data: dict[str, Any]) -> None:
         write_json(*self.__find(key), key, data)
 
-    def __path(self, key: str) -> str:
+    def _path_of_blob(self, key: str) -> str:
         return f"{self.prefix.strip('/')}/".lstrip("/") + key
 
     def __find(self, path: str) -> tuple[Blobs, str]:
         """Give the blobs and the key of an object. The session's own blobs know its claims."""
-        if path.startswith(folder := self.__path("")):
+        if path.startswith(folder := self._path_of_blob("")):
             return self.blobs, path.removeprefix(folder)
         return S3Blobs(lambda: self.client, self.bucket, "", _JSON, LEASE_SECONDS), path
 
     def _read_blob(self, key: str) -> bytes | None:
         if not is_replaced(self._read_s3_object, _OWN_READ):
             return super()._read_blob(key)
-        record = self._read_s3_object(self.__path(key))
+        record = self._read_s3_object(self._path_of_blob(key))
         return None if record is None else encode(record, key)
 
     def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
@@ -102,7 +90,7 @@ class S3SessionManager(BlobSessionManager):
             return super()._write_blob(key, data, overwrite=overwrite)
         if not overwrite and self.blobs.read(key) is not None:
             return False
-        write_through(self._write_s3_object, self.__path(key), data, overwrite=overwrite)
+        write_through(self._write_s3_object, self._path_of_blob(key), data, overwrite=overwrite)
         return True
 
 
