@@ -73,8 +73,7 @@ class ToolCall:
         return self._run.depth
 
     @property
-    def delegates(self) -> bool:
-        """Whether the tool is an agent."""
+    def is_to_agent(self) -> bool:
         tool = self._site.find_tool(self.tool_use["name"])
         return tool is not None and tool.tool_type == "agent"
 
