@@ -6,6 +6,7 @@ import warnings
 from strands import Agent, ToolContext, tool
 from strands.approvals import RequireApproval
 from strands.hooks import BeforeToolCallEvent
+from strands.interrupt import Interrupt, InterruptException
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage
 from strands.testing import ScriptedModel, tool_call
@@ -87,6 +88,18 @@ def failing_once(event_type, when=lambda event: True):
             raise OSError("down")
 
     return fail
+
+
+def asking_by_hand():
+    """A hook that asks once for each call, always under the same id of its own."""
+
+    def ask(event: BeforeToolCallEvent):
+        if event.tool_use["toolUseId"] not in asked:
+            asked.append(event.tool_use["toolUseId"])
+            raise InterruptException(Interrupt("mine", "sure?"))
+
+    asked = []
+    return ask
 
 
 async def cancel_at(reached, invocation):

@@ -20,7 +20,7 @@ from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools import PythonAgentTool
 from strands.tools.executors import SequentialToolExecutor
-from tests.pause.kit import LARGE, agent, answer, failing_once, gate, pay, payer, texts, working
+from tests.pause.kit import LARGE, agent, answer, asking_by_hand, failing_once, gate, pay, payer, texts, working
 
 
 def wrapped(live, middleware, *hooks):
@@ -268,13 +268,7 @@ def test_a_pause_after_a_tool_that_raised_can_be_stored(filed):
 
 
 def test_a_handmade_id_may_come_again_in_a_later_batch(filed):
-    def ask(event: BeforeToolCallEvent):
-        if event.tool_use["toolUseId"] not in asked:
-            asked.append(event.tool_use["toolUseId"])
-            raise InterruptException(Interrupt("mine", "sure?"))
-
-    asked = []
-    filed(answer(filed(answer(filed.clerk(pay(1), pay(2), hooks=[ask])))))
+    filed(answer(filed(answer(filed.clerk(pay(1), pay(2), hooks=[asking_by_hand()])))))
     assert filed.paid == [1, 2]
 
 

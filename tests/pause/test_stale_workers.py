@@ -21,6 +21,7 @@ from tests.pause.kit import (
     World,
     agent,
     answer,
+    asking_by_hand,
     failing_once,
     gate,
     gate_one,
@@ -293,13 +294,7 @@ def test_one_with_a_new_prompt_while_a_resume_is_in_a_tool(stored):
 
 
 def test_one_that_missed_a_question_whose_id_was_used_before(stored):
-    def ask(event: BeforeToolCallEvent):
-        if event.tool_use["toolUseId"] not in asked:
-            asked.append(event.tool_use["toolUseId"])
-            raise InterruptException(Interrupt("mine", "sure?"))
-
-    asked = []
-    stored(answer(stored.clerk(pay(1), "Paid.", pay(2), hooks=[ask])))
+    stored(answer(stored.clerk(pay(1), "Paid.", pay(2), hooks=[asking_by_hand()])))
     late = stored.top
     stored(answer(stored("more")))
     with pytest.raises(ResumeConflictError):
