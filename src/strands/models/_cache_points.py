@@ -40,7 +40,9 @@ class CachePlan(NamedTuple):
     tools_by_default: bool
 
 
-def plan_cache(config: "CacheConfig", cache_tools: "str | CacheToolsConfig | None" = None) -> CachePlan:
+def plan_cache(
+    config: "CacheConfig", cache_tools: "str | CacheToolsConfig | None" = None, *, warn: bool = True
+) -> CachePlan:
     """Give each section its TTL. An inherited one yields to the TTLs that were set for a section by name.
 
     Raises:
@@ -65,13 +67,16 @@ def plan_cache(config: "CacheConfig", cache_tools: "str | CacheToolsConfig | Non
     for index, (name, setting) in enumerate(settings.items()):
         ttl = setting if isinstance(setting, str) and setting else config.ttl or None
         if setting is not False and index < last_long and ttl in (None, _SHORT):
-            if setting is not None:
+            if setting is not None and warn:
                 warn_caller(
                     f"raised the inherited cache ttl of {name} to {_LONG}, to last as long as {names[last_long]}"
                 )
             ttl = _LONG
         elif setting is not False and index > first_short and ttl == _LONG:
-            warn_caller(f"lowered the inherited cache ttl of {name} to {_SHORT}, not to outlive {names[first_short]}")
+            if warn:
+                warn_caller(
+                    f"lowered the inherited cache ttl of {name} to {_SHORT}, not to outlive {names[first_short]}"
+                )
             ttl = _SHORT
         sections.append(Section(setting is not False, ttl))
     return CachePlan(sections[0], sections[1], sections[2], tools_by_default=settings[names[0]] is None)

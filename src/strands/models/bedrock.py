@@ -13,7 +13,7 @@ from botocore.exceptions import ClientError
 from typing_extensions import Unpack
 
 from .._base.bridge import run_in_thread
-from ..types.content import Messages, SystemContentBlock
+from ..types.content import ContentBlock, Messages, SystemContentBlock
 from ..types.streaming import StreamEvent
 from ..types.tools import ToolChoice, ToolSpec
 from ._bedrock import config as settings
@@ -21,7 +21,7 @@ from ._bedrock import errors
 from ._bedrock.caching import CachePoints
 from ._bedrock.client import DEFAULT_READ_TIMEOUT as DEFAULT_READ_TIMEOUT
 from ._bedrock.client import guardrail_image_formats, knows_native_output, open_client
-from ._bedrock.content import MessageWriter
+from ._bedrock.content import block_writer, write_messages
 from ._bedrock.counting import TokenCounter
 from ._bedrock.dialect import Dialect
 from ._bedrock.guardrails import guard_latest_message
@@ -121,15 +121,33 @@ class BedrockModel(Model):
         **kwargs: Any,
     ) -> dict[str, Any]:
         """Give the arguments for boto3's `converse_stream` or `converse`. A subclass may override this."""
-        config, dialect = self.config, self._dialect
-        status = config.get("include_tool_result_status", "auto")
-        with_status = status if isinstance(status, bool) else dialect.takes_result_status
-        written = MessageWriter(dialect, with_status).write(messages)
-        if config.get("guardrail_latest_message"):
+        cache_points = CachePoints(self.config, self._dialect, self.model_info)
+        system = cache_points.system(system_prompt_content or [])
+        system_points = sum("cachePoint" in block for block in system)
+        written = self._format_bedrock_messages(messages, dynamic_trailing_blocks, system_points)
+        request = base_request(self.config, written, tool_specs, system, tool_choice)
+        cache_points.finish(request)
+        return with_additional_args(request, self.config.get("additional_args"))
+
+    # Applications override the next two methods, often to choose what a guardrail checks.
+
+    def _format_bedrock_messages(
+        self, messages: Messages, dynamic_trailing_blocks: int = 0, system_cache_points: int = 0
+    ) -> list[dict[str, Any]]:
+        """Give the `messages` of a request, with their guardrail marks and cache points."""
+        written = write_messages(messages, self._format_request_message_content)
+        if self.config.get("guardrail_latest_message"):
             guard_latest_message(written, partial(guardrail_image_formats, self.client))
-        request = base_request(config, written, tool_specs, system_prompt_content, tool_choice)
-        CachePoints(config, dialect, self.model_info).place(request, dynamic_trailing_blocks)
-        return with_additional_args(request, config.get("additional_args"))
+        if not self.config.get("cache_config"):
+            return written
+        # `format_request` has already warned about these settings.
+        cache_points = CachePoints(self.config, self._dialect, self.model_info, warn=False)
+        return cache_points.conversation(written, dynamic_trailing_blocks, system_cache_points)
+
+    def _format_request_message_content(self, content: ContentBlock) -> dict[str, Any] | None:
+        """Give one block of a message or of a tool result in Converse's form, or None to leave it out."""
+        writer = block_writer(self.config["model_id"], self.config.get("include_tool_result_status"))
+        return writer.write(content, self._format_request_message_content)
 
     def convert_non_streaming_to_streaming(self, response: dict[str, Any], **kwargs: Any) -> Iterable[StreamEvent]:
         """Give the chunks that stand for the response of a `converse` call."""

@@ -1,5 +1,6 @@
 """Puts cache points into a Converse request."""
 
+import itertools
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -34,31 +35,29 @@ class CachePoints:
     Nova and GPT are *narrow*: they take a point only right after text, so none among the tools, and no TTL.
     """
 
-    def __init__(self, config: Mapping[str, Any], dialect: Dialect, info: ModelInfo) -> None:
+    def __init__(self, config: Mapping[str, Any], dialect: Dialect, info: ModelInfo, *, warn: bool = True) -> None:
         self._config = config
         self._model_id = dialect.model_id
-        caching, wanted = info.capabilities.prompt_caching, config.get("cache_config")
+        caching = info.capabilities.prompt_caching
+        wanted = config.get("cache_config")
         able = caching == "cache_points" or (caching is None and dialect.claude)
         self._narrow = False
         self._plan = CachePlan(_OFF, _OFF, _OFF, tools_by_default=False)
         if wanted and (able or wanted.strategy == "anthropic"):
-            self._plan = plan_cache(wanted, config.get("cache_tools"))
+            self._plan = plan_cache(wanted, config.get("cache_tools"), warn=warn)
             self._narrow = dialect.caching_nova or (dialect.gpt and able)
-        elif wanted and caching != "auto":
+        elif wanted and caching != "auto" and warn:
             logger.warning("cache_config has no effect: %s is not known to take cache points", self._model_id)
 
-    def place(self, request: Request, dynamic_trailing_blocks: int) -> None:
-        """Change a request whose lists are its own. Its blocks may be shared, and are only ever replaced."""
-        request["system"] = self._system(request["system"])
+    def finish(self, request: Request) -> None:
+        """Add the point after the tools, and drop the points that are too many for one request."""
         tools_point = self._tools_point() if "toolConfig" in request else None
         if tools_point:
             request["toolConfig"]["tools"].append(tools_point)
-        if self._plan.messages.enabled:
-            self._conversation(request, dynamic_trailing_blocks)
         _fit_limit(request, quiet_first=bool(tools_point) and self._plan.tools_by_default)
-        request["messages"] = [message for message in request["messages"] if message["content"]]
 
-    def _system(self, blocks: list[Any]) -> list[Any]:
+    def system(self, blocks: list[Any]) -> list[Any]:
+        """Give the system prompt with its points."""
         if kind := self._config.get("cache_prompt"):
             warn_caller(
                 "cache_prompt is deprecated. Pass a CacheConfig, or end the system prompt with a cachePoint block."
@@ -83,9 +82,13 @@ class CachePoints:
         )
         return {"cachePoint": {**cache_point(section.ttl), "type": kind}}
 
-    def _conversation(self, request: Request, dynamic_trailing_blocks: int) -> None:
-        """Points left in the history would pile up, so only one that the user's last message holds is heeded."""
-        messages = request["messages"]
+    def conversation(self, messages: list[Any], dynamic_trailing_blocks: int, system_points: int) -> list[Any]:
+        """Place the points of messages that were made for this request, and give those that still have content.
+
+        Points left in the history would pile up, so only one that the user's last message holds is heeded.
+        """
+        if not self._plan.messages.enabled:
+            return messages
         latest = latest_user_index(messages)
         content = messages[latest]["content"] if latest >= 0 else []
         placed = next((index for index, block in enumerate(content) if "cachePoint" in block), None)
@@ -100,11 +103,12 @@ class CachePoints:
         if self._narrow:
             # These models find an entry only where the request marks it, so earlier turns keep their points.
             spots = [(turn, _after_text(turn, len(turn) if age else placed)) for age, turn in enumerate(turns)]
-            room = max(0, MAX_CACHE_POINTS - max(1, sum("cachePoint" in block for block in request["system"])))
+            room = max(0, MAX_CACHE_POINTS - max(1, system_points))
         else:
             spots, room = [(turn, before_documents(turn, placed)) for turn in turns[:1]], 1
         for turn, position in [spot for spot in spots if spot[1]][:room]:
             turn.insert(position, {"cachePoint": cache_point(self._ttl(self._plan.messages.ttl))})
+        return [message for message in messages if message["content"]]
 
     def _ttl(self, ttl: str | None) -> str | None:
         if ttl and self._narrow:
@@ -131,14 +135,23 @@ def _after_text(blocks: list[Block], end: int) -> int:
 
 
 def _fit_limit(request: Request, quiet_first: bool) -> None:
-    def points(*parts: list[Block]) -> list[tuple[list[Block], int]]:
-        return [(part, index) for part in parts for index, block in enumerate(part) if block.get("cachePoint")]
+    prefix = [*request.get("toolConfig", {}).get("tools", ()), *request["system"]]
+    conversation = [block for message in request["messages"] for block in message["content"] if "cachePoint" in block]
+    surplus = surplus_points(_ttls(prefix), _ttls(conversation), 0 if quiet_first else None)
+    if not surplus:
+        return
+    numbers = itertools.count()
 
-    def ttls(found: list[tuple[list[Block], int]]) -> list[str | None]:
-        return [part[index]["cachePoint"].get("ttl") for part, index in found]
+    def thinned(blocks: list[Block]) -> list[Block]:
+        return [block for block in blocks if not block.get("cachePoint") or next(numbers) not in surplus]
 
-    prefix = points(request.get("toolConfig", {}).get("tools", []), request["system"])
-    conversation = points(*(message["content"] for message in request["messages"]))
-    for number in sorted(surplus_points(ttls(prefix), ttls(conversation), 0 if quiet_first else None), reverse=True):
-        part, index = (prefix + conversation)[number]
-        del part[index]
+    if "toolConfig" in request:
+        request["toolConfig"]["tools"] = thinned(request["toolConfig"]["tools"])
+    request["system"] = thinned(request["system"])
+    # A subclass may have given us the history's own messages, so they are copied and not changed.
+    messages = [{**message, "content": thinned(message["content"])} for message in request["messages"]]
+    request["messages"] = [message for message in messages if message["content"]]
+
+
+def _ttls(blocks: list[Block]) -> list[str | None]:
+    return [block["cachePoint"].get("ttl") for block in blocks if block.get("cachePoint")]

@@ -4,6 +4,8 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from contextvars import ContextVar
+from functools import lru_cache
 from typing import Any
 
 from ...types.content import Messages
@@ -16,21 +18,54 @@ Block = dict[str, Any]
 WireMessage = dict[str, Any]
 
 _THREE_GP = ("3gp", "3gpp", "3g2")
+_TOO_NEW = "left out a block that this boto3 is too old to read"
+
+# The reasons why blocks were left out of the messages that are being written, with their counts.
+_skipped = ContextVar["Counter[str] | None"]("strands_skipped_blocks", default=None)
+
+FormatBlock = Callable[[Any], Block | None]
 
 
-class MessageWriter:
-    """Writes one request's messages as new dicts and lists, which the caller may then change."""
+def write_messages(messages: Messages, format_block: FormatBlock) -> list[WireMessage]:
+    """Give new dicts and lists, which the caller may change. A message that is left empty is dropped."""
+    skipped: Counter[str] = Counter()
+    token = _skipped.set(skipped)
+    try:
+        written = []
+        for message in messages:
+            content = []
+            for block in message["content"]:
+                if "SDK_UNKNOWN_MEMBER" in block:
+                    _skip(_TOO_NEW)
+                elif formatted := format_block(block):
+                    content.append(formatted)
+            if content:
+                written.append({"role": message["role"], "content": content})
+    finally:
+        _skipped.reset(token)
+    log_skipped_blocks(logger, skipped)
+    return written
+
+
+def _skip(reason: str) -> None:
+    skipped = _skipped.get()
+    if skipped is None:
+        log_skipped_blocks(logger, {reason: 1})
+    else:
+        skipped[reason] += 1
+
+
+class BlockWriter:
+    """Writes single content blocks for one model id."""
 
     def __init__(self, dialect: Dialect, with_status: bool) -> None:
         self._dialect = dialect
         self._with_status = with_status
-        self._skipped: Counter[str] = Counter()
         # A writer gives the body of its kind of block, or None to leave the block out.
         self._writers: dict[str, Callable[[Any], Any]] = {
             "cachePoint": lambda point: _fields(point, "type", filled=("ttl",)),
             "text": lambda text: text,
             "toolUse": _tool_use,
-            "toolResult": self._tool_result,
             "reasoningContent": self._reasoning,
             "image": self._media,
             "audio": self._media,
@@ -39,41 +74,33 @@ class MessageWriter:
             "guardContent": _guarded,
             "searchResult": _search_result,
             "citationsContent": _cited,
-            "injected": lambda _: self._skip("left out an injected block, which Bedrock cannot take"),
-            "SDK_UNKNOWN_MEMBER": lambda _: self._skip("left out a block that this boto3 is too old to read"),
+            "injected": lambda _: _skip("left out an injected block, which Bedrock cannot take"),
+            "SDK_UNKNOWN_MEMBER": lambda _: _skip(_TOO_NEW),
         }
 
-    def write(self, messages: Messages) -> list[WireMessage]:
-        """Convert the messages, without those that are left empty."""
-        written = [{"role": m["role"], "content": self._each(self._block, m["content"])} for m in messages]
-        log_skipped_blocks(logger, self._skipped)
-        return [message for message in written if message["content"]]
-
-    @staticmethod
-    def _each(convert: Callable[[Any], Block | None], blocks: Iterable[Any]) -> list[Block]:
-        return list(filter(None, map(convert, blocks)))
-
-    def _block(self, block: Mapping[str, Any]) -> Block | None:
-        for kind, writer in self._writers.items():
-            if kind in block:
+    def write(self, block: Mapping[str, Any], format_item: FormatBlock) -> Block | None:
+        """Give None for a block that is left out. `format_item` writes the blocks within a tool result."""
+        for kind in block:
+            if kind == "toolResult":
+                return {kind: self._tool_result(block[kind], format_item)}
+            if writer := self._writers.get(kind):
                 body = writer(block[kind])
                 return None if body is None else {kind: body}
         kinds = ", ".join(map(str, block))
         raise TypeError(f"content_type=<{kinds}> | unsupported type. Bedrock has no such content block.")
 
-    def _skip(self, reason: str) -> None:
-        self._skipped[reason] += 1
-
-    def _tool_result(self, result: Mapping[str, Any]) -> Block:
+    def _tool_result(self, result: Mapping[str, Any], format_item: FormatBlock) -> Block:
+        items = []
+        for item in result["content"] or ():
+            if formatted := self._json_item(item["json"]) if "json" in item else format_item(item):
+                items.append(formatted)
         # Some models refuse a result with no items.
-        items = self._each(self._result_item, result["content"] or ()) or [{"text": ""}]
-        status = _fields(result, "status") if self._with_status else {}
-        return {"toolUseId": result["toolUseId"], "content": items, **status}
+        written = {"toolUseId": result["toolUseId"], "content": items or [{"text": ""}]}
+        if self._with_status and result.get("status") is not None:
+            written["status"] = result["status"]
+        return written
 
-    def _result_item(self, item: Mapping[str, Any]) -> Block | None:
-        if "json" not in item:
-            return self._block(item)
-        value = item["json"]
+    def _json_item(self, value: Any) -> Block:
         if self._dialect.misreads_json:
             return {"text": json.dumps(value)}
         # Bedrock takes only an object here.
@@ -92,7 +119,7 @@ class MessageWriter:
         source = media["source"]
         if "location" in source:
             if source["location"]["type"] != "s3":
-                self._skip("left out media stored elsewhere than in S3, which Bedrock cannot fetch")
+                _skip("left out media stored elsewhere than in S3, which Bedrock cannot fetch")
                 return None
             source = {"s3Location": _fields(source["location"], "uri", filled=("bucketOwner",))}
         return {**_fields(media, "format"), "source": _fields(source, "bytes", "s3Location", "text", "content")}
@@ -103,6 +130,13 @@ class MessageWriter:
     def _document(self, document: Mapping[str, Any]) -> Block | None:
         written = self._media(document)
         return written and written | _fields(document, "name", "context") | _citation_switch(document)
+
+
+@lru_cache(maxsize=64)
+def block_writer(model_id: str, include_status: bool | str | None) -> BlockWriter:
+    """Give the writer for a model id and its `include_tool_result_status` setting."""
+    dialect = Dialect(model_id)
+    return BlockWriter(dialect, include_status if isinstance(include_status, bool) else dialect.takes_result_status)
 
 
 def _fields(source: Mapping[str, Any], *names: str, filled: tuple[str, ...] = ()) -> Block:
@@ -119,12 +153,11 @@ def _tool_use(call: Mapping[str, Any]) -> Block:
 
 def _without_blank_keys(value: Any) -> Any:
     """A model may write a blank key, but Bedrock then refuses every request that holds it."""
-    match value:
-        case list():
-            return list(map(_without_blank_keys, value))
-        case dict():
-            # A key such as 404 is sent as "404", as in any JSON.
-            return {key: _without_blank_keys(item) for key, item in value.items() if str(key).strip()}
+    if isinstance(value, dict):
+        # A key such as 404 is sent as "404", as in any JSON.
+        return {key: _without_blank_keys(item) for key, item in value.items() if str(key).strip()}
+    if isinstance(value, list):
+        return list(map(_without_blank_keys, value))
     return value
 
 
