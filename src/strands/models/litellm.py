@@ -1,6 +1,5 @@
 """Any model that LiteLLM can reach."""
 
-import dataclasses
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
@@ -16,20 +15,19 @@ with needs_extra("litellm"):
 
 from .._base.warn import warn_caller
 from ..tools.structured_output import convert_pydantic_to_tool_spec
-from ..types.content import Messages, SystemContentBlock
+from ..types.content import ContentBlock, Messages, SystemContentBlock
 from ..types.exceptions import ContextWindowOverflowException, ModelThrottledException
 from ..types.streaming import StreamEvent
-from ..types.tools import ToolChoice, ToolChoiceAnyDict, ToolSpec, ToolUse
+from ..types.tools import ToolChoice, ToolChoiceAnyDict, ToolResult, ToolSpec, ToolUse
 from ._cache_points import KEEP, mark_messages, mark_system, plan_cache, tidy_points
 from ._chat.base import Chunks, chunks_of
-from ._chat.cache_control import finish_marks, mark_latest, marked_system_messages
 from ._chat.caching import key_field
-from ._chat.content import Json, file_part, image_part, thinking_part, video_part
+from ._chat.content import Json, file_part, image_part, text_part, thinking_part, video_part
 from ._chat.errors import mapped_errors
+from ._chat.litellm_marks import fold_points, with_mark_of, with_mark_on_last_part, within_mark_limit
 from ._chat.litellm_pool import hang_up_when_the_loop_ends
 from ._chat.litellm_route import Route, route_of
 from ._chat.output import T, from_text, from_tool_call
-from ._chat.request import Dialect
 from ._chat.steps import Step, field, text_field
 from ._chat.translator import Habits
 from ._model_info import ModelCapabilities, ModelInfo
@@ -69,6 +67,28 @@ class LiteLLMModel(OpenAIModel):
         super().update_config(**model_config)
         if self.client_args.get("use_litellm_proxy") and "model_id" in self.config:
             self.config["model_id"] = _PROXY + self._model_id.removeprefix(_PROXY)
+
+    @classmethod
+    def format_request_message_content(cls, content: ContentBlock, **kwargs: Any) -> Json:
+        return with_mark_of(content, super().format_request_message_content(content, **kwargs))
+
+    @classmethod
+    def format_request_tool_message(cls, tool_result: ToolResult, **kwargs: Any) -> Json:
+        return with_mark_of(tool_result, super().format_request_tool_message(tool_result, **kwargs))
+
+    @classmethod
+    def format_request_messages(
+        cls,
+        messages: Messages,
+        system_prompt: str | None = None,
+        *,
+        system_prompt_content: list[SystemContentBlock] | None = None,
+        **kwargs: Any,
+    ) -> list[Json]:
+        written = super().format_request_messages(
+            fold_points(messages), system_prompt, system_prompt_content=system_prompt_content, **kwargs
+        )
+        return [with_mark_on_last_part(message) for message in written]
 
     @classmethod
     def format_request_message_tool_call(cls, tool_use: ToolUse, **kwargs: Any) -> Json:
@@ -118,9 +138,7 @@ class LiteLLMModel(OpenAIModel):
             system_prompt_content=system,
             agent_metadata=agent_metadata,
         )
-        if takes_points:
-            finish_marks(request, plan)
-        return request
+        return within_mark_limit(request, plan) if takes_points else request
 
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
@@ -141,11 +159,9 @@ class LiteLLMModel(OpenAIModel):
 
     @classmethod
     def _system_messages(cls, blocks: list[SystemContentBlock]) -> list[Json]:
-        return marked_system_messages(blocks)
-
-    @classmethod
-    def _dialect(cls) -> Dialect:
-        return dataclasses.replace(super()._dialect(), mark=mark_latest)
+        folded = fold_points([{"content": blocks}])[0]["content"]
+        parts = [with_mark_of(block, text_part(block["text"])) for block in folded if "text" in block]
+        return [{"role": "system", "content": parts}] if parts else []
 
     @property
     def _route(self) -> Route:

@@ -6,7 +6,7 @@ from ...types.content import ContentBlock, Messages, SystemContentBlock
 from ...types.tools import ToolResult, ToolUse
 from .base import ChatModel
 from .content import Converters, Json, file_part, flatten, image_part, result_parts, text_part, to_part
-from .request import Dialect, chat_messages, function_call, system_message, tool_message
+from .request import Dialect, function_call, system_message, tool_message, without_empty, written_messages
 
 
 class OpenAIFormatModel(ChatModel):
@@ -44,9 +44,18 @@ class OpenAIFormatModel(ChatModel):
         system_prompt_content: list[SystemContentBlock] | None = None,
         **kwargs: Any,
     ) -> list[Json]:
+        """Write the system prompt and the conversation as the `messages` of a request."""
         if system_prompt_content is None:
             system_prompt_content = [{"text": system_prompt}] if system_prompt else []
-        return chat_messages(messages, cls._dialect(), cls._system_messages(system_prompt_content))
+        return cls._system_messages(system_prompt_content) + without_empty(cls._format_regular_messages(messages))
+
+    @classmethod
+    def _format_regular_messages(cls, messages: Messages, **kwargs: Any) -> list[Json]:
+        """Write the conversation. Applications override this, most often to send reasoning back.
+
+        They pair the results with `messages` by counting, so a message with nothing to send still gets an entry here.
+        """
+        return written_messages(messages, cls._dialect())
 
     @classmethod
     def _system_messages(cls, blocks: list[SystemContentBlock]) -> list[Json]:

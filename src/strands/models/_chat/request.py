@@ -1,9 +1,8 @@
 """Builds the messages and tools of a Chat Completions request."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from .content import Block, Converters, Json, dump, flatten, is_remote, result_parts, text_part, to_part
@@ -24,8 +23,6 @@ class Dialect:
     sends_reasoning: bool = False
     # Tool messages take only text, so their media go into a user message that follows them.
     moves_media: bool = False
-    # Gets a cache point and the messages before it, latest first. Without it, cache points are left out.
-    mark: Callable[[Block, Iterator[Json]], None] | None = None
 
 
 def parts_dialect(provider: str, converters: Converters, **differences: Any) -> Dialect:
@@ -77,47 +74,48 @@ def tool_choice_field(tool_choice: Mapping[Any, Any] | None) -> Json:
 
 def chat_messages(messages: Iterable[Block], dialect: Dialect, start: list[Json]) -> list[Json]:
     """Write a conversation after the system messages in `start`. Nothing in the result aliases `messages`."""
-    written = list(start)
-    for message in messages:
-        written += _convert(message, dialect, written)
-    return written
+    return start + without_empty(written_messages(messages, dialect))
 
 
-def _convert(message: Block, dialect: Dialect, earlier: list[Json]) -> list[Json]:
+def written_messages(messages: Iterable[Block], dialect: Dialect) -> list[Json]:
+    """Write a conversation. A message with no content or calls of its own leaves an entry that has only its role."""
+    return [written for message in messages for written in _convert(message, dialect)]
+
+
+def without_empty(written: list[Json]) -> list[Json]:
+    return [message for message in written if "content" in message or "tool_calls" in message]
+
+
+def _convert(message: Block, dialect: Dialect) -> list[Json]:
     """Results come first, whatever their place in the message: nothing may stand between calls and their results."""
     results: list[Json] = []
     media: list[Json] = []
     parts: list[Json] = []
     calls: list[Json] = []
-    blocks = message["content"]
-    for position, block in enumerate(blocks):
+    for block in message["content"]:
         if "toolUse" in block:
             calls.append(dialect.call(block["toolUse"]))
         elif "toolResult" in block:
             results.append(dialect.result(block["toolResult"]))
             if dialect.moves_media:
                 media += _take_media(results[-1])
-        elif "cachePoint" in block:
-            if dialect.mark:
-                # The moved media will stand behind the results still to come, and so behind this point.
-                settled = [] if any("toolResult" in later for later in blocks[position:]) else media
-                own = [{"content": parts}, {"content": settled}]
-                dialect.mark(block["cachePoint"], chain(own, reversed(results), reversed(earlier)))
         elif _is_sent(block, dialect):
             parts.append(dialect.part(block))
 
+    own: Json = {"role": message["role"]}
+    if (parts or calls) and (content := dialect.pack(message["role"], parts)) is not None:
+        own["content"] = content
+    if calls:
+        own["tool_calls"] = calls
     if media:
         results.append({"role": "user", "content": media})
-    if parts or calls:
-        fields = {"role": message["role"], "content": dialect.pack(message["role"], parts), "tool_calls": calls or None}
-        results.append({name: value for name, value in fields.items() if value is not None})
-    return results
+    return [*results, own]
 
 
 def _is_sent(block: Block, dialect: Dialect) -> bool:
     if "reasoningContent" in block:
         return dialect.sends_reasoning and bool(block["reasoningContent"].get("reasoningText", {}).get("text"))
-    return not is_remote(block, dialect.provider)
+    return "cachePoint" not in block and not is_remote(block, dialect.provider)
 
 
 def _take_media(result: Json) -> list[Json]:
