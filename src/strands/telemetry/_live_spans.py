@@ -1,9 +1,13 @@
-"""The spans of a run while someone listens. `_run_spans` loads this module only then."""
+"""The spans of a run while someone listens. `_run_spans` loads this module only then.
+
+Instrumentors wrap the methods of `Tracer`, so each call here gives its arguments by position or by keyword exactly as
+strands-agents does, and names its `parent_span`. A wrapper may return a stand-in for a span, which must be passed back.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from opentelemetry import baggage, context, trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -19,24 +23,37 @@ if TYPE_CHECKING:
 PAUSED = "strands.paused"
 
 _W3C = TraceContextTextMapPropagator()
+# Holds the span of the cycle while that is the innermost of our spans. `get_current_span` would hide a stand-in.
+_OPEN_CYCLE = context.create_key("strands-cycle")
+
+
+def _end_with_error(span: trace.Span, error: Exception) -> None:
+    get_tracer().end_span_with_error(span, str(error), error)
 
 
 class _Current:
     """A span that is current until `finish`."""
 
-    def __init__(self, span: trace.Span) -> None:
+    def __init__(self, span: trace.Span, *, is_cycle: bool = False) -> None:
         self.span = span
-        self._token = context.attach(trace.set_span_in_context(span))
+        inside = context.set_value(_OPEN_CYCLE, span if is_cycle else None, trace.set_span_in_context(span))
+        self._token = context.attach(inside)
 
-    def finish(self, error: BaseException | None, succeed: Callable[[trace.Span], None]) -> None:
-        """End the span as its error asks, or with `succeed` if there was none."""
+    def finish(
+        self,
+        error: BaseException | None,
+        succeed: Callable[[trace.Span], None],
+        fail: Callable[[trace.Span, Exception], None] = _end_with_error,
+    ) -> None:
+        """End the span with `fail` if there is an error. A pause is no failure, and a cancel is neither outcome."""
         context.detach(self._token)
         if error is None:
             succeed(self.span)
         elif _is_pause(error):
-            get_tracer().close(self.span, {PAUSED: True})
+            self.span.set_attribute(PAUSED, True)
+            succeed(self.span)
         elif isinstance(error, Exception):
-            get_tracer().close(self.span, {}, error)
+            fail(self.span, error)
         else:
             get_tracer().end_span_with_cancellation(self.span, error)
 
@@ -69,7 +86,11 @@ class RunSpans:
         self.end_cycle(None, None, error)
         if result is not None and result.stop_reason == "interrupt":
             _mark_paused(self._run.span, result.interrupts or ())
-        self._run.finish(error, lambda span: self._tracer.end_agent_span(span, result))
+        self._run.finish(
+            error,
+            succeed=lambda span: self._tracer.end_agent_span(span=span, response=result),
+            fail=lambda span, failure: self._tracer.end_agent_span(span=span, error=failure),
+        )
         context.detach(self._baggage_token)
 
     def start_cycle(self, invocation_state: dict[str, Any]) -> None:
@@ -77,9 +98,14 @@ class RunSpans:
         cycle_id = invocation_state.get("event_loop_cycle_id")
         ids = {"event_loop_cycle_id": cycle_id, "event_loop_parent_cycle_id": self._previous_cycle_id}
         self._previous_cycle_id = cycle_id
-        span = self._tracer.start_event_loop_cycle_span(ids, self._agent.messages, self._run.span, self._custom)
+        span = self._tracer.start_event_loop_cycle_span(
+            invocation_state=ids,
+            messages=self._agent.messages,
+            parent_span=self._run.span,
+            custom_trace_attributes=self._custom,
+        )
         invocation_state["event_loop_cycle_span"] = span
-        self._cycle = _Current(span)
+        self._cycle = _Current(span, is_cycle=True)
 
     def end_cycle(
         self,
@@ -89,24 +115,37 @@ class RunSpans:
     ) -> None:
         """End the open cycle, if there is one."""
         self.end_model(None, error)
-        cycle, self._cycle = self._cycle, None
+        cycle = self._cycle
+        self._cycle = None
         if tool_result_message and not message:  # A resume: the calls were made in the cycle that paused.
             message = next((said for said in reversed(self._agent.messages) if said["role"] == "assistant"), None)
         if cycle:
-            cycle.finish(error, lambda span: self._tracer.end_event_loop_cycle_span(span, message, tool_result_message))
+            cycle.finish(error, lambda span: self._close_cycle(span, message, tool_result_message))
+
+    def _close_cycle(self, span: trace.Span, message: Message | None, results: Message | None) -> None:
+        if results is None:
+            self._tracer.end_event_loop_cycle_span(span, message)
+        else:
+            self._tracer.end_event_loop_cycle_span(span=span, message=message, tool_result_message=results)
 
     def start_model(
         self, model: Any, messages: Messages, system_prompt: str | None, system_prompt_content: list[Any] | None
     ) -> None:
         """Open one attempt at a model call."""
         span = self._tracer.start_model_invoke_span(
-            messages, None, _model_id(model), self._custom, system_prompt, system_prompt_content
+            messages=messages,
+            parent_span=self._cycle.span if self._cycle else None,
+            model_id=_model_id(model),
+            custom_trace_attributes=self._custom,
+            system_prompt=system_prompt,
+            system_prompt_content=system_prompt_content,
         )
         self._model = _Current(span)
 
     def end_model(self, stop: Mapping[str, Any] | None = None, error: BaseException | None = None) -> None:
         """End the open model call, if there is one. `stop` is its `ModelStopReason` event."""
-        call, self._model = self._model, None
+        call = self._model
+        self._model = None
         if call:
             call.finish(error, lambda span: self._close_model(span, stop))
 
@@ -121,14 +160,14 @@ class RunSpans:
         agent = self._agent
         specs = agent.tool_registry.get_all_tools_config()
         return self._tracer.start_agent_span(
-            messages,
-            agent.name,
-            _model_id(agent.model),
-            list(specs),
-            self._custom,
-            specs,
-            agent.system_prompt,
-            agent.system_prompt_content,
+            messages=messages,
+            agent_name=agent.name,
+            model_id=_model_id(agent.model),
+            tools=list(specs),
+            custom_trace_attributes=self._custom,
+            tools_config=specs,
+            system_prompt=agent.system_prompt,
+            system_prompt_content=agent.system_prompt_content,
         )
 
 
@@ -136,7 +175,8 @@ class TeamSpan:
     """The span of one call of a Graph or Swarm."""
 
     def __init__(self, team: Any, kind: str, resumed_from: str | None) -> None:
-        self._call = _Current(get_tracer().start_multiagent_span(team.state.task, kind, team.trace_attributes))
+        custom = team.trace_attributes
+        self._call = _Current(get_tracer().start_multiagent_span(team.state.task, kind, custom_trace_attributes=custom))
         self.traceparent = _traceparent(self._call.span)
         if resumed_from:
             _link_to_pause(self._call.span, resumed_from)
@@ -152,7 +192,9 @@ class ToolSpan:
     """The span of one tool call, current while its hooks and body run."""
 
     def __init__(self, agent: Any, tool_use: ToolUse, tool: AgentTool | None) -> None:
-        span = get_tracer().start_tool_call_span(tool_use, None, getattr(agent, "trace_attributes", None))
+        cycle = cast("trace.Span | None", context.get_value(_OPEN_CYCLE))
+        custom = getattr(agent, "trace_attributes", None)
+        span = get_tracer().start_tool_call_span(tool_use, cycle, custom_trace_attributes=custom)
         if tool is not None and span.is_recording():
             spec = tool.tool_spec
             span.set_attribute("gen_ai.tool.description", spec.get("description") or "")
@@ -174,11 +216,14 @@ class ToolSpan:
         if cancelled or self._was_cut_short(result):
             self._call.span.set_attribute("strands.tool.cancelled", True)
         if paused:
-            self._call.finish(None, lambda span: tracer.close(span, {PAUSED: True}))
-        elif error is None or (isinstance(error, Exception) and not _is_pause(error)):
-            self._call.finish(None, lambda span: tracer.end_tool_call_span(span, result, error))
-        else:
-            self._call.finish(error, lambda span: span.end())
+            self._call.span.set_attribute(PAUSED, True)
+            result = None
+            error = None
+        self._call.finish(
+            error,
+            succeed=lambda span: tracer.end_tool_call_span(span, result, error=None),
+            fail=lambda span, failure: tracer.end_tool_call_span(span, result, error=failure),
+        )
 
     def _was_cut_short(self, result: Mapping[str, Any] | None) -> bool:
         if result is None or result.get("status") != "error":
@@ -193,7 +238,8 @@ def _traceparent(span: trace.Span) -> str:
 
 
 def _mark_paused(span: trace.Span, questions: Sequence[Any]) -> None:
-    ids, names = [question.id for question in questions], [question.name for question in questions]
+    ids = [question.id for question in questions]
+    names = [question.name for question in questions]
     span.set_attributes({PAUSED: True, "strands.interrupt.ids": ids, "strands.interrupt.names": names})
 
 

@@ -1,4 +1,4 @@
-"""All that the loop knows of tracing. With no provider installed, its functions return None at once.
+"""All that the loop knows of tracing. While nobody listens, its functions return None at once.
 
 A start and its end must be called in the same `contextvars.Context`, properly nested.
 """

@@ -10,7 +10,19 @@ _METER_NAMED = "OTEL_PYTHON_METER_PROVIDER" in os.environ
 
 
 def tracing_on() -> bool:
-    """Tell whether a global tracer provider is installed."""
+    """Tell whether anyone listens to spans: a global tracer provider, or a wrapper on a method of `Tracer`."""
+    return _has_tracer_provider() or _has_tracer_wrapper()
+
+
+def _has_tracer_wrapper() -> bool:
+    # Braintrust, for one, builds its own spans from the calls that it wraps, and installs no provider.
+    module = loaded("strands.telemetry.tracer")
+    # Another thread may still be importing the module, and then nobody has wrapped anything yet.
+    own_methods = getattr(module, "_OWN_METHODS", {})
+    return any(vars(owner).get(name) is not method for (owner, name), method in own_methods.items())
+
+
+def _has_tracer_provider() -> bool:
     api = loaded("opentelemetry.trace")
     # Should a release rename this variable, the answer is yes, which costs time and loses nothing.
     return _TRACER_NAMED or (api is not None and getattr(api, "_TRACER_PROVIDER", True) is not None)

@@ -212,6 +212,10 @@ class Tracer(MemorySpans):
         return totals | self._write.usage(dict.fromkeys(self._write.cache_keys, 0) | usage)
 
 
+# The span methods as they are defined here. One that is later found to differ has been wrapped by an instrumentor.
+_OWN_METHODS = {(Tracer, name): method for name, method in vars(Tracer).items() if name.startswith(("start_", "end_"))}
+
+
 @functools.cache
 def get_tracer() -> Tracer:
     """The tracer that agents share."""
