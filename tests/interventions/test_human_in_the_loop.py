@@ -41,6 +41,16 @@ def test_trust_covers_later_calls_and_never_overrules_a_no(shop):
     assert shop.paid == [1, 3]
 
 
+@pytest.mark.parametrize("damaged", [["pay", 3], ["pay", None], ["pay", ["pay"]], "pay", {"pay": True}, True])
+def test_a_damaged_list_of_trusted_tools_trusts_nothing_until_it_is_written_anew(shop, damaged):
+    gate = HumanInTheLoop(enable_trust=True)
+    agent = shop.agent(interventions=[gate], state={"hitl:trusted_tools": damaged})
+    paused = agent("go")
+    assert (paused.stop_reason, shop.paid) == ("interrupt", [])
+    shop.answer(agent, paused, "trust")
+    assert agent.state.get("hitl:trusted_tools") == ["pay"]
+
+
 def test_a_no_holds_after_a_restart_in_which_the_classifier_relents(shop, tmp_path):
     def build(risky):
         gate = HumanInTheLoop(classifier=lambda event: ClassifierResult(risky))

@@ -44,6 +44,7 @@ class HumanInTheLoop(InterventionHandler):
         allowed_tools: Names that run unasked, or "*". "!name" is always asked about.
         classifier: Picks among the other calls. True uses the agent's `aux_model`.
         enable_trust: An answer that `evaluate_trust` accepts ("t" or "trust") also approves the tool's later calls.
+        evaluate_trust: Accepts an answer as trust in the tool.
         evaluate: Accepts an answer for this call (True, "y" or "yes").
         ask: A function that gets the answer, or "stdio" for the terminal.
     """
@@ -95,7 +96,8 @@ class HumanInTheLoop(InterventionHandler):
 
     async def _prompt_for(self, event: BeforeToolCallEvent) -> Any:
         """Word the question, or give None if the call needs none."""
-        (_, name), concern = tool_names(event), None
+        _, name = tool_names(event)
+        concern = None
         if not self._always_asks(event):
             if self._allowed & {"*", name} or (self._trusts and name in _trusted(event)):
                 return None
@@ -113,7 +115,8 @@ class HumanInTheLoop(InterventionHandler):
         if self._classify is None:
             return ClassifierResult(True)
         # A call that was let through may still pause further on, and then comes past here again.
-        call, content = call_identity(event), repr(event.tool_use)
+        call = call_identity(event)
+        content = repr(event.tool_use)
         if call is not None and self._cleared.get(call) == content:
             return ClassifierResult(False)
         try:
@@ -140,8 +143,14 @@ def _says_trust(answer: Any) -> bool:
 
 
 def _trusted(event: BeforeToolCallEvent) -> list[str]:
+    """Give the tools that a person has trusted. No part of a damaged value can be relied on, so it trusts none."""
     names = event.agent.state.get(_TRUSTED)
-    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+    if names is None:
+        return []
+    if isinstance(names, list) and all(isinstance(name, str) for name in names):
+        return names
+    logger.warning("the agent's state has no list of tool names under %r, so no tool is trusted", _TRUSTED)
+    return []
 
 
 def _printable(text: str) -> str:
