@@ -4,6 +4,7 @@ import pytest
 
 from strands import storage as key_value
 from strands import tool
+from strands.types.exceptions import StorageError
 from strands.vended_plugins.context_offloader import ContextOffloader, FileStorage, InMemoryStorage
 from tests.context.support import QueueModel, build, call, results, text
 
@@ -91,6 +92,24 @@ def test_a_result_that_cannot_be_stored_stays_whole(tmp_path):
     (tmp_path / "taken").write_text("")
     agent, _ = run(call("report"), storage=FileStorage(str(tmp_path / "taken")))
     assert results(agent.messages)[0]["content"] == ITEMS
+
+
+@pytest.mark.parametrize("target", ["../outside.json", "inside.json", "missing.json"])
+async def test_a_symlink_in_place_of_the_metadata_file_is_refused(tmp_path, target):
+    folder = tmp_path / "artifacts"
+    opened_earlier = FileStorage(str(folder))
+    name = await opened_earlier.store("key", b"data")
+    for victim in (tmp_path / "outside.json", folder / "inside.json"):
+        victim.write_text("{}")
+    (folder / ".metadata.json").symlink_to(target)
+
+    with pytest.raises(StorageError, match="is a symlink"):
+        FileStorage(str(folder))
+    with pytest.raises(StorageError, match="is a symlink"):
+        await opened_earlier.store("key", b"data", "text/html")
+    with pytest.raises(StorageError, match="is a symlink"):
+        await opened_earlier.retrieve(name)
+    assert (tmp_path / "outside.json").read_text() == (folder / "inside.json").read_text() == "{}"
 
 
 async def test_files_keep_their_type_for_another_process(tmp_path):

@@ -12,6 +12,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ..._base.bridge import run_in_thread, run_to_completion
+from ...sandbox.not_a_sandbox_local_environment import NotASandboxLocalEnvironment
 from ...storage._aws import aws_client
 from ...storage._s3_claim import error_code
 from ...storage.local_file_storage import LocalFileStorage
@@ -70,18 +71,28 @@ class FileStorage:
     """Keeps content as plain files, which the agent's other tools can read. A reference is a file's name.
 
     A suffix tells the type. The few types that theirs would not are listed in `.metadata.json`.
+
+    Args:
+        artifact_dir: The folder, which is made at the first write.
+        sandbox: Where the folder is. By default, the offloader uses its agent's sandbox.
+
+    Raises:
+        StorageError: `.metadata.json` is a symlink.
     """
 
     def __init__(self, artifact_dir: str = "./artifacts", *, sandbox: Sandbox | None = None) -> None:
         self._folder = os.fspath(artifact_dir)
         self._sandbox = sandbox
+        self._on_this_machine = sandbox is None or isinstance(sandbox, NotASandboxLocalEnvironment)
         self._files = LocalFileStorage(self._folder, sandbox=sandbox)
+        self._refuse_linked_table()
 
     def for_sandbox(self, sandbox: Sandbox) -> FileStorage:
         """Give a storage of the same folder inside the sandbox, unless this one was given its own."""
         return FileStorage(self._folder, sandbox=sandbox) if self._sandbox is None else self
 
     async def store(self, key: str, content: bytes, content_type: str = "text/plain") -> str:
+        self._refuse_linked_table()
         suffix = "txt" if content_type == "text/plain" else _harmless(content_type.rpartition("/")[2])
         name = f"{_fresh_name(key)}.{suffix}"
         if _type_by_suffix(name) != content_type:
@@ -96,11 +107,18 @@ class FileStorage:
         folder, name = os.path.split(reference)
         inside = not folder or os.path.abspath(folder) == os.path.abspath(self._folder)
         if inside and re.fullmatch(r"\w[\w.-]*", name):
+            self._refuse_linked_table()
             with suppress(StorageError):
                 files = [each for each in await self._files.list(name) if name in (each, posixpath.splitext(each)[0])]
                 if files and (content := await self._files.read(files[0])) is not None:
                     return content, (await self._listed_types()).get(files[0]) or _type_by_suffix(files[0])
         raise not_found(reference)
+
+    def _refuse_linked_table(self) -> None:
+        """Whoever can write in the folder could otherwise have us read or overwrite a file of their choice."""
+        path = os.path.join(self._folder, _TYPE_TABLE)
+        if self._on_this_machine and os.path.islink(path):
+            raise StorageError(f"{path} is a symlink. Remove it, or choose another artifact_dir.")
 
     async def _listed_types(self) -> dict[str, str]:
         with suppress(ValueError):
