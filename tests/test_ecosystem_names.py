@@ -13,6 +13,7 @@ from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import InMemoryStorage
 from strands.testing import ScriptedModel, tool_call
 from strands.tools import ToolProvider
+from strands.tools._tool_helpers import generate_missing_tool_result_content
 from strands.tools.decorator import DecoratedFunctionTool, FunctionToolMetadata
 from strands.tools.mcp import MCPAgentTool, MCPClient
 from strands.types._events import ToolInterruptEvent, ToolResultEvent, ToolStreamEvent
@@ -152,3 +153,11 @@ def test_dapr_validates_ids():
     assert validate("s1", Identifier.SESSION) == "s1"
     with pytest.raises(ValueError):
         validate("a/b", Identifier.AGENT)
+
+
+def test_ai_functions_closes_calls_that_have_no_result():
+    blocks = generate_missing_tool_result_content(["c1", "c2"])
+    assert [(block["toolResult"]["toolUseId"], block["toolResult"]["status"]) for block in blocks] == [
+        ("c1", "error"),
+        ("c2", "error"),
+    ]

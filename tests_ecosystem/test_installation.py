@@ -16,6 +16,7 @@ PACKAGES = [
     "openinference-instrumentation-strands-agents",
     "strands-agents-evals",
     "strands-agents-tools",
+    "strands-ai-functions",
     "temporalio-strands-agents",
 ]
 
