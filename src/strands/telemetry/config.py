@@ -14,6 +14,7 @@ from opentelemetry.sdk.trace import export as span_export
 
 from .._base import product
 from .._base.extras import needs_extra
+from .._base.overrides import ChecksOverrides
 
 BaggageKeyPredicate = Callable[[str], bool]
 BaggageKeyPredicates = BaggageKeyPredicate | Sequence[BaggageKeyPredicate]
@@ -25,7 +26,7 @@ def get_otel_resource() -> Resource:
     return Resource.create({SERVICE_NAME: service, SERVICE_VERSION: product.version()})
 
 
-class StrandsTelemetry:
+class StrandsTelemetry(ChecksOverrides):
     """Installs the global providers and adds exporters to them. Each `setup_*` method returns `self`.
 
     Args:

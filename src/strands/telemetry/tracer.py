@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from opentelemetry import trace as trace_api
 from opentelemetry.trace import Span, SpanKind
 
+from .._base.overrides import ChecksOverrides
 from ._conventions import OUTPUT
 from ._json import JSONEncoder as JSONEncoder
 from ._json import serialize as serialize
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from ..types.tools import ToolResult, ToolUse
 
 
-class Tracer(MemorySpans):
+class Tracer(ChecksOverrides, MemorySpans):
     """Writes spans to the global tracer provider, in the style that the environment asked for when it was built."""
 
     def __init__(self) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin, get_type_hints
 
+from .._base.overrides import ChecksOverrides
 from ..types.tools import ToolContext, ToolSpec, ToolUse
 from ._docstring import parameter_descriptions, tool_description
 from ._plain_input import Parameter, PlainInput
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 
-class FunctionToolMetadata:
+class FunctionToolMetadata(ChecksOverrides):
     """A function's signature and docstring, seen as a tool's.
 
     The model never sees `self`, `cls`, `agent`, `*args`, `**kwargs` or the parameter named by `context_param`.

@@ -12,6 +12,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from ..._base.bridge import run_in_thread, run_to_completion
+from ..._base.overrides import ChecksOverrides
 from ...sandbox.not_a_sandbox_local_environment import NotASandboxLocalEnvironment
 from ...storage._aws import aws_client
 from ...storage._s3_claim import error_code
@@ -67,7 +68,7 @@ class InMemoryStorage:
         self._held.clear()
 
 
-class FileStorage:
+class FileStorage(ChecksOverrides):
     """Keeps content as plain files, which the agent's other tools can read. A reference is a file's name.
 
     A suffix tells the type. The few types that theirs would not are listed in `.metadata.json`.
