@@ -22,6 +22,7 @@ from ._anthropic.headers import TURN_SCOPED_SYSTEM_BETA as TURN_SCOPED_SYSTEM_BE
 from ._anthropic.request import build_request
 from ._cache_points import check_cache_config
 from ._chat.content import Json
+from ._ignored import review_settings
 from ._model_info import (
     ModelCapabilities,
     ModelInfo,
@@ -32,7 +33,6 @@ from ._model_info import (
 from ._outgoing import adapt_messages, outgoing_message
 from ._structured import ask_for_output
 from ._summarize import SummarizeResult, add_usage
-from ._validation import validate_config_keys, warn_on_deprecated_cache_tools
 from .model import BaseModelConfig, CacheConfig, CacheToolsConfig, Model, T
 
 with needs_extra("anthropic"):
@@ -236,8 +236,7 @@ class AnthropicModel(Model):
 
     def _configure(self, changes: Mapping[str, Any]) -> None:
         """If the outcome is refused, no setting changes."""
-        validate_config_keys(changes, self.AnthropicConfig)
-        warn_on_deprecated_cache_tools(changes)
+        review_settings(changes, self.AnthropicConfig)
         config = {**self.config, **changes}
         check_cache_config(config)
         if any("input_schema" in tool for tool in config.get("anthropic_tools") or ()):

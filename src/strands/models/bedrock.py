@@ -30,10 +30,10 @@ from ._bedrock.request import Request, base_request, with_additional_args, with_
 from ._bedrock.response import ended_by_content_filter, tagged_as_claude, whole_response_chunks, with_redactions
 from ._blocking.line import Line
 from ._blocking.pump import pumped
+from ._ignored import review_settings
 from ._model_info import ModelInfo, resolve_config_metadata, resolve_max_tokens
 from ._native_output import OutputMechanisms
 from ._structured import ask_for_output
-from ._validation import validate_config_keys, warn_on_deprecated_cache_tools
 from .model import Model
 
 if TYPE_CHECKING:
@@ -93,8 +93,7 @@ class BedrockModel(Model):
 
     def update_config(self, **model_config: Unpack[settings.BedrockConfig]) -> None:  # type: ignore[override]
         """Change some settings. If the outcome is refused, none changes."""
-        validate_config_keys(model_config, self.BedrockConfig)
-        warn_on_deprecated_cache_tools(model_config)
+        review_settings(model_config, self.BedrockConfig)
         settings.check_config({**self.config, **model_config})
         self.config.update(model_config)
 

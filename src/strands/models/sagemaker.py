@@ -29,7 +29,7 @@ from ._chat.output import T, from_text
 from ._chat.request import function_tools, text_result
 from ._chat.steps import field
 from ._chat.translator import Habits, as_chunk
-from ._validation import validate_config_keys, warn_on_cache_config_not_supported
+from ._ignored import review_settings, warn_of_ignored
 from .model import BaseModelConfig, CacheConfig
 
 _TARGETS = {
@@ -116,7 +116,7 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
         boto_client_config: "BotocoreConfig | None" = None,
     ) -> None:
         super().__init__(endpoint_config)
-        validate_config_keys(payload_config, self.SageMakerAIPayloadSchema)
+        review_settings(payload_config, self.SageMakerAIPayloadSchema)
         self.payload_config: dict[str, Any] = {"stream": True, "tool_results_as_user_messages": False, **payload_config}
 
         region = self.config.get("region_name") or os.environ.get("AWS_REGION") or "us-west-2"
@@ -148,7 +148,7 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
         **kwargs: Any,
     ) -> Json:
         """Give the keywords for boto3's `invoke_endpoint`."""
-        warn_on_cache_config_not_supported(self.config.get("cache_config"), self._label)
+        warn_of_ignored(self._label, cache_config=self.config.get("cache_config"))
         if "endpoint_name" not in self.config:
             raise KeyError("SageMakerAIModel has no endpoint_name. Put one in endpoint_config.")
         return {

@@ -1,11 +1,54 @@
-"""The boto3 clients of storages and their search strategies."""
+"""The boto3 sessions and clients that this package builds for itself."""
 
+import contextlib
+import os
 import threading
 from typing import Any
 
 from .._base.product import user_agent_extra
 
 _building = threading.Lock()  # A client is safe to share between threads, but the session that builds it is not.
+
+# The loaders of botocore's service descriptions, by the folders that they search.
+_loaders: dict[tuple[str, ...], Any] = {}
+
+
+def _unlock_in_child() -> None:
+    """The thread that held the lock during a fork does not exist in the child, and would never release it."""
+    global _building
+    _building = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_in_child)
+
+
+def share_descriptions(session: Any) -> Any:
+    """Let a new session use the service descriptions that earlier ones have read, and give it back.
+
+    Reading them is most of the cost of a first client. They are static files of botocore: the session still finds
+    its own credentials, profile and region, and its clients open their own connections.
+    """
+    # Without these attributes, as on a test double, the session just reads the files itself.
+    with contextlib.suppress(AttributeError, TypeError):
+        core = session._session  # noqa: SLF001 - boto3 has no public way to its botocore session
+        own = core.get_component("data_loader")
+        if folders := tuple(own.search_paths):
+            core.register_component("data_loader", _loaders.setdefault(folders, own))
+    return session
+
+
+def new_session(region: str | None) -> Any:
+    import boto3
+
+    return share_descriptions(boto3.Session(region_name=region))
+
+
+def refuse_beside_client(client: Any, **arguments: Any) -> None:
+    """Raise `ValueError` if a ready client comes with arguments that serve only to build one."""
+    given = [name for name, value in arguments.items() if value is not None]
+    if client is not None and given:
+        raise ValueError(f"A ready client cannot be combined with {', '.join(given)}. Build the client with that.")
 
 
 def aws_client(session: Any, service: str, config: Any, **options: Any) -> Any:
@@ -20,21 +63,19 @@ def aws_client(session: Any, service: str, config: Any, **options: Any) -> Any:
 
 
 class Connection:
-    """Builds one client, on first use."""
+    """Builds one client on first use, unless it is given a ready one."""
 
-    def __init__(self, service: str, session: Any, region: str | None, config: Any) -> None:
+    def __init__(self, service: str, session: Any, region: str | None, config: Any, client: Any = None) -> None:
         self.session = session
-        self.region = region
+        self.region = region if client is None else client.meta.region_name
         self._service = service
         self._config = config
         self._lock = threading.Lock()
-        self._client: Any = None
+        self._client = client
 
     def client(self) -> Any:
         with self._lock:
             if self._client is None:
-                import boto3
-
-                session = self.session or boto3.Session(region_name=self.region)
+                session = self.session or new_session(self.region)
                 self._client = aws_client(session, self._service, self._config)
             return self._client
