@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from ._base.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from . import agent, models, storage, telemetry, types
+    from . import agent, decisions, models, storage, telemetry, types
     from .agent.agent import Agent
     from .agent.base import AgentBase
     from .agent.invocation_context import InvocationContext, InvocationContextUsage, ModelUsage
+    from .decisions import DecisionModel, LLMDecisionModel, Uncertain
     from .interventions import InterventionHandler
     from .plugins import MultiAgentPlugin, Plugin
     from .retry import ConstantBackoff, ExponentialBackoff, LinearBackoff, ModelRetryStrategy
@@ -25,10 +26,12 @@ __all__ = [
     "AgentBase",
     "AgentSkills",
     "ConstantBackoff",
+    "DecisionModel",
     "ExponentialBackoff",
     "InterventionHandler",
     "InvocationContext",
     "InvocationContextUsage",
+    "LLMDecisionModel",
     "LinearBackoff",
     "LocalAgent",
     "ModelRetryStrategy",
@@ -43,7 +46,9 @@ __all__ = [
     "Skill",
     "Snapshot",
     "ToolContext",
+    "Uncertain",
     "agent",
+    "decisions",
     "models",
     "storage",
     "telemetry",
@@ -57,6 +62,7 @@ __getattr__ = lazy_exports(
         ".agent.agent": ["Agent"],
         ".agent.base": ["AgentBase"],
         ".agent.invocation_context": ["InvocationContext", "InvocationContextUsage", "ModelUsage"],
+        ".decisions": ["DecisionModel", "LLMDecisionModel", "Uncertain"],
         ".interventions": ["InterventionHandler"],
         ".plugins": ["MultiAgentPlugin", "Plugin"],
         ".retry": ["ConstantBackoff", "ExponentialBackoff", "LinearBackoff", "ModelRetryStrategy"],

@@ -9,11 +9,13 @@ from .._base.replay import load
 from .._history.manager import ConversationManager, NullConversationManager
 from ..hooks.registry import HookRegistry
 from ..models.model import Model
+from ..plugins.plugin import Plugin
 from ..retry.model_retry_strategy import ModelRetryStrategy
 from .conversation_manager.sliding_window_conversation_manager import SlidingWindowConversationManager
 from .state import AgentState
 
 if TYPE_CHECKING:
+    from ..models.routing import ModelRouter
     from ..sandbox.base import Sandbox
 
 
@@ -47,6 +49,14 @@ def model_from(value: Any) -> Model:
         return value  # type: ignore[no-any-return]
     bedrock = load("strands.agent.agent").BedrockModel  # Users' tests patch it there.
     return bedrock(model_id=value) if value else bedrock()  # type: ignore[no-any-return]
+
+
+def router_from(value: Any) -> ModelRouter | None:
+    if not isinstance(value, Plugin):  # A router is a plugin, so an ordinary model never loads the routing package.
+        return None
+    from ..models.routing import ModelRouter
+
+    return value if isinstance(value, ModelRouter) else None
 
 
 def aux_model_from(value: Any) -> Model | None:

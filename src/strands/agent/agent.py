@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from ..interventions import InterventionHandler
     from ..memory import MemoryManager
     from ..models.model import Model
+    from ..models.routing import ModelRouter
     from ..plugins import Plugin
     from ..retry import ModelRetryStrategy
     from ..sandbox.base import Sandbox
@@ -71,7 +72,7 @@ class Agent(AgentBase):
     """Alternates between a model and its tools until the model has an answer, or someone has a question.
 
     Args:
-        model: A `Model`, a Bedrock model id, or None for Bedrock's default.
+        model: A `Model`, a `ModelRouter`, a Bedrock model id, or None for Bedrock's default.
         tools: Tools, tool providers, agents, modules, paths, or lists of these.
         callback_handler: Gets each stream event as keyword arguments. It prints by default; None is silent.
         record_direct_tool_call: Whether `agent.tool.name(...)` is written into the history.
@@ -90,7 +91,7 @@ class Agent(AgentBase):
 
     def __init__(
         self,
-        model: Model | str | None = None,
+        model: Model | str | ModelRouter | None = None,
         messages: Messages | None = None,
         tools: list[Any] | None = None,
         system_prompt: str | list[SystemContentBlock] | None = None,
@@ -128,7 +129,8 @@ class Agent(AgentBase):
         self.agent_id = validate(agent_id or "default", Identifier.AGENT)
         self.name = name or "Strands Agents"
         self.description = description
-        self.model = assembly.model_from(model)
+        self._model_router = assembly.router_from(model)
+        self.model = assembly.model_from(model) if self._model_router is None else self._model_router.default_model
         self.messages = [] if messages is None else messages
         self._system_prompt_content = split_system_prompt(system_prompt)[1]  # A subclass may shadow the property.
         self.state = assembly.state_from(state)
@@ -200,7 +202,7 @@ class Agent(AgentBase):
             from ..memory import resolve_memory_manager
 
             self.memory_manager = resolve_memory_manager(memory)
-        for plugin in (self._context_manager, *plugins, self.memory_manager):
+        for plugin in (self._model_router, self._context_manager, *plugins, self.memory_manager):
             if plugin is not None:
                 self._plugin_registry.add_and_init(plugin)
 

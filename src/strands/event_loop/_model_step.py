@@ -65,10 +65,11 @@ async def after_reply(loop: Loop, reason: StopReason, message: Message) -> Step:
 
 
 async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
-    attempt = unnamed = 0
+    attempt = 1
+    unnamed = 0
+    is_retry = False
     while True:
-        attempt += 1
-        if attempt > 1 and loop.run.signal.is_set():
+        if is_retry and loop.run.signal.is_set():
             return _noted(
                 ModelStopReason("cancelled", MessageAssembler().cancelled().message, no_usage(), {"latencyMs": 0}), []
             )
@@ -76,8 +77,11 @@ async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
         if stop is not None:
             return stop
         reply = await _attempt(loop, tokens, attempt)
-        if reply is None:
+        is_retry = True
+        if isinstance(reply, int):
+            attempt = reply
             continue
+        attempt += 1
         if reply[0] != "tool_use" or calls_in(reply[1]):
             return reply
         unnamed += 1
@@ -121,27 +125,30 @@ async def _denied(loop: Loop, text: str) -> Message:
     return message
 
 
-async def _attempt(loop: Loop, tokens: int | None, attempt: int) -> tuple[StopReason, Message] | None:
-    """Give the reply, or None if a hook wants the call made again."""
+async def _attempt(loop: Loop, tokens: int | None, attempt: int) -> tuple[StopReason, Message] | int:
+    """Give the reply, or the number of the next attempt if a hook wants the call made again."""
     assert loop.trace is not None
     call, trace = ModelCall(loop, tokens), Trace("stream_messages", loop.trace.id)
     try:
         reply = _noted(await call.send(), call.malformed)
     except Exception as error:
-        if await _after(loop, None, error, attempt):
-            return None
+        if next_attempt := await _after(loop, None, error, attempt):
+            return next_attempt
         raise
-    if await _after(loop, reply, None, attempt) and reply[0] != "cancelled":
-        return None
+    if (next_attempt := await _after(loop, reply, None, attempt)) and reply[0] != "cancelled":
+        return next_attempt
     trace.message = reply[1]
     trace.end()
     loop.trace.children.append(trace)
     return reply
 
 
-async def _after(loop: Loop, reply: tuple[StopReason, Message] | None, error: Exception | None, attempt: int) -> bool:
+async def _after(
+    loop: Loop, reply: tuple[StopReason, Message] | None, error: Exception | None, attempt: int
+) -> int | None:
+    """Run the hooks, and give the number of the next attempt if they want one."""
     if error is None and not loop.run.listens(AfterModelCallEvent):
-        return False
+        return None
     response = reply and AfterModelCallEvent.ModelStopResponse(reply[1], reply[0])
     event = AfterModelCallEvent(
         loop.agent, loop.invocation_state, response, error, False, attempt, invocation_context=loop.context
@@ -149,7 +156,7 @@ async def _after(loop: Loop, reply: tuple[StopReason, Message] | None, error: Ex
     await loop.run.fire(event)
     if event.retry and event.waited is not None and loop.emit is not None and not loop.run.signal.is_set():
         await loop.emit({**loop.invocation_state, "event_loop_throttled_delay": event.waited})
-    return event.retry
+    return event._next_attempt if event.retry else None  # noqa: SLF001
 
 
 def _noted(stop: ModelStopReason, malformed: list[str]) -> tuple[StopReason, Message]:

@@ -102,6 +102,14 @@ class AfterModelCallEvent(HookEvent):
         with contextlib.suppress(Stopped):
             await until_cancelled(asyncio.sleep(seconds), signal if isinstance(signal, CancelToken) else CancelToken())
 
+    def _restart_attempts(self) -> None:
+        """Have the retry count as attempt 1. A router calls this when it changes the model."""
+        self.__dict__["_restarted"] = True
+
+    @property
+    def _next_attempt(self) -> int:
+        return 1 if "_restarted" in self.__dict__ else self.attempt_count + 1
+
     @property
     def waited(self) -> float | None:
         """The seconds that `wait_before_retry` was given, if it was called."""
