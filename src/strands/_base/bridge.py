@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 from . import threads
+from .forks import call_variable
 from .replay import running_workflow
 from .waiting import call_on, running_loop
 
@@ -16,7 +17,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _short_lived_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("strands_sync_loop", default=None)
-_may_block = contextvars.ContextVar("strands_may_block", default=False)
+_may_block = call_variable("strands_may_block", False)
 
 
 def run_sync(start: Callable[[], Awaitable[T]]) -> T:

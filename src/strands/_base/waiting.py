@@ -2,14 +2,15 @@
 
 import asyncio
 import contextlib
-import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from .forks import process_lock
+
 # Guards a few statements at a time. One lock for all leaves the objects that use it free to be copied.
-_bookkeeping = threading.Lock()
+_bookkeeping = process_lock()
 
 _YEAR_2001 = 1e9
 

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
+from .._base.patching import is_unpatched
 from ..interrupt._pass import Pass, current_pass
 from ..interrupt._question import CascadedInterruptException
 from ..tools._call_body import PassedThroughEvent
 from ..tools._call_site import error_result
-from ..types._agent_result import AgentResult, texts_of
+from ..types._agent_result import AgentResult, texts_of, was_cut_off
 from ..types._events import AgentAsToolStreamEvent, ToolInterruptEvent, ToolResultEvent
 from ..types.tools import AgentTool, ToolGenerator, ToolResult, ToolSpec, ToolUse
 
@@ -94,7 +95,7 @@ class AgentAsTool(AgentTool):
 
     def result_for(self, call_id: str, result: AgentResult) -> ToolResult:
         who = f"Agent {self.tool_name!r}"
-        if result.stop_reason == "cancelled":
+        if was_cut_off(result):
             return error_result(call_id, f"{who} cancelled")
         if result.stop_reason.startswith("limit_"):
             return error_result(call_id, f"{who} stopped early ({result.stop_reason}), and its answer is incomplete")
@@ -137,6 +138,18 @@ class AgentAsTool(AgentTool):
         )
 
 
+def check_delegation(agent: Any) -> None:
+    """Refuse a delegation tool beside a model that keeps the history itself."""
+    if getattr(agent.model, "stateful", False) is not True:
+        return
+    for name, tool in agent.tool_registry.registry.items():
+        if getattr(tool, "delegate", False) is True:
+            raise ValueError(
+                f"{name!r} was made with delegate=True, which is not supported with stateful models: the turn would "
+                "end while the server still waits for the tool's result. Leave delegate out, or use another model."
+            )
+
+
 def users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
     if invocation_state.keys() <= _LOOP_KEYS:
         return {}
@@ -145,8 +158,4 @@ def users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
 
 def invokes_plainly(agent: Any) -> bool:
     """Tell whether `invoke_async` may stand in for a stream that nobody reads. A subclass would notice."""
-    return _is_ours(agent.invoke_async) and _is_ours(agent.stream_async)
-
-
-def _is_ours(method: Any) -> bool:
-    return str(getattr(method, "__module__", "")).startswith("strands.")
+    return is_unpatched(agent, "invoke_async") and is_unpatched(agent, "stream_async")

@@ -18,7 +18,7 @@ from ..interrupt._question import Halt, Interrupt
 from ..interrupt._state import InterruptState
 from ..telemetry._run_spans import start_run
 from ..tools._call_site import CallSite
-from ..types._agent_result import AgentResult, texts_of
+from ..types._agent_result import AgentResult, mark_stopped_itself, texts_of, was_cut_off
 from ..types._stored_output import rebuild_output
 from ..types.exceptions import ReplayError
 from ._emitting import emitter
@@ -203,6 +203,8 @@ class Invocation(Runnable[AgentResult]):
         fields = (stop.interrupts, stop.output, stop.checkpoint, request.context)
         request_state = request.invocation_state.get("request_state", {})
         result = AgentResult(stop.reason, stop.message, agent.event_loop_metrics, request_state, *fields)
+        if stop.reason == "cancelled" and not self.signal.is_set():
+            mark_stopped_itself(result)
         try:
             again = await self._wind_up(result)
         except BaseException:
@@ -283,6 +285,8 @@ class Invocation(Runnable[AgentResult]):
             "message": result.message,
             "output": output and json_form(output),
         }
+        if result.stop_reason == "cancelled" and not was_cut_off(result):
+            recorded["stopped_itself"] = True
         try:
             return {**recorded, "state": json_form(result.state)}
         except TypeError:
@@ -295,6 +299,8 @@ class Invocation(Runnable[AgentResult]):
             output = None if model is None or output is None else rebuild_output(model, output, recorded["message"])
             fields = (recorded["stop_reason"], json_form(recorded["message"]), self.host.event_loop_metrics)
             result = AgentResult(*fields, json_form(recorded["state"]), None, output, None, request.context)
+            if recorded.get("stopped_itself"):
+                mark_stopped_itself(result)
         for text in texts_of(result.message) if self._streaming else ():
             await hand_out({"data": text, "delta": {"text": text}})
         return result

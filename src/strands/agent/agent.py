@@ -16,6 +16,7 @@ from typing_extensions import Self
 from .._base.bridge import run_sync
 from .._base.codec import copy_tree
 from .._base.flow import Events
+from .._base.patching import is_unpatched
 from .._base.replay import load, unique_hex
 from .._identifier import Identifier, validate
 from ..event_loop._transcript import History
@@ -37,6 +38,7 @@ from ..types.agent import AgentInput, ConcurrentInvocationMode, Limits
 from ..types.content import Messages, SystemContentBlock, split_system_prompt
 from ..types.exceptions import SnapshotException
 from . import _assembly as assembly
+from ._as_tool import AgentAsTool, check_delegation
 from ._direct_call import call_directly
 from ._gate import Gate
 from ._invocation import Invocation
@@ -166,9 +168,11 @@ class Agent(AgentBase):
         self._model_state: dict[str, Any] = {}
         gate = Gate(ConcurrentInvocationMode(concurrent_invocation_mode))
         # Two underscores keep a name out of the way of subclasses that were written for 1.70.0.
-        self.__parts = Parts(gate, MiddlewareRegistry())
+        self._middleware_registry = MiddlewareRegistry()
+        self.__parts = Parts(gate, self._middleware_registry)
         self.__add_tools(tools or [])
         self.__add_extensions(hooks or [], interventions or [], plugins or [], memory_manager)
+        check_delegation(self)
         self.hooks.invoke_callbacks(AgentInitializedEvent(self))
 
     def __add_tools(self, tools: list[Any]) -> None:
@@ -257,7 +261,7 @@ class Agent(AgentBase):
     ) -> AgentResult:
         """The async form of calling the agent."""
         options = given_options(locals())
-        if getattr(self.stream_async, "__func__", None) is _OWN_STREAM:
+        if is_unpatched(self, "stream_async"):
             return await self.__invocation(options, streaming=False).call(prompt)
         event: Any = None
         # Whoever replaced it sees every call.
@@ -329,8 +333,6 @@ class Agent(AgentBase):
             preserve_context: Keep the history between calls. By default each starts from how the agent is now.
             delegate: Make its reply the calling agent's final answer.
         """
-        from ._as_tool import AgentAsTool
-
         if self._session_manager is not None and not preserve_context:
             raise ValueError(
                 "An agent with a session manager cannot be reset for each call: use preserve_context=True."
@@ -528,7 +530,6 @@ class Agent(AgentBase):
             self.tool_registry.cleanup()
 
 
-_OWN_STREAM = Agent.stream_async
 _LEFT_OUT = dict(Agent.__call__.__kwdefaults__ or {})  # An override is passed every option, and may count on that.
 
 if not TYPE_CHECKING:

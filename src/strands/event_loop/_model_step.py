@@ -73,11 +73,13 @@ async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
             return _noted(
                 ModelStopReason("cancelled", MessageAssembler().cancelled().message, no_usage(), {"latencyMs": 0}), []
             )
-        tokens, stop = await _before(loop)
-        if stop is not None:
-            return stop
-        reply = await _attempt(loop, tokens, attempt)
+        tokens, hindrance = await _before(loop)
+        if isinstance(hindrance, Stop):
+            return hindrance
+        reply = await (_attempt(loop, tokens, attempt) if hindrance is None else _deny(loop, hindrance, attempt))
         is_retry = True
+        if isinstance(reply, Stop):
+            return reply
         if isinstance(reply, int):
             attempt = reply
             continue
@@ -89,7 +91,8 @@ async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
             raise ValueError(f"The model stopped to use a tool but named no tool, {unnamed} times in a row.")
 
 
-async def _before(loop: Loop) -> tuple[int | None, Stop | None]:
+async def _before(loop: Loop) -> tuple[int | None, Stop | str | None]:
+    """Run the hooks. Give the size of the request, and the pause or the denial that keeps it from being sent."""
     run = loop.run
     _list_tools(loop)
     hooked = run.listens(BeforeModelCallEvent)
@@ -105,8 +108,7 @@ async def _before(loop: Loop) -> tuple[int | None, Stop | None]:
     asking.warn_of_unread(BEFORE_MODEL)
     if cancel := cancel or event.cancel:
         _end_step(loop, "cancelled")
-        text = cancel if isinstance(cancel, str) else "model call denied by hook"
-        return tokens, Stop("end_turn", await _denied(loop, text))
+        return tokens, cancel if isinstance(cancel, str) else "model call denied by hook"
     _list_tools(loop)  # A hook may have added one.
     loop.outgoing.suspect_edits()
     return tokens, None
@@ -118,11 +120,13 @@ def _list_tools(loop: Loop) -> None:
         loop.specs = [*(loop.specs or ()), loop.goal.tool.tool_spec]
 
 
-async def _denied(loop: Loop, text: str) -> Message:
+async def _deny(loop: Loop, text: str, attempt: int) -> Stop | int:
+    """End the turn with the denial as the reply, or give the number of the next attempt if a hook wants one."""
     message: Message = {"role": "assistant", "content": [{"text": text}]}
-    await _after(loop, ("end_turn", message), None, 1)
+    if next_attempt := await _after(loop, ("end_turn", message), None, attempt):
+        return next_attempt
     await loop.add(message)
-    return message
+    return Stop("end_turn", message)
 
 
 async def _attempt(loop: Loop, tokens: int | None, attempt: int) -> tuple[StopReason, Message] | int:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..types.content import Message
 
 _ATTEMPTS = "structured_output_attempts"
+_MOST_FAILURES_IN_A_ROW = 20
 
 
 class OutputGoal:
@@ -27,6 +28,7 @@ class OutputGoal:
         self.model = model
         self.tool = StructuredOutputTool(model)
         self.forced = False
+        self._failures_in_a_row = 0
         self._prompt = prompt or "Now give your answer in the required structure."
 
     def as_call(self, message: Message, call_id: str) -> Message | None:
@@ -60,6 +62,15 @@ class OutputGoal:
                 output = self.tool.outputs.get(call.tool_use["toolUseId"])
                 # It is missing if the call was made before a pause.
                 return self.model(**call.tool_use["input"]) if output is None else output
-        if tries or self.forced:
-            loop.context.count("failed_outputs")
+        if not (tries or self.forced):
+            self._failures_in_a_row = 0
+            return None
+        loop.context.count("failed_outputs")
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW and not loop.context._has_limit(_ATTEMPTS):
+            refusal = tries[-1].result["content"] if tries and tries[-1].result else "it called another tool"
+            raise StructuredOutputException(
+                f"The model gave no valid {self.tool.tool_name} in {self._failures_in_a_row} tries in a row. The last "
+                f"fault: {refusal}. Loosen the class, or set another bound with limits={{'{_ATTEMPTS}': ...}}."
+            )
         return None

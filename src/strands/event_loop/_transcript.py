@@ -127,4 +127,7 @@ class Outgoing:
 
 
 def calls_in(message: Message | None) -> list[ToolUse]:
-    return [] if message is None else [block["toolUse"] for block in message["content"] if "toolUse" in block]
+    """Give the tool calls that a message asks for. Only the model may ask, so a user's message has none."""
+    if message is None or message["role"] != "assistant":
+        return []
+    return [block["toolUse"] for block in message["content"] if "toolUse" in block]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
+from .._base.forks import call_variable
 from ._pass import restore_pass
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 Inherited = tuple[tuple["HookRegistry", int], ...]
 """The registries of callers, each with its distance."""
 
-covering: ContextVar[Inherited] = ContextVar("strands_covering", default=())
+covering: ContextVar[Inherited] = call_variable("strands_covering", ())
 
 
 @contextmanager

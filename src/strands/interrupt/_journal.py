@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._base.codec import copy_tree
+from .._base.forks import call_variable
 from .._base.waiting import Changes
 from ._answers import holds_answers, kept_form, listed_answers
 from ._decisions import refusal_in
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-current_once: ContextVar[tuple[Pass, str] | None] = ContextVar("strands_once", default=None)
+current_once: ContextVar[tuple[Pass, str] | None] = call_variable("strands_once", None)
 
 _SECONDS_FOR_SIBLINGS = 1
 

@@ -9,6 +9,7 @@ from contextvars import ContextVar, Token
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._base.codec import copy_tree
+from .._base.forks import call_variable
 from .._base.waiting import now
 from ._answers import as_model, kept_form, same_value
 from ._decisions import refusal_in
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-current_pass: ContextVar[Pass | None] = ContextVar("strands_pass", default=None)
+current_pass: ContextVar[Pass | None] = call_variable("strands_pass", None)
 """Set while a tool's body runs, and hidden by each invocation inside it."""
 
 

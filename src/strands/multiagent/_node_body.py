@@ -12,6 +12,7 @@ from ..agent._as_tool import invokes_plainly
 from ..agent.agent import Agent
 from ..interrupt._pass import Pass, current_pass, restore_pass
 from ..interrupt._question import Interrupt, questions_in
+from ..types._agent_result import was_cut_off
 from ..types._events import MultiAgentNodeStreamEvent, MultiAgentResultEvent
 from ._custom import raise_questions, resume_with
 from ._remote import is_remote_agent, remote_task_state
@@ -69,6 +70,8 @@ class NodeBody(Pass):
             result.status = Status.FAILED if outcome.status == Status.FAILED else Status.COMPLETED
         elif (reason := outcome.stop_reason).startswith("limit_") or (reason == "cancelled" and self.signal.is_set()):
             totals, result.result = outcome.metrics, Exception(f"Node {self._node.node_id!r} stopped early: {reason}")
+        elif was_cut_off(outcome) and self.run.course.kind == "graph":  # A Swarm has no later node to protect.
+            totals = outcome.metrics
         elif remote_task_state(outcome) == "unknown":
             totals, result.result = outcome.metrics, unknown_outcome(self._node)
         else:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._base.bridge import run_sync
 from .._base.flow import Events
+from .._base.patching import is_unpatched
 from ..agent import _assembly as assembly
 from ..agent._gate import Gate
 from ..hooks.events import MultiAgentInitializedEvent
@@ -83,7 +84,7 @@ class Team(MultiAgentBase, Generic[R]):
         **kwargs: Any,
     ) -> R:
         event: Any = None
-        if getattr(self.stream_async, "__func__", None) is _OWN_STREAM:
+        if is_unpatched(self, "stream_async"):
             return await self._run(invocation_state, invocation_context, limits).call(task)  # type: ignore[return-value]
         events = self.stream_async(task, invocation_state, invocation_context=invocation_context, limits=limits)
         async for event in events:  # noqa: B007 - whoever replaced it sees every call
@@ -200,9 +201,6 @@ class Team(MultiAgentBase, Generic[R]):
         from ..telemetry.tracer import get_tracer
 
         return get_tracer()
-
-
-_OWN_STREAM = Team.stream_async
 
 
 def _rewind_if_paused(node: Any) -> None:

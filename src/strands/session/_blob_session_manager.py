@@ -95,7 +95,7 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
         """Put a BidiAgent's finished transcript in the place of the blank that it began with."""
         name = event.agent.agent_id
         async with self._save_order.of(name):
-            if record := self._live_records[name].find(event.message):
+            for record in self._live_records[name].find(event.message):
                 record.message = event.message
                 await self._run_blocking(self.update_message, self.session_id, name, record)
 

@@ -15,10 +15,6 @@ _PATH_METHODS = ("_get_session_path", "_get_agent_path", "_get_message_path", "_
 _must_be_new: ContextVar[str | None] = ContextVar("must_be_new", default=None)
 
 
-def is_replaced(method: Any, own: Callable[..., Any]) -> bool:
-    return getattr(method, "__func__", None) is not own
-
-
 def refuse_other_layout(manager: object, base: type) -> None:
     """Ignoring such an override would start an empty session beside the one that the subclass has stored."""
     for name in _PATH_METHODS:

@@ -5,6 +5,8 @@ from typing import Any
 
 from typing_extensions import deprecated
 
+from .._base.patching import is_unpatched
+from .._base.warn import warn_caller
 from ..storage._folder_blobs import FolderBlobs
 from ..types.session import SessionAgent
 from ._blob_repository import (
@@ -17,7 +19,7 @@ from ._blob_repository import (
     multi_agent_key,
 )
 from ._blob_session_manager import BlobSessionManager
-from ._overrides import is_replaced, read_json, refuse_other_layout, write_json, write_through
+from ._overrides import read_json, refuse_other_layout, write_json, write_through
 from ._stored import encode, using_store
 
 __all__ = [
@@ -37,6 +39,8 @@ class FileSessionManager(BlobSessionManager):
     def __init__(self, session_id: str, storage_dir: str | None = None, **kwargs: Any) -> None:
         refuse_other_layout(self, FileSessionManager)
         self.storage_dir = storage_dir or os.path.join(os.path.expanduser("~"), ".strands", "sessions")
+        if not storage_dir:
+            _warn_if_shared(self.storage_dir)
         self._folder = FolderBlobs(self.storage_dir)
         super().__init__(session_id, self._folder)
 
@@ -64,13 +68,13 @@ class FileSessionManager(BlobSessionManager):
         return os.path.join(self.storage_dir, *key.rstrip("/").split("/"))
 
     def _read_blob(self, key: str) -> bytes | None:
-        if not is_replaced(self._read_file, _OWN_READ):
+        if is_unpatched(self, "_read_file"):
             return super()._read_blob(key)
         path = self._folder.path(key)
         return encode(self._read_file(path), path) if os.path.isfile(path) else None
 
     def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
-        if not is_replaced(self._write_file, _OWN_WRITE):
+        if is_unpatched(self, "_write_file"):
             return super()._write_blob(key, data, overwrite=overwrite)
         path = self._folder.path(key)
         if not overwrite and os.path.exists(path):
@@ -79,4 +83,7 @@ class FileSessionManager(BlobSessionManager):
         return True
 
 
-_OWN_READ, _OWN_WRITE = FileSessionManager._read_file, FileSessionManager._write_file  # noqa: SLF001
+def _warn_if_shared(folder: str) -> None:
+    """Older sessions in the default folder may have been written for everyone to read."""
+    if os.name == "posix" and os.path.isdir(folder) and (mode := os.stat(folder).st_mode & 0o777) & 0o077:
+        warn_caller(f"Other users can look into the session folder {folder} (mode {mode:o}). Run chmod 700 on it.")

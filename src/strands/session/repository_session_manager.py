@@ -86,15 +86,19 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         self._written_late.pop(agent.agent_id, None)
 
     def redact_latest_message(self, redact_message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
-        """Overwrite the record of this very message or, if it has none, the last record if that has the same role."""
-        record = self._live_records[agent.agent_id].find(redact_message) or self._last_record(agent.agent_id)
-        if record is None:
-            raise SessionException(f"No message to redact: the session holds none of agent {agent.agent_id!r}.")
-        if record.message["role"] != redact_message["role"]:
-            logger.warning("The redacted message of agent %r was never stored, so no record changes", agent.agent_id)
-            return
-        record.message = record.redact_message = redact_message  # Both, so that the original leaves the store.
-        self.session_repository.update_message(self.session_id, agent.agent_id, record)
+        """Overwrite each record of this very message or, if it has none, the last record if that has the same role."""
+        records = self._live_records[agent.agent_id].find(redact_message)
+        if not records:
+            last = self._last_record(agent.agent_id)
+            if last is None:
+                raise SessionException(f"No message to redact: the session holds none of agent {agent.agent_id!r}.")
+            if last.message["role"] != redact_message["role"]:
+                logger.warning("The redacted message of %r was never stored, so no record changes", agent.agent_id)
+                return
+            records = [last]
+        for record in records:
+            record.message = record.redact_message = redact_message  # Both, so that the original leaves the store.
+            self.session_repository.update_message(self.session_id, agent.agent_id, record)
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
         """Write the agent's record, unless it is as this manager last read or wrote it."""

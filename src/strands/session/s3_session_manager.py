@@ -6,6 +6,7 @@ import boto3
 from botocore.config import Config as BotocoreConfig
 from typing_extensions import deprecated
 
+from .._base.patching import is_unpatched
 from ..storage._aws import aws_client
 from ..storage._blobs import Blobs
 from ..storage._s3_blobs import LEASE_SECONDS, S3Blobs
@@ -18,7 +19,7 @@ from ._blob_repository import (
     multi_agent_key,
 )
 from ._blob_session_manager import BlobSessionManager
-from ._overrides import is_replaced, read_json, refuse_other_layout, write_json, write_through
+from ._overrides import read_json, refuse_other_layout, write_json, write_through
 from ._stored import encode
 
 __all__ = [
@@ -80,18 +81,15 @@ class S3SessionManager(BlobSessionManager):
         return S3Blobs(lambda: self.client, self.bucket, "", _JSON, LEASE_SECONDS), path
 
     def _read_blob(self, key: str) -> bytes | None:
-        if not is_replaced(self._read_s3_object, _OWN_READ):
+        if is_unpatched(self, "_read_s3_object"):
             return super()._read_blob(key)
         record = self._read_s3_object(self._path_of_blob(key))
         return None if record is None else encode(record, key)
 
     def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
-        if not is_replaced(self._write_s3_object, _OWN_WRITE):
+        if is_unpatched(self, "_write_s3_object"):
             return super()._write_blob(key, data, overwrite=overwrite)
         if not overwrite and self.blobs.read(key) is not None:
             return False
         write_through(self._write_s3_object, self._path_of_blob(key), data, overwrite=overwrite)
         return True
-
-
-_OWN_READ, _OWN_WRITE = S3SessionManager._read_s3_object, S3SessionManager._write_s3_object  # noqa: SLF001

@@ -1,5 +1,6 @@
 """What an agent asks of its session."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -135,7 +136,8 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
 
     @property
     def _keepers(self) -> dict[int, Keeper]:
-        return vars(self).setdefault("_held_keepers", {})  # type: ignore[no-any-return]
+        # By process: a forked child holds none of its parent's claims.
+        return vars(self).setdefault("_held_keepers", {}).setdefault(os.getpid(), {})  # type: ignore[no-any-return]
 
     def _keeper_for(self, owner: Any) -> Keeper:
         return Keeper(self._slot(owner), owner, self._run_blocking, self._keepers)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from typing_extensions import Self
 
 from .._base.bridge import run_in_thread, run_to_completion
+from .._base.patching import is_unpatched
 from ..types.exceptions import StorageError
 from ._blobs import Blobs
 from .claims import Claim
@@ -91,9 +92,6 @@ class BuiltInStorage(ABC):
         return self._but(_namespaced=_NAMESPACED, **changes)
 
 
-_OWN_METHODS = [BuiltInStorage.read, BuiltInStorage.write]
-
-
 class BlobStorage(BuiltInStorage):
     """A `Storage` whose every operation is one call to `blobs`, on a thread."""
 
@@ -108,7 +106,7 @@ class BlobStorage(BuiltInStorage):
     @property
     def _needs_no_loop(self) -> bool:
         """Whether reads and writes go straight to `blobs`, past no override and no search index."""
-        own = [getattr(method, "__func__", None) for method in (self.read, self.write)] == _OWN_METHODS
+        own = is_unpatched(self, "read") and is_unpatched(self, "write")
         return own and self._indexer() is None and self._direct_blobs() is not None
 
     @property

@@ -1,6 +1,7 @@
 """Blobs as objects in an S3 bucket."""
 
 import builtins
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -28,11 +29,16 @@ class S3Blobs:
         if not lease_seconds > 0:
             raise ValueError(f"lease_seconds has to be above 0; got {lease_seconds!r}")
         self.lease_seconds = lease_seconds
-        self.claims: dict[str, S3Claim] = {}
+        self._claims: dict[int, dict[str, S3Claim]] = {}
         self.get_client = get_client
         self.bucket = bucket
         self.prefix = prefix
         self.put_options = put_options
+
+    @property
+    def claims(self) -> dict[str, S3Claim]:
+        """The claims that this process holds. A forked child holds none of its parent's."""
+        return self._claims.setdefault(os.getpid(), {})
 
     def under(self, prefix: str) -> "S3Blobs":
         """Give the blobs under a further prefix, on the same client."""

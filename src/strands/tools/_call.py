@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree, dumps, json_form
@@ -31,6 +32,7 @@ from ._call_body import Body, Ending, StillRunning
 from ._call_middleware import WrappedCall
 from ._call_record import OUTCOME_LOST, close_scope, describe_refusal, drop_children
 from ._call_site import CANCELLED, CANCELLED_BY_HOOK, CallSite, chosen_tool, error_result
+from .executors._executor import wrapped_stream
 
 if TYPE_CHECKING:
     from .._base.flow import Emit
@@ -53,7 +55,7 @@ class ToolCall:
     error: BaseException | None = None
     questions: list[Interrupt] | tuple[()] = ()
     _permit: Permit | None = None
-    _failure: BaseException | None = None
+    failure: BaseException | None = None
     _only_delegated = False
 
     def __init__(
@@ -78,6 +80,36 @@ class ToolCall:
         return tool is not None and tool.tool_type == "agent"
 
     async def run(self) -> None:
+        """Take the call as far as it can go."""
+        stream = wrapped_stream()
+        await (self._run_guarded() if stream is None else self._run_through(stream))
+
+    async def run_handing_out(self, tool_use: ToolUse, invocation_state: dict[str, Any]) -> None:
+        """Run inside `ToolExecutor._stream`, with the arguments that its wrappers have passed on."""
+        self.tool_use = tool_use
+        self._site = replace(self._site, invocation_state=invocation_state, emit=hand_out, keeps_types=True)
+        await self._run_guarded()
+
+    async def release(self, message: str) -> None:
+        """Close the pauses of the sub-agents of a call that nobody will resume."""
+        await describe_refusal(self._run, self._run.state.scopes.get(self.key), self.tool_use["toolUseId"], message)
+
+    async def _run_through(self, stream: Any) -> None:
+        site = self._site
+        results: list[ToolResult] = []
+        options = {"invocation_context": site.context, "call": self}
+        events = stream(self._run.host, self.tool_use, results, site.invocation_state, **options)
+        try:
+            async for event in events:
+                if site.emit is not None and not isinstance(event, ToolResultEvent):
+                    await site.show(event)
+        finally:
+            self._site = site
+            await events.aclose()
+        if self.result is None and results:  # A wrapper has answered in the tool's place.
+            self._finish(results[-1], "cancelled")
+
+    async def _run_guarded(self) -> None:
         run = self._run
         try:
             if not run.signal.is_set():
@@ -128,7 +160,7 @@ class ToolCall:
             span.end(None, error.error if isinstance(error, Halt) else error)
             raise
         cancelled = asking.scope.outcome is not None and asking.scope.outcome.get("cancel_message") is not None
-        span.end(self.result, self._failure, cancelled=cancelled, paused=again is None)
+        span.end(self.result, self.failure, cancelled=cancelled, paused=again is None)
         return again
 
     async def _attempt(self, asking: Pass, tool: AgentTool | None) -> bool | None:
@@ -247,7 +279,7 @@ class ToolCall:
         """From here on the tool does not run again, whatever happens to the hooks."""
         scope.outcome = {"final": True, "tool_use": tool_use, "result": result, "exception": error, **more}
         scope.in_flight = False
-        self._failure = error
+        self.failure = error
         drop_children(self._run, scope)
 
     async def _after(self, asking: Pass, tool: AgentTool | None) -> bool | None:

@@ -28,6 +28,7 @@ class CallSite:
         trace: The cycle under which calls are counted in the agent's metrics.
         extra_tool: A tool for this invocation alone.
         surroundings: What tools and hooks find in the invocation state, such as the agent and its messages.
+        keeps_types: `emit` takes the typed events themselves, and not plain dicts.
     """
 
     run: Run
@@ -38,6 +39,7 @@ class CallSite:
     trace: Trace | None = None
     extra_tool: AgentTool | None = None
     surroundings: dict[str, Any] | None = None
+    keeps_types: bool = False
 
     def expose(self, invocation_state: dict[str, Any]) -> None:
         """Do this just before user code runs: other agents that share the dict put their own values there."""
@@ -46,7 +48,7 @@ class CallSite:
     def show(self, event: dict[str, Any]) -> Awaitable[None]:
         """Emit a typed event as the plain dict that callers get."""
         assert self.emit is not None
-        return self.emit({**event})
+        return self.emit(event if self.keeps_types else {**event})
 
     def find_tool(self, name: str) -> AgentTool | None:
         if self.extra_tool is not None and name == self.extra_tool.tool_name:

@@ -74,12 +74,16 @@ class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
                         yield ToolStreamEvent(tool_use, value)
                 finally:
                     await updates.aclose()
-            last = ToolResultEvent(_as_result(call_id, value))
+            last = self._wrap_tool_result(call_id, value)
         except InterruptException as pause:
             last = ToolInterruptEvent(tool_use, [pause.interrupt])
         except Exception as error:
-            last = ToolResultEvent(_as_failure(call_id, error), exception=error)
+            last = self._wrap_tool_result(call_id, _as_failure(call_id, error), error)
         yield last
+
+    def _wrap_tool_result(self, tool_use_id: str, result: Any, exception: Exception | None = None) -> ToolResultEvent:
+        """Make the last event of a call. New Relic wraps this, to see the error that is being handled."""
+        return ToolResultEvent(_as_result(tool_use_id, result), exception)
 
 
 def _as_result(call_id: str, value: Any) -> ToolResult:

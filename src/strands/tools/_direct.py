@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import json
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from .._base.bridge import run_sync
@@ -43,6 +44,27 @@ async def call_alone(
     Raises:
         RuntimeError: Something asked a question. What it guards has not run.
     """
+    options: Any = {"signal": signal, "middleware": middleware, "context": context, "emit": emit}
+    async with lone_call(agent, tool_use, invocation_state, **options) as call:
+        await call.run()
+        if call.result is None:
+            names = [question.name for question in call.questions]
+            raise RuntimeError(f"cannot raise interrupt in direct tool call: nobody is there to answer {names}")
+        return call.result
+
+
+@asynccontextmanager
+async def lone_call(
+    agent: Any,
+    tool_use: ToolUse,
+    invocation_state: dict[str, Any],
+    *,
+    signal: CancelToken | None = None,
+    middleware: MiddlewareRegistry | None = None,
+    context: InvocationContext | None = None,
+    emit: Emit | None = None,
+) -> AsyncIterator[ToolCall]:
+    """Set up a call that belongs to no batch. If it pauses, its sub-agents are released when the block ends."""
     run = Run(agent, agent.name, InterruptState(), agent.hooks, signal or CancelToken())
     site = CallSite(run, middleware, invocation_state, context, emit)
     call = ToolCall(site, tool_use, "0", f"{unique_hex()}:0", lambda _: None)
@@ -51,15 +73,14 @@ async def call_alone(
         with run.hiding_parent():
             if run.parent is not None:
                 run.parent.check_open()
-            await call.run()
-            if call.result is None:
-                refusal = f"nobody is there to answer {[question.name for question in call.questions]}"
-                await call.refuse(refusal)  # Lets its paused sub-agents go.
-                raise RuntimeError(f"cannot raise interrupt in direct tool call: {refusal}")
+            try:
+                yield call
+            finally:
+                if call.questions:
+                    await call.release("Nobody is there to answer a question in a direct tool call.")
     finally:
         if unfollow is not None:
             unfollow()
-    return call.result
 
 
 class ToolCaller:

@@ -40,6 +40,9 @@ class AgentResult:
     checkpoint: Checkpoint | None = None
     invocation_context: InvocationContext | None = field(default=None, compare=False, repr=False)
 
+    # True if the agent ended its own work with `cancel(after_current_tools=True)`, as the `stop` tool does.
+    _stopped_itself = False
+
     def __str__(self) -> str:
         """Give the questions if there are any, else the structured output as JSON, else the message's text."""
         if self.interrupts:
@@ -79,3 +82,12 @@ def texts_of(message: Any) -> list[str]:
     blocks = [block for block in message.get("content", ()) if isinstance(block, dict)]
     parts = (part for block in blocks for part in block.get("citationsContent", {}).get("content", [block]))
     return [part["text"] for part in parts if "text" in part]
+
+
+def was_cut_off(result: Any) -> bool:
+    """Tell whether a cancel ended the run before its work was done."""
+    return bool(result.stop_reason == "cancelled" and getattr(result, "_stopped_itself", False) is not True)
+
+
+def mark_stopped_itself(result: AgentResult) -> None:
+    result._stopped_itself = True  # noqa: SLF001

@@ -99,6 +99,14 @@ class ReplayError(Exception):
     """A resumed tool called its sub-agents differently than before the pause. The pause is intact."""
 
 
+class OutcomeUnknownError(Exception):
+    """A tool sent its request and lost the reply, so the work may or may not have been done.
+
+    Raise it from a tool to have the record of answers say "unknown". If a strict policy approved the call, the run
+    asks a person what happened.
+    """
+
+
 class AggregateMemoryError(Exception):
     """One or more memory stores failed; `errors` has each failure."""
 

@@ -2,13 +2,14 @@
 
 import copy
 import json
-import threading
 from typing import Any
+
+from .._base.forks import process_lock
 
 _IMMUTABLE = frozenset({str, int, float, bool, type(None)})
 
 # Held for two statements at a time. One lock for all leaves instances free to be pickled and deep-copied.
-_writing = threading.RLock()
+_writing = process_lock()
 
 
 class JSONSerializableDict:

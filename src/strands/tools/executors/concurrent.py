@@ -1,10 +1,15 @@
 """The default executor."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..._base.flow import fan_out, in_own_context
-from .._call import ToolCall
 from ._executor import ToolExecutor
+
+if TYPE_CHECKING:
+    from .._call import ToolCall
 
 _DEEPEST_ON_ONE_STACK = 4
 

@@ -1,10 +1,15 @@
 """An executor for tools whose order matters."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..._base.flow import fan_out
-from .._call import ToolCall
 from ._executor import ToolExecutor
+
+if TYPE_CHECKING:
+    from .._call import ToolCall
 
 _DEPTH_PER_TASK = 8
 

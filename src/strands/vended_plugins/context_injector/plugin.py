@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ..._base.codec import copy_tree
 from ...injection._delivery import RenderContent, Renderer
 from ...middleware.stages import InvokeModelContext, InvokeModelStage
 from ...plugins.plugin import Plugin
@@ -59,7 +60,7 @@ class ContextInjector(Plugin):
         outgoing = list(call.messages)
         for at in reversed(range(len(outgoing))):
             if outgoing[at]["role"] == "user" and outgoing[at].get("tracking_id") in (None, stored.get("tracking_id")):
-                outgoing[at] = _inserted(outgoing[at], position, block)
+                outgoing[at] = _inserted(outgoing[at], position, copy_tree(block))
                 break
         # The message stays the same object, so that whoever holds it still sees a later redaction.
         stored["content"] = _inserted(stored, position, block)["content"]
