@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from tests_integ.mcp.http_server import HTTPServer
 from tests_integ.mcp.shop import TRANSPORTS, Shop
 
 
@@ -19,6 +20,14 @@ def own_shop(request, tmp_path):
     shop = Shop(request.param, tmp_path)
     yield shop
     shop.close()
+
+
+@pytest.fixture
+def http_server():
+    """A server in this process, whose replies the test chooses."""
+    server = HTTPServer()
+    yield server
+    server.close()
 
 
 @pytest.fixture(scope="module", autouse=True)

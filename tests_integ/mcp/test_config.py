@@ -77,3 +77,23 @@ def test_credentials_with_no_issuer_warn_without_showing_secrets():
         MCPClient(url="http://me:hunter2@127.0.0.1/mcp", auth=CREDENTIALS)
     assert caught[0].filename == __file__
     assert "hunter2" not in str(caught[0].message)
+
+
+@pytest.mark.parametrize(
+    ("entry", "warning"),
+    [
+        ({"command": "x", "toolFilters": {}}, "'toolFilters' of the MCP server 'shop': did you mean 'tool_filters'?"),
+        ({"command": "x", "headers": {}}, "'headers' of the MCP server 'shop': a stdio server has no such setting"),
+        ({"url": URL, "auth": {**CREDENTIALS, "issuer": URL, "scope": "a"}}, "'auth.scope'"),
+    ],
+)
+def test_a_key_that_has_no_effect_is_named(entry, warning, caplog):
+    MCPClient.load_servers({"shop": entry}, continue_on_error=True)
+    assert warning in caplog.text
+
+
+@pytest.mark.parametrize("content", [b'{"mcpServers": ', b'{"\xff": 1}'])
+def test_a_file_that_is_not_json_is_named(tmp_path, content):
+    (tmp_path / "mcp.json").write_bytes(content)
+    with pytest.raises(ValueError, match=r"mcp\.json is not valid JSON"):
+        MCPClient.load_servers(tmp_path / "mcp.json")

@@ -11,7 +11,7 @@ from mcp.types import ElicitResult
 
 from strands.tools.mcp import MCPAgentTool, MCPClient, MCPCreateTaskResult
 from strands.tools.mcp._compat import MCP_V2
-from strands.types.exceptions import MCPClientInitializationError, ToolProviderException
+from strands.types.exceptions import MCPClientInitializationError
 from tests_integ.mcp.shop import WIRE_SERVER, eventually, seen, stdio, text_of, wire_client
 
 NEWEST = ["modern"] if MCP_V2 else []
@@ -120,9 +120,10 @@ async def test_a_provider_leaves_a_with_block_its_connection(client):
         client.start()
 
 
-async def test_an_endless_list_is_refused():
-    with wire_client("endless") as client, pytest.raises(ToolProviderException, match="never ends"):
-        await client.load_tools()
+async def test_a_repeated_cursor_ends_the_list(caplog):
+    with wire_client("endless") as client:
+        assert [tool.tool_name for tool in await client.load_tools()] == ALL_TOOLS[:4]
+    assert "repeats a page cursor" in caplog.text
 
 
 @pytest.mark.parametrize("flags", [[], NEWEST])
@@ -176,7 +177,8 @@ def test_a_task_is_followed_to_its_end(with_tasks, last, status, text):
 
 def test_a_task_that_takes_too_long_is_cancelled(with_tasks):
     result = with_tasks.call_tool_sync("c", "job", {"steps": [{}]}, timedelta(seconds=0.5))
-    assert text_of(result) == "Task t1 timed out after 0.5 seconds"
+    assert "Task t1 timed out after 0.5 seconds" in text_of(result)
+    assert result["outcomeUnknown"]
     assert eventually(lambda: seen(with_tasks, "tasks/cancel"))[0]["taskId"] == "t1"
 
 

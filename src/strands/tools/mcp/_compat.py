@@ -1,5 +1,6 @@
 """The small differences between mcp 1.x and 2.x. `_session` has the ones that need a session."""
 
+import importlib
 from datetime import timedelta
 from typing import Any
 
@@ -10,6 +11,9 @@ from pydantic.alias_generators import to_camel
 MCP_V2 = hasattr(ClientSession, "adopt")
 
 MCPError: Any = getattr(exceptions, "MCPError" if MCP_V2 else "McpError")
+
+httpx: Any = importlib.import_module("httpx2" if MCP_V2 else "httpx")
+"""The HTTP library that the installed mcp package uses."""
 
 
 def field(model: Any, name: str) -> Any:

@@ -16,15 +16,17 @@ from typing import Any, TypeVar
 
 import anyio
 from mcp import ClientSession
-from mcp.types import ToolListChangedNotification
+from mcp.types import CONNECTION_CLOSED, ToolListChangedNotification
 from pydantic import ValidationError
 
 from ..._base.bridge import run_in_thread, run_sync
 from ...interrupt._journal import current_once
 from ...interrupt._pass import current_pass
 from ...types.exceptions import MCPClientInitializationError
-from ._compat import unwrapped
-from ._errors import CallCancelled, ConnectionLost, describe, root_cause, session_expired
+from ._compat import error_code, unwrapped
+from ._delivery import Deliveries
+from ._errors import PROBE_REFUSED, CallCancelled, ConnectionLost, NotSent, describe, root_cause, session_expired
+from ._http_guard import guarding
 from ._requests import Requests
 from ._session import COURTESY_SECONDS, Session
 from ._streams import IdNotingWriter, WatchedReader
@@ -75,6 +77,8 @@ class Connection:
         self._tools_changed = asyncio.Event()
         self._held = contextlib.AsyncExitStack()
         self._watching_tools = False
+        self._deliveries = Deliveries()
+        self._calls_in_flight = 0  # Requests other than probes.
 
     def open(self, timeout: float) -> None:
         """Connect and negotiate, or raise `MCPClientInitializationError` and leave nothing running."""
@@ -107,18 +111,21 @@ class Connection:
             raise CallCancelled
         with self._lock:
             if self.ended is not None or self._loop is None:
-                raise ConnectionLost(self.ended)
+                raise NotSent(self.ended)
             outcome = asyncio.run_coroutine_threadsafe(self._perform(work, cancel_signal), self._loop)
             self._outcomes.add(outcome)
         outcome.add_done_callback(self._outcomes.discard)
         return await asyncio.wrap_future(outcome)
 
-    async def probe(self, session: Session) -> None:
-        """Find out whether the connection still stands; `ended` tells afterwards."""
-        try:
-            await session.probe()
-        except Exception as error:  # Any other refusal is an answer too.
-            self._end_if_expired(error)
+    async def check(self, session: Session) -> None:
+        """End the connection if a probe shows that it is dead. While a call is in flight, it is left as it is."""
+        if self._calls_in_flight:
+            return
+        failure = await self._probe()
+        if failure is None or self._calls_in_flight:
+            return
+        if session_expired(failure) or error_code(failure) in (CONNECTION_CLOSED, PROBE_REFUSED):
+            self._end(f"the connection to the MCP server failed: {describe(failure)}")
 
     async def watch_tools(self, session: Session) -> None:
         """Begin to follow changes of the tool list."""
@@ -130,16 +137,25 @@ class Connection:
     async def _perform(self, work: Work[T], cancel_signal: threading.Event | None) -> T:
         _leave_tool_call()
         if self.ended is not None:
-            raise ConnectionLost(self.ended)
+            raise NotSent(self.ended)
+        is_call = work != self.check
+        self._calls_in_flight += is_call
         try:
             return await self._requests.run(work(self.session), cancel_signal)
         except Exception as error:
-            self._end_if_expired(error)
+            if session_expired(error):
+                self._end("the MCP server has dropped the session")
             raise
+        finally:
+            self._calls_in_flight -= is_call
 
-    def _end_if_expired(self, error: Exception) -> None:
-        if session_expired(error):
-            self._end("the MCP server has dropped the session")
+    async def _probe(self) -> Exception | None:
+        """Make the server say something, and return the error if that was one."""
+        try:
+            await self.session.probe()
+        except Exception as error:
+            return error
+        return None
 
     def _end(self, reason: str) -> None:
         with self._lock:
@@ -149,7 +165,7 @@ class Connection:
                     self._loop.call_soon_threadsafe(self._begin_teardown, reason)
 
     def _begin_teardown(self, reason: str) -> None:
-        self._requests.abort(ConnectionLost, f"{reason}; a call in flight may have taken effect")
+        self._requests.abort(ConnectionLost, reason)
         self._ending.set()
 
     async def _bound_teardown(self, scope: anyio.CancelScope) -> None:
@@ -173,8 +189,9 @@ class Connection:
         bound = asyncio.ensure_future(self._bound_teardown(scope))
         try:
             with scope:
-                async with self._settings.transport() as (reader, writer, *_):
-                    await self._hold_session(reader, writer)
+                transport = self._settings.transport()
+                async with transport as (reader, writer, *_):
+                    await self._hold_session(transport, reader, writer)
         except Exception as error:
             if not isinstance(self._failure, TimeoutError):
                 self._failure = error
@@ -185,20 +202,20 @@ class Connection:
             # Left to the closing loop, these would reach their callers as cancellations.
             await asyncio.gather(*map(asyncio.wrap_future, self._outcomes.copy()), return_exceptions=True)
 
-    async def _hold_session(self, reader: Any, writer: Any) -> None:
+    async def _hold_session(self, transport: MCPTransport, reader: Any, writer: Any) -> None:
         options = dict(self._settings.session_options)
         if ask := options.get("elicitation_callback"):
             options["elicitation_callback"] = self._requests.excusing(ask)
         watched: Any = WatchedReader(reader, self._on_item, lambda: self._end("the MCP server closed the connection"))
-        noting: Any = IdNotingWriter(writer)
+        noting: Any = IdNotingWriter(writer, self._deliveries.note_sent)
         async with ClientSession(watched, noting, message_handler=self._on_message, **options) as raw, self._held:
-            self.session = Session(raw)
+            self.session = Session(raw, self._requests)
             # On a task of its own, so that giving up on it still lets the transport close in good order.
-            self._keep(self._negotiate_and_watch())
+            self._keep(self._negotiate_and_watch(transport))
             await self._ending.wait()
             await self._requests.wind_down(COURTESY_SECONDS)
 
-    async def _negotiate_and_watch(self) -> None:
+    async def _negotiate_and_watch(self, transport: MCPTransport) -> None:
         try:
             await self.session.negotiate()
             if self._settings.watch_tools:
@@ -206,19 +223,23 @@ class Connection:
         except Exception as error:
             self._failure = self._failure or error
             self._end(describe(error))
-        self._settled.set()
-        await self._requests.watch(lambda: self.probe(self.session))
+        # Not earlier: the negotiation sends the same request as a probe, and needs its real answer.
+        with guarding(transport, self._deliveries.note_undelivered) as probe_is_harmless:
+            self._settled.set()
+            await self._requests.watch(self._probe, probe_is_harmless=probe_is_harmless)
+            await asyncio.Future()  # With no `silence_timeout` there is no watch, but the guard stays.
 
     def _keep(self, chore: Coroutine[Any, Any, None]) -> None:
         self._held.callback(asyncio.ensure_future(chore).cancel)
 
     def _on_item(self, item: Any) -> None:
-        self._requests.note_life()
+        error = getattr(unwrapped(getattr(item, "message", None)), "error", None)
+        if getattr(error, "code", None) != CONNECTION_CLOSED:  # The transport made that reply up, not the server.
+            self._requests.note_life()
         if isinstance(item, ValidationError):  # Most often a stray print() in a stdio server.
             logger.warning("ignoring output of an MCP server that is no protocol message")
         elif isinstance(item, Exception):  # The answer to some request is lost, and nothing says to which.
-            reason = f"the MCP transport failed: {describe(item)}; a call in flight may have taken effect"
-            self._requests.abort(ConnectionLost, reason)
+            self._requests.abort(ConnectionLost, f"the MCP transport failed: {describe(item)}")
 
     async def _on_message(self, message: Any) -> None:
         if isinstance(unwrapped(message), ToolListChangedNotification):

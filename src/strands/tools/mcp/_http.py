@@ -8,10 +8,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..._base.warn import warn_caller
-from ._compat import MCP_V2
+from ._compat import MCP_V2, httpx
 from .mcp_types import MCPClientCredentials, MCPTransport
 
 _ISSUER_NEEDS = "'issuer' requires mcp>=1.30.0 (or, on 2.x, mcp>=2.2.0)"
+
+# A read has no limit here, because `silence_timeout` and `tool_timeout` decide how long a reply may take.
+_TIMEOUT = httpx.Timeout(30, read=None)
 
 
 def choose_transport(
@@ -55,7 +58,9 @@ async def _streamable_http(url: str, headers: dict[str, str] | None, auth: Any) 
     from mcp.shared._httpx_utils import create_mcp_http_client
 
     if not hasattr(streamable_http, "streamable_http_client"):  # Before mcp 1.24.
-        async with vars(streamable_http)["streamablehttp_client"](url, headers, auth=auth) as streams:
+        http = create_mcp_http_client(headers=headers, auth=auth, timeout=_TIMEOUT)
+        old_client = vars(streamable_http)["streamablehttp_client"]
+        async with old_client(url, headers, httpx_client_factory=lambda **_: http) as streams:
             yield streams
         return
     if MCP_V2 and auth is not None:
@@ -63,7 +68,7 @@ async def _streamable_http(url: str, headers: dict[str, str] | None, auth: Any) 
 
         auth = for_httpx2(auth)
     async with (
-        create_mcp_http_client(headers=headers, auth=auth) as http,
+        create_mcp_http_client(headers=headers, auth=auth, timeout=_TIMEOUT) as http,
         streamable_http.streamable_http_client(url, http_client=http) as streams,
     ):
         yield streams

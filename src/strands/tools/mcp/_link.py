@@ -8,7 +8,7 @@ from typing import TypeVar
 from ..._base.bridge import run_in_thread, run_sync
 from ...types.exceptions import MCPClientInitializationError
 from ._connection import Connection, Settings, Work
-from ._errors import CallCancelled, ConnectionLost, session_expired
+from ._errors import CallCancelled, ConnectionLost, NotSent, session_expired, stream_closed
 
 T = TypeVar("T")
 
@@ -46,7 +46,9 @@ class Link:
 
     def stop(self) -> None:
         with self._swapping:
-            connection, self.connection, self._gave_up = self.connection, None, None
+            connection = self.connection
+            self.connection = None
+            self._gave_up = None
         if connection is not None:
             connection.close()
 
@@ -76,20 +78,28 @@ class Link:
         connection = self.started()
         if not self._auto_reconnect:
             return await connection.request(work, signal)
-        sent = False
+        if not repeatable:  # HTTP shows that a server is gone only when it is used. Let that not be the real call.
+            connection = await self._checked(connection, signal)
         try:
-            if not repeatable:  # HTTP shows that a server is gone only when it is used. Let that not be the real call.
-                await connection.request(connection.probe, signal)
-            if connection.ended is not None:
-                raise ConnectionLost(connection.ended)
-            sent = True
             return await connection.request(work, signal)
         except Exception as error:
-            safe = repeatable or not sent or session_expired(error)
-            if connection.ended is None or self.connection is None or not safe or isinstance(error, CallCancelled):
+            dropped = connection.ended is not None or stream_closed(error)
+            safe = repeatable or isinstance(error, NotSent) or session_expired(error)
+            if not dropped or not safe or self.connection is None or isinstance(error, CallCancelled):
                 raise
-        fresh = await run_in_thread(self._replace, connection, signal or threading.Event())
-        return await fresh.request(work, signal)
+        connection = await self._checked(connection, signal)
+        return await connection.request(work, signal)
+
+    async def _checked(self, connection: Connection, signal: threading.Event | None) -> Connection:
+        """Return the connection if it still stands, and otherwise its replacement."""
+        try:
+            await connection.request(connection.check, signal)
+        except ConnectionLost:
+            if connection.ended is None or self.connection is None:
+                raise
+        if connection.ended is None:
+            return connection
+        return await run_in_thread(self._replace, connection, signal or threading.Event())
 
     def _open(self, timeout: float) -> Connection:
         connection = Connection(self._settings())

@@ -2,16 +2,18 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from typing import Any, TypeVar
 
-from ._errors import CallCancelled, ServerSilent
+from ._errors import CallCancelled, CallTimedOut, ServerSilent
 
 T = TypeVar("T")
 
 _SIGNAL_POLL_SECONDS = 0.05
 _PROBE_AFTER_SECONDS = 5.0
+_WITHDRAW_SECONDS = 1.0  # For a call that timed out to tell the server so.
 
 
 class Requests:
@@ -24,6 +26,8 @@ class Requests:
         self._busy = asyncio.Event()
         self._heard = False
         self._open_questions = 0
+        self._asked_at = 0.0
+        self._seconds_asking = 0.0
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
         """Start a task that `wind_down` will end."""
@@ -73,37 +77,69 @@ class Requests:
         self._heard = True
 
     def excusing(self, ask: Callable[..., Awaitable[T]]) -> Callable[..., Awaitable[T]]:
-        """Wrap a callback during which the server waits for us, so that its silence is not held against it."""
+        """Wrap a callback during which the server waits for us, so that no limit counts the time that it takes."""
 
         @wraps(ask)
         async def excused(*args: Any, **kwargs: Any) -> T:
+            if not self._open_questions:
+                self._asked_at = time.monotonic()
             self._open_questions += 1
             try:
                 return await ask(*args, **kwargs)
             finally:
                 self._open_questions -= 1
+                if not self._open_questions:
+                    self._seconds_asking += time.monotonic() - self._asked_at
 
         return excused
 
-    async def watch(self, probe: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    async def within(self, seconds: float, work: Coroutine[Any, Any, T]) -> T:
+        """Wait for the work, or raise `CallTimedOut`. The time stands still while a question is open.
+
+        That holds for every call on the connection, because a question does not say which call it belongs to.
+        """
+        deadline = self._clock() + seconds
+        job = self.spawn(work)
+        try:
+            while not job.done():
+                remaining = deadline - self._clock()
+                if remaining <= 0:
+                    raise CallTimedOut(f"the call timed out after {seconds:g} seconds")
+                await asyncio.wait([job], timeout=max(remaining, _SIGNAL_POLL_SECONDS))
+            return job.result()
+        finally:
+            if job.cancel():
+                await asyncio.wait([job], timeout=_WITHDRAW_SECONDS)
+
+    async def watch(self, probe: Callable[[], Awaitable[object]], *, probe_is_harmless: bool) -> None:
         """Probe a quiet server while requests wait, and fail them once it has been silent for too long.
 
         Silence is counted in turns of this loop, so time for which a callback blocked the thread does not count.
+        A probe that could end the transport is held back until the requests would be given up anyway.
         """
         if self._silence_timeout is None:
             return
         turn = min(_PROBE_AFTER_SECONDS, self._silence_timeout / 4)
-        probing: asyncio.Future[None] | None = None
+        probe_at = 0.0 if probe_is_harmless else self._silence_timeout
+        give_up_at = max(self._silence_timeout, probe_at + turn)
+        probing: asyncio.Future[object] | None = None
         quiet = 0.0
         while await self._busy.wait():
             await asyncio.sleep(turn)
             quiet = 0.0 if self._heard or self._open_questions else quiet + turn
             self._heard = False
-            if quiet >= self._silence_timeout:
+            if quiet >= give_up_at:
                 reason = f"the MCP server has been silent for {self._silence_timeout:g} seconds (silence_timeout)"
-                self.abort(ServerSilent, f"{reason}; the call may still take effect")
-            elif self._aborts and not self._open_questions and (probing is None or probing.done()):
+                self.abort(ServerSilent, reason)
+                continue
+            is_due = quiet >= probe_at and self._aborts and not self._open_questions
+            if is_due and (probing is None or probing.done()):
                 probing = asyncio.ensure_future(probe())
+
+    def _clock(self) -> float:
+        """Return a time in seconds that does not advance while a question is open."""
+        now = self._asked_at if self._open_questions else time.monotonic()
+        return now - self._seconds_asking
 
     def _forget(self, job: "asyncio.Task[Any]") -> None:
         self._jobs.discard(job)

@@ -22,6 +22,7 @@ MIME_TO_FORMAT = cast(
 
 _TEXT_SUBTYPES = frozenset({"json", "xml", "javascript", "yaml", "x-yaml"})
 _URL_ELICITATION_REQUIRED = -32042
+_MAY_HAVE_RUN = "The call was sent and may have run. Find out whether it did before you repeat it."
 
 
 def tool_result(tool_use_id: str, reply: Any, convert: Callable[[Any], ToolResultContent | None]) -> MCPToolResult:
@@ -44,6 +45,16 @@ def error_result(tool_use_id: str, error: Exception) -> MCPToolResult:
     if isinstance(error, CallCancelled):
         result["cancelled"] = True
     return result
+
+
+def mark_outcome_unknown(result: MCPToolResult) -> None:
+    """Say, to the model and to the program, that a call which ended in an error may have run all the same."""
+    result["outcomeUnknown"] = True
+    first = result["content"][0] if result["content"] else {}
+    if "text" in first:
+        first["text"] = f"{first['text'].rstrip('.')}. {_MAY_HAVE_RUN}"
+    else:
+        result["content"].append({"text": _MAY_HAVE_RUN})
 
 
 def content_block(content: Any) -> ToolResultContent | None:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import mcp.types
 
 from ._compat import MCP_V2, MCPError, error_code, field, read_timeout
+from ._requests import Requests
 from ._streams import last_request_id
 
 types: Any = mcp.types  # Which names it has depends on the version.
@@ -20,7 +21,9 @@ ProgressFnT = Callable[[float, float | None, str | None], Awaitable[None]]
 COURTESY_SECONDS = 1.0
 """How long to spend on telling a server that we gave up."""
 
-_PROBE_SECONDS = 10.0
+PROBE_SECONDS = 10.0
+"""How long to wait for the answer to a probe."""
+
 _INPUT_ROUNDS = 10
 _V1_TIMED_OUT = 408
 
@@ -39,8 +42,9 @@ class ToolCall:
 class Session:
     """Lives on the connection's event loop. `raw` is the mcp package's own session."""
 
-    def __init__(self, raw: Any) -> None:
+    def __init__(self, raw: Any, requests: Requests) -> None:
         self.raw = raw
+        self.requests = requests
         self.instructions: str | None = None
         self.capabilities: Any = None
         self.stateless = False  # From revision 2026-07-28 on: no handshake, no pings, and no requests to the client.
@@ -51,17 +55,19 @@ class Session:
             from mcp.client._probe import negotiate_auto
 
             await negotiate_auto(self.raw)
-            self.instructions, self.capabilities = self.raw.instructions, self.raw.server_capabilities
+            self.instructions = self.raw.instructions
+            self.capabilities = self.raw.server_capabilities
             self.stateless = self.raw.discover_result is not None
         else:
             greeting = await self.raw.initialize()
-            self.instructions, self.capabilities = greeting.instructions, greeting.capabilities
+            self.instructions = greeting.instructions
+            self.capabilities = greeting.capabilities
 
     async def probe(self) -> None:
         """Send the cheapest request there is, and wait a while for its answer."""
         request = self.raw.send_discover(self.raw.protocol_version) if self.stateless else self.raw.send_ping()
         with contextlib.suppress(asyncio.TimeoutError):
-            await asyncio.wait_for(request, _PROBE_SECONDS)
+            await asyncio.wait_for(request, PROBE_SECONDS)
 
     async def list_page(self, kind: str, cursor: str | None) -> Any:
         """Fetch one page of "tools", "prompts", "resources" or "resource_templates"."""
@@ -88,6 +94,13 @@ class Session:
             if error_code(error) in (None, _V1_TIMED_OUT):
                 await self._withdraw_request()
             raise
+
+    async def call_tool_in_time(self, call: ToolCall) -> Any:
+        """Like `call_tool`, but the call's timeout covers all of its rounds, and no time in which a person answers."""
+        work = self.call_tool(replace(call, timeout=None))
+        if call.timeout is None:
+            return await work
+        return await self.requests.within(call.timeout.total_seconds(), work)
 
     async def answer(self, requests: Mapping[str, Any]) -> dict[str, Any]:
         """Put a server's questions to the callbacks, one at a time since a person may be answering."""

@@ -51,13 +51,18 @@ class WatchedReader(StreamProxy):
 
 
 class IdNotingWriter(StreamProxy):
-    """Leaves the id of each request in the sender's `last_request_id`, and refuses one that cannot be written."""
+    """Reports each request, leaves its id in the sender's `last_request_id`, and refuses one that is not JSON."""
+
+    def __init__(self, wrapped: Any, on_request: Callable[[Any], None]) -> None:
+        super().__init__(wrapped)
+        self._on_request = on_request
 
     async def send(self, item: Any) -> None:
         message = unwrapped(item.message)
         if hasattr(message, "method") and hasattr(message, "id"):
             _check_writable(message)
             last_request_id.set(message.id)
+            self._on_request(message)
         await self.__wrapped__.send(item)
 
 

@@ -5,6 +5,8 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from ...types.exceptions import ToolProviderException
+from ._compat import MCPError
+from ._errors import is_refusal
 from ._link import Link
 from .mcp_agent_tool import MCPAgentTool
 
@@ -65,17 +67,26 @@ class ToolSupply:
             logger.warning("going on without the tools of an MCP server: %s", error)
             self.unreachable = True
             return False
-        self._started_here, self._tools = ours, None
+        self._started_here = ours
+        self._tools = None
         return True
 
     def _all_pages(self) -> list[MCPAgentTool]:
         tools: list[MCPAgentTool] = []
         cursors: list[str | None] = [None]
         while True:
-            page = self._client.list_tools_sync(cursors[-1])
-            tools += page
-            if not page.pagination_token:
+            try:
+                page = self._client.list_tools_sync(cursors[-1])
+            except MCPError as error:
+                if cursors[-1] != "" or not is_refusal(error):
+                    raise
+                return tools  # The server meant its empty cursor as the end, and does not take it back.
+            known = {tool.tool_name for tool in tools}
+            tools += [tool for tool in page if tool.tool_name not in known]
+            if page.pagination_token is None:
                 return tools
             if page.pagination_token in cursors:
-                raise ToolProviderException("the MCP server's list of tools never ends: it repeats a page cursor")
+                if page.pagination_token:  # Some servers end their list with an empty cursor, and then start over.
+                    logger.warning("an MCP server repeats a page cursor, so its list of tools may be incomplete")
+                return tools
             cursors.append(page.pagination_token)

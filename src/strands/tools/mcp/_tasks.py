@@ -7,7 +7,9 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
-from ._compat import MCP_V2, field, read_timeout
+from ._compat import MCP_V2, MCPError, field, read_timeout
+from ._errors import CallTimedOut, describe
+from ._requests import Requests
 from ._session import Session, ToolCall, as_courtesy, types
 from .mcp_tasks import (
     DEFAULT_TASK_CONFIG,
@@ -20,6 +22,7 @@ from .mcp_tasks import (
 
 _EXTENSION = "io.modelcontextprotocol/tasks"
 _SHORTEST_POLL_SECONDS = 0.01
+_UNTIL_RUN_GIVES_UP = timedelta(days=30)  # `run` has the real limit, which leaves out the time that a person takes.
 
 
 class _TaskRequest(BaseModel):
@@ -44,7 +47,7 @@ class Tasks:
         from mcp.client.extension import ClaimContext, ResultClaim
 
         async def resolve(handle: MCPCreateTaskResult, context: ClaimContext) -> Any:
-            return await Tasks(Session(context.session), config).follow(handle)
+            return await Tasks(Session(context.session, Requests(None)), config).follow(handle)
 
         claim = ResultClaim(result_type="task", model=MCPCreateTaskResult, resolve=resolve)
         return {"extensions": {_EXTENSION: {}}, "result_claims": {_EXTENSION: [claim]}}
@@ -97,12 +100,16 @@ class Tasks:
         )
         if isinstance(handle, types.CallToolResult):
             return handle
+        task_id = field(handle, "task_id")
+        remaining = started + limit - asyncio.get_running_loop().time()
         try:
-            return await asyncio.wait_for(self.follow(handle), started + limit - asyncio.get_running_loop().time())
+            return await self._session.requests.within(remaining, self.follow(handle))
         except BaseException as error:
-            await as_courtesy(self.cancel(field(handle, "task_id")))
-            if isinstance(error, asyncio.TimeoutError):
-                return _failure(f"Task {field(handle, 'task_id')} timed out after {limit} seconds")
+            await as_courtesy(self.cancel(task_id))
+            if isinstance(error, CallTimedOut):
+                raise CallTimedOut(f"Task {task_id} timed out after {limit} seconds") from None
+            if isinstance(error, MCPError):  # The server refused a request about the task, and not the task itself.
+                raise RuntimeError(f"could not follow task {task_id}: {describe(error)}") from error
             raise
 
     async def follow(self, handle: Any) -> Any:
@@ -112,7 +119,7 @@ class Tasks:
         while (state := await self.get(task_id)).status not in ("completed", "failed", "cancelled"):
             if state.status == "input_required":
                 if not MCP_V2:  # There the questions come as requests, while this one stays open.
-                    return await self._payload(task_id, self._config["poll_timeout"])
+                    return await self._payload(task_id, _UNTIL_RUN_GIVES_UP)
                 # A server may go on listing a question for a while after it has its answer.
                 if new := {key: request for key, request in state.input_requests.items() if key not in answered}:
                     await self.update(task_id, await self._session.answer(new))

@@ -22,6 +22,8 @@ from . import _results
 from ._compat import field
 from ._config import load_clients
 from ._connection import Settings
+from ._delivery import Delivery, current_delivery
+from ._errors import CallCancelled, is_refusal
 from ._filters import check_filters, passes
 from ._http import choose_transport
 from ._link import Link
@@ -270,11 +272,13 @@ class MCPClient(TaskMethods, ToolProvider):
     async def _call(self, tool_use_id: str, call: ToolCall, cancel_signal: threading.Event | None) -> MCPToolResult:
         self._link.started()
         listed = self._listed.get(call.name)
+        delivery = Delivery()
 
         async def work(session: Session) -> Any:
+            current_delivery.set(delivery)
             if self._tasks_config is not None and (tasks := Tasks(session, self._tasks_config)).applies_to(listed):
                 return await tasks.run(call)
-            return await session.call_tool(replace(call, timeout=call.timeout or self._tool_timeout))
+            return await session.call_tool_in_time(replace(call, timeout=call.timeout or self._tool_timeout))
 
         repeatable = any(field(field(listed, "annotations"), hint) for hint in ("read_only_hint", "idempotent_hint"))
         try:
@@ -282,7 +286,10 @@ class MCPClient(TaskMethods, ToolProvider):
             return self._handle_tool_result(tool_use_id, reply)
         except Exception as error:
             logger.debug("the MCP tool %r gave no result", call.name, exc_info=True)
-            return self._handle_tool_execution_error(tool_use_id, error)
+            result = self._handle_tool_execution_error(tool_use_id, error)
+            if delivery.requests and not is_refusal(error) and not isinstance(error, CallCancelled):
+                _results.mark_outcome_unknown(result)
+            return result
 
     def _page(self, kind: str, cursor: str | None) -> Any:
         return self._link.ask(lambda session: session.list_page(kind, cursor))

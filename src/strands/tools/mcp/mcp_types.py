@@ -23,12 +23,14 @@ class MCPToolResult(ToolResult):
         metadata: The result's `_meta`.
         isError: The tool's own verdict. Absent when the call failed before the tool gave one.
         cancelled: This side gave up the call. The server may have finished it all the same.
+        outcomeUnknown: The call was sent, but no usable reply came. The tool may have run.
     """
 
     structuredContent: NotRequired[dict[str, Any]]
     metadata: NotRequired[dict[str, Any]]
     isError: NotRequired[bool]
     cancelled: NotRequired[Literal[True]]
+    outcomeUnknown: NotRequired[Literal[True]]
 
 
 class MCPClientCredentials(TypedDict):
