@@ -14,8 +14,10 @@ ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("BENCH_CACHE") or Path.home() / ".cache" / "strands-cascade-bench").resolve()
 OURS, UPSTREAM, FLOOR = "cascade", "upstream", "floor"
 
-NO_TELEMETRY = {
-    "AGNO_TELEMETRY": "false",
+ISOLATION = {
+    "AGISOLATION": "false",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     "AWS_EC2_METADATA_DISABLED": "true",
     "DO_NOT_TRACK": "1",
     "LANGSMITH_TRACING": "false",
@@ -50,8 +52,7 @@ class Side(NamedTuple):
             return
         print(f"Installing {self.title} in {self.folder}", file=sys.stderr)
         subprocess.run(["uv", "venv", "--quiet", "--clear", "--python", sys.executable, self.folder], check=True)
-        if self.requirements:
-            subprocess.run(["uv", "pip", "install", "--quiet", "--python", self.python, *self.requirements], check=True)
+        subprocess.run(["uv", "pip", "install", "--quiet", "--python", self.python, *self.requirements], check=True)
         stamp.write_text(wanted)
 
     def _own_requirements(self) -> str:
@@ -62,13 +63,13 @@ class Side(NamedTuple):
     def versions(self) -> dict[str, str]:
         return dict(sorted(json.loads(subprocess.check_output([self.python, "-I", "-c", LIST_VERSIONS])).items()))
 
-    def start(self, module: str, *arguments: str) -> subprocess.Popen[str]:
+    def start(self, module: str, *arguments: str, settings: dict[str, str] | None = None) -> subprocess.Popen[str]:
         command = [self.python, "-m", f"benchmarks.{module}", *arguments]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        return subprocess.Popen(command, cwd=ROOT, env=_environment(), text=True, **pipes)
+        return subprocess.Popen(command, cwd=ROOT, env=_environment() | (settings or {}), text=True, **pipes)
 
-    def run(self, module: str, *arguments: str) -> str:
-        child = self.start(module, *arguments)
+    def run(self, module: str, *arguments: str, settings: dict[str, str] | None = None) -> str:
+        child = self.start(module, *arguments, settings=settings)
         output, _ = child.communicate()
         if child.returncode:
             raise SideFailed(self)
@@ -83,19 +84,27 @@ class SideFailed(Exception):
 def _environment() -> dict[str, str]:
     """Pass on no keys, exporters or interpreter flags. The warm-up fills one bytecode cache for every side."""
     kept = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR", "LANG") if name in os.environ}
-    return {**kept, **NO_TELEMETRY, "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode")}
+    return {**kept, **ISOLATION, "PYTHONPYCACHEPREFIX": str(CACHE / "bytecode")}
 
 
+SDKS = ("anthropic", "boto3", "openai")
+LANGCHAIN = ("langchain", "langchain-anthropic", "langchain-aws", "langchain-openai", "langgraph-checkpoint-sqlite")
 SIDES = {
     side.name: side
     for side in (
-        Side(OURS, "Cascade", "strands", "strands-agents", ("--editable", str(ROOT))),
-        Side(UPSTREAM, "strands-agents", "strands", "strands-agents", ("strands-agents==1.70.0",)),
-        Side("agno", "Agno", "agno", "agno", ("agno", "sqlalchemy[asyncio]", "aiosqlite")),
-        Side("langgraph", "LangGraph", "langgraph", "langgraph", ("langchain", "langgraph-checkpoint-sqlite")),
+        Side(OURS, "Cascade", "strands", "strands-agents", ("--editable", str(ROOT), *SDKS)),
+        Side(UPSTREAM, "strands-agents", "strands", "strands-agents", ("strands-agents==1.70.0", *SDKS)),
+        Side("agno", "Agno", "agno", "agno", ("agno", "sqlalchemy[asyncio]", "aiosqlite", *SDKS)),
+        Side("langgraph", "LangGraph", "langgraph", "langgraph", LANGCHAIN),
         Side("openai-agents", "OpenAI Agents", "openai_agents", "openai-agents", ("openai-agents",)),
-        Side("pydantic-ai", "Pydantic AI", "pydantic_ai", "pydantic-ai-slim", ("pydantic-ai-slim",)),
-        Side(FLOOR, "Bare asyncio", "floor", None, ()),
+        Side(
+            "pydantic-ai",
+            "Pydantic AI",
+            "pydantic_ai",
+            "pydantic-ai-slim",
+            ("pydantic-ai-slim[anthropic,bedrock,openai]",),
+        ),
+        Side(FLOOR, "Bare asyncio", "floor", None, SDKS),
     )
 }
 PEERS = [name for name in SIDES if name not in (OURS, UPSTREAM, FLOOR)]

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from .environments import OURS, PEERS, SIDES, UPSTREAM
+from .environments import FLOOR, OURS, PEERS, SIDES, UPSTREAM
 from .rows import ROWS
+from .sdk.rows import ROWS as SDK_ROWS
+from .sdk.rows import VENDORS
 
 Results = dict[str, Any]
 MAX_GROWTH = 1.3
@@ -47,6 +49,48 @@ def measured_rows(results: Results) -> list[tuple[str, Results]]:
     return [(name, results["rows"][name]) for name in ROWS if name in results["rows"]]
 
 
+def _sdk_rows(results: Results) -> Iterator[tuple[str, str, Results]]:
+    for vendor in VENDORS:
+        for name in SDK_ROWS:
+            if samples := results.get("sdk", {}).get(f"{vendor}-{name}"):
+                yield vendor, name, samples
+
+
+def _best_peer(costs: dict[str, float]) -> str:
+    best = min((peer for peer in PEERS if peer in costs), key=costs.get, default=None)
+    return f"{times(lead(costs, best))} {SIDES[best].title}" if best else "–"
+
+
+def sdk_ratios(results: Results) -> str:
+    lines = []
+    for vendor, name, samples in _sdk_rows(results):
+        cpu = medians(samples, "cpu_ms")
+        ratio = lead(cpu, UPSTREAM)
+        target = SDK_ROWS[name].target(vendor)
+        goal = verdict(f"{target}×", ratio >= target) if target and ratio else "–"
+        leads = [times(ratio), goal, _best_peer(cpu), times(lead(cpu, FLOOR))]
+        lines.append([VENDORS[vendor], SDK_ROWS[name].title, figure(cpu.get(OURS)), *leads])
+    return table(["SDK", "Work", "Our CPU ms", "1.70.0", "Target", "Best peer", "Bare SDK"], lines)
+
+
+def sdk_absolutes(results: Results) -> str:
+    rows = list(_sdk_rows(results))
+    sides = [side for side in SIDES if any(side in samples for _, _, samples in rows)]
+    further = {"start": ("memory_mb", "memory, MB"), "long": ("connections", "new connections")}
+    further["streams"] = ("wall_ms", "wall ms")
+    lines = []
+    for vendor, name, samples in rows:
+        shown = [("cpu_ms", SDK_ROWS[name].title)]
+        if name in further:
+            quantity, unit = further[name]
+            shown.append((quantity, f"The same, {unit}"))
+        for quantity, title in shown:
+            values = medians(samples, quantity)
+            lines.append([VENDORS[vendor], title, *(figure(values.get(side)) for side in sides)])
+    titles = ["Bare SDK" if side == FLOOR else SIDES[side].title for side in sides]
+    return table(["SDK", "CPU ms", *titles], lines)
+
+
 def ratios(results: Results) -> str:
     lines = []
     for name, samples in measured_rows(results):
@@ -54,10 +98,7 @@ def ratios(results: Results) -> str:
         ratio = lead(cpu, UPSTREAM)
         goal = verdict(f"{target}×", ratio >= target) if target and ratio else "–"
         cells = [ROWS[name].title, figure(cpu.get(OURS)), times(ratio), goal, times(lead(wall, UPSTREAM))]
-        for costs in (cpu, wall):
-            best = min((peer for peer in PEERS if peer in costs), key=costs.get, default=None)
-            cells.append(f"{times(lead(costs, best))} {SIDES[best].title}" if best else "–")
-        lines.append(cells)
+        lines.append([*cells, _best_peer(cpu), _best_peer(wall)])
     header = ["Work", "Our CPU ms", "1.70.0, CPU", "Target", "1.70.0, wall", "Best peer, CPU", "Best peer, wall"]
     return table(header, lines)
 
@@ -120,4 +161,6 @@ def setup(results: Results) -> str:
     return f"{machine.format(**results['machine'])}{counts}\nVersions: {versions}."
 
 
-SECTIONS = {section.__name__: section for section in (ratios, absolutes, growth, load, setup)}
+SECTIONS = {
+    section.__name__: section for section in (sdk_ratios, sdk_absolutes, ratios, absolutes, growth, load, setup)
+}
