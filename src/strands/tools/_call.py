@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import copy_tree, dumps, json_form
 from .._base.flow import HandlerRaised, hand_out
 from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
+from ..interrupt._errors import StillRunning
 from ..interrupt._pass import Pass
 from ..interrupt._question import (
     AFTER_TOOL,
@@ -28,7 +29,7 @@ from ..telemetry._run_spans import start_tool
 from ..telemetry.metrics import Trace
 from ..types._events import ToolCancelEvent, ToolInterruptEvent, ToolResultEvent
 from ._call_approval import Permit
-from ._call_body import Body, Ending, StillRunning
+from ._call_body import Body, Ending
 from ._call_middleware import WrappedCall
 from ._call_record import OUTCOME_LOST, close_scope, describe_refusal, drop_children
 from ._call_site import CANCELLED, CANCELLED_BY_HOOK, CallSite, chosen_tool, error_result

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.cancel import CancelToken, Stopped, until_cancelled
-from ..interrupt._errors import errors_within
+from ..interrupt._errors import StillRunning, errors_within
 from ..interrupt._ids import child_prefix
 from ..interrupt._pass import Pass, current_pass, restore_pass
 from ..interrupt._question import CHILD, TOOL, Halt, questions_in
@@ -28,10 +28,6 @@ logger = logging.getLogger(__name__)
 Ending = ToolResultEvent | ToolInterruptEvent
 
 _MAY_STILL_RUN = " It runs on a thread, which cannot be stopped, so it may still be running."
-
-
-class StillRunning(TimeoutError):
-    """A tool has timed out on a thread. Another try would run beside it."""
 
 
 class PassedThroughEvent(TypedEvent):

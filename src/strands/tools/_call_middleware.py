@@ -7,10 +7,11 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from .._base.flow import Events
+from ..interrupt._errors import StillRunning
 from ..interrupt._question import Halt, questions_in
 from ..middleware.stages import ExecuteToolContext, ExecuteToolStage
 from ..types._events import ToolInterruptEvent, ToolResultEvent
-from ._call_body import Ending, StillRunning
+from ._call_body import Ending
 from ._call_site import CallSite, error_result
 
 if TYPE_CHECKING:
