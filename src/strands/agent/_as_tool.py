@@ -7,7 +7,7 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from .._base.patching import is_unpatched
-from ..interrupt._pass import Pass, current_pass
+from ..interrupt._attempt import Attempt, current_attempt
 from ..interrupt._question import CascadedInterruptException
 from ..tools._call_body import PassedThroughEvent
 from ..tools._call_site import error_result
@@ -66,7 +66,7 @@ class AgentAsTool(AgentTool):
         return {**super().get_display_properties(), "Agent": getattr(self.agent, "name", self.tool_name)}
 
     async def stream(self, tool_use: ToolUse, invocation_state: dict[str, Any], **kwargs: Any) -> ToolGenerator:
-        current, given = current_pass.get(), tool_use["input"]
+        current, given = current_attempt.get(), tool_use["input"]
         prompt = given.get("input", "") if isinstance(given, dict) else str(given)
         result: Any = None
         try:
@@ -108,33 +108,33 @@ class AgentAsTool(AgentTool):
             content = [{"text": str(result)}]
         return {"toolUseId": call_id, "status": "success", "content": content}
 
-    def _state_for(self, given: dict[str, Any], current: Pass | None) -> dict[str, Any]:
+    def _state_for(self, given: dict[str, Any], current: Attempt | None) -> dict[str, Any]:
         """Give the invocation state of the call, from a copy of the caller's."""
         return given
 
-    def _refuse_recursion(self, current: Pass | None) -> None:
+    def _refuse_recursion(self, current: Attempt | None) -> None:
         while current is not None and not current.over:
             if current.run.host is self.agent:
                 raise RecursionError(f"{self.tool_name!r} is already at work further up, and would wait for itself")
             current = current.run.parent
 
-    def _prepare(self, current: Pass | None) -> dict[str, Any]:
+    def _prepare(self, current: Attempt | None) -> dict[str, Any]:
         if current is None:
             if self._reset is not None:
                 self._reset()
             return {}
         current.prepare_child = self._reset
-        if self._reset is None and not current.scope.journal and self._is_held_by_sibling(current):
+        if self._reset is None and not current.record.journal and self._is_held_by_sibling(current):
             raise CascadedInterruptException([])  # No question of its own: it is run once the sibling is through.
         return {"invocation_context": current.context}
 
-    def _is_held_by_sibling(self, current: Pass) -> bool:
+    def _is_held_by_sibling(self, current: Attempt) -> bool:
         batch = current.run.state.pending_tool_execution
         requests = [] if batch is None else [b["toolUse"] for b in batch.assistant_message["content"] if "toolUse" in b]
         return any(
             key.isdigit() and int(key) < len(requests) and requests[int(key)]["name"] == self.tool_name
-            for key, scope in current.run.state.scopes.copy().items()
-            if scope is not current.scope and scope.has_unfinished_child
+            for key, record in current.run.state.records.copy().items()
+            if record is not current.record and record.has_unfinished_child
         )
 
 

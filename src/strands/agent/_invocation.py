@@ -136,7 +136,9 @@ class Invocation(Runnable[AgentResult]):
     def _goal(self, prompt: Any) -> OutputGoal | None:
         request, state = self._request, self.state
         if request.output_model is None and _OUTPUT in state.notes and not isinstance(prompt, str):
-            request.output_model, request.output_prompt = state.keepsakes.get(_OUTPUT, (None, request.output_prompt))
+            request.output_model, request.output_prompt = state.process_local.get(
+                _OUTPUT, (None, request.output_prompt)
+            )
             if request.output_model is None and (state.activated or holds_answers(prompt)):
                 raise ValueError(
                     f"The paused call was given structured_output_model={state.notes[_OUTPUT]}, and a class cannot "
@@ -186,14 +188,14 @@ class Invocation(Runnable[AgentResult]):
             self.mark_begun()
         if request.output_model is not None and request.output_model is not request.default_output_model:
             self.state.notes[_OUTPUT] = request.output_model.__name__
-            self.state.keepsakes[_OUTPUT] = (request.output_model, request.output_prompt)
+            self.state.process_local[_OUTPUT] = (request.output_model, request.output_prompt)
         shared["agent"] = self.host
         shared.setdefault("request_state", {})
         return await drive(loop, continuing=continuing)
 
     async def _conclude(self, stop: Stop) -> tuple[AgentResult, Any]:
         agent, state, request = self.host, self.state, self._request
-        answers = state.resuming
+        answers = state.resume_answers
         if stop.reason == "interrupt":
             self.mark_paused()
             if self._spans is not None:
@@ -208,10 +210,12 @@ class Invocation(Runnable[AgentResult]):
         try:
             again = await self._wind_up(result)
         except BaseException:
-            state.resuming = answers  # The caller has seen no end, and may send them again.
+            state.resume_answers = answers  # The caller has seen no end, and may send them again.
             raise
         # A question from an inherited hook is not for this agent's own hooks to answer.
-        ends = stop.reason.startswith("limit_") or any(question._origin.hops for question in stop.interrupts or ())
+        ends = stop.reason.startswith("limit_") or any(
+            question._origin.owner_distance for question in stop.interrupts or ()
+        )
         return result, None if ends else again
 
     async def _wind_up(self, result: AgentResult | None) -> Any:
@@ -266,7 +270,7 @@ class Invocation(Runnable[AgentResult]):
     async def catch_up(self) -> None:
         await self._transcript.announce_again(self, self._request.context)
         if is_through(self.state, self._transcript.messages):
-            self.state.resuming = self.state.resuming or self.state.answers()
+            self.state.resume_answers = self.state.resume_answers or self.state.answers()
             self.state.end_step()
 
     async def close_step(self, message: str | None) -> None:

@@ -12,7 +12,7 @@ from .._base.bridge import run_sync
 from .._base.extras import needs_extra
 from .._base.flow import Events
 from ..interrupt._answers import holds_answers, read_answers
-from ..interrupt._pass import current_pass
+from ..interrupt._attempt import current_attempt
 from .base import AgentBase
 
 with needs_extra("a2a"):
@@ -20,7 +20,7 @@ with needs_extra("a2a"):
     from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
 
     from ._a2a.call import RemoteCall
-    from ._a2a.errand import Errand
+    from ._a2a.remote_task import RemoteTask
     from ._a2a.tool import RemoteAgentTool
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class A2AAgent(AgentBase):
         self._client_config = client_config
         self._a2a_client_factory = a2a_client_factory
         self._agent_card: AgentCard | None = None
-        self._paused: dict[Errand, None] = {}
+        self._paused: dict[RemoteTask, None] = {}
 
     def __call__(self, prompt: AgentInput = None, **kwargs: Any) -> AgentResult:
         """Send a prompt, or the answers to a pause. `result.state["a2a_task_state"]` tells how the task stands.
@@ -106,7 +106,7 @@ class A2AAgent(AgentBase):
     @property
     def pending_interrupts(self) -> list[Interrupt]:
         """The open questions of direct calls. Those of a call within a tool or node are kept by its caller."""
-        return [question for errand in self._paused.copy() for question in errand.open_questions()]
+        return [question for remote_task in self._paused.copy() for question in remote_task.open_questions()]
 
     def abandon_interrupts(self, message: str | None = None) -> None:
         """Give up the pauses of direct calls, and cancel their tasks. A2A has no place for the message."""
@@ -115,26 +115,28 @@ class A2AAgent(AgentBase):
     async def abandon_interrupts_async(self, message: str | None = None) -> None:
         """The async form of `abandon_interrupts`."""
         paused, self._paused = self._paused, {}
-        for errand in paused:
-            await errand.abandon_interrupts_async(message)
+        for remote_task in paused:
+            await remote_task.abandon_interrupts_async(message)
 
     def _call_for(self, prompt: Any, *, streaming: bool) -> RemoteCall:
         if prompt is None:
             raise ValueError("A prompt is required: a remote agent has no history here to go on from.")
-        errand = self._asker_of(prompt) if holds_answers(prompt) else None
+        remote_task = self._asker_of(prompt) if holds_answers(prompt) else None
         name = self._given_name or self.endpoint
-        return RemoteCall(errand or Errand(self._connect), name, self.endpoint, self.timeout, streaming=streaming)
+        return RemoteCall(
+            remote_task or RemoteTask(self._connect), name, self.endpoint, self.timeout, streaming=streaming
+        )
 
-    def _asker_of(self, answers: Any) -> Errand | None:
+    def _asker_of(self, answers: Any) -> RemoteTask | None:
         """Find a direct call, or one whose tool answers it on the spot. Any other is restored by the journal."""
-        current, ids = current_pass.get(), read_answers(answers).keys()
-        runs = [] if current is None else [entry.last_run for entry in current.scope.journal]
+        current, ids = current_attempt.get(), read_answers(answers).keys()
+        runs = [] if current is None else [child.last_run for child in current.record.journal]
         nearby = [run.host for run in runs if isinstance(run, RemoteCall) and run.parent is current]
         return next((each for each in (*self._paused.copy(), *nearby) if ids & each._interrupt_state.interrupts), None)
 
     async def _run(self, call: RemoteCall, prompt: Any) -> AgentResult:
         result = await call.call(prompt)
-        if call.entry is None and call.state.is_live:
+        if call.child is None and call.state.is_live:
             self._paused[call.host] = None
         else:
             self._paused.pop(call.host, None)

@@ -11,7 +11,7 @@ from .._base.codec import copy_tree
 from .._base.settle import settled
 from ..hooks.events import BeforeToolCallEvent
 from ..hooks.registry import _AFTER_ALL, HookProvider, HookRegistry
-from ..interrupt._askable import bound_pass, deadline, hops_of
+from ..interrupt._askable import bound_attempt, deadline, owner_distance_of
 from ..interrupt._question import BEFORE_TOOL, Origin
 from ..tools._call_approval import approval_for
 from ..tools._call_site import chosen_tool
@@ -59,11 +59,11 @@ class RequireApproval(HookProvider):
         registry.add_callback(BeforeToolCallEvent, self._gate, order=_AFTER_ALL, inherit=self.inherit)
 
     def _gate(self, event: BeforeToolCallEvent[Any]) -> Awaitable[None] | None:
-        asking = bound_pass(event)
-        requested = (asking and asking.tool_use or event.tool_use)["name"]
+        attempt = bound_attempt(event)
+        requested = (attempt and attempt.tool_use or event.tool_use)["name"]
         tool = None if event.cancel_tool else chosen_tool(event, requested)
-        if asking is not None:
-            asking.guards += ((hops_of(event), self._covers),)
+        if attempt is not None:
+            attempt.guards += ((owner_distance_of(event), self._covers),)
         if tool is None or (tool.tool_type == "structured_output" and tool.tool_name not in self.tools):
             return None  # Giving the answer has no effect, so a pattern does not mean it.
         if not self._names_any(tool.tool_name, requested, event.tool_use["name"]):
@@ -93,13 +93,13 @@ class RequireApproval(HookProvider):
             return True
 
     def _ask(self, event: BeforeToolCallEvent[Any], tool: AgentTool) -> None:
-        asking, call = bound_pass(event), event.tool_use
-        if asking is None:
+        attempt, call = bound_attempt(event), event.tool_use
+        if attempt is None:
             event.cancel_tool = f"{tool.tool_name} needs approval, and there is no way to ask for it from here."
             return
-        if asking.refusal() is not None or any(not question._origin.approval for question in asking.raised):
+        if attempt.refusal() is not None or any(not question._origin.approval for question in attempt.raised):
             return  # The call will not run in this pass, and its input may still change.
-        earlier = approval_for(asking, tool.tool_name)
+        earlier = approval_for(attempt, tool.tool_name)
         reason = {"tool": tool.tool_name, "input": call["input"]} if earlier is None else earlier._origin.reason
         origin = Origin(
             BEFORE_TOOL,
@@ -108,9 +108,9 @@ class RequireApproval(HookProvider):
             schema=copy_tree(_schema_of(tool)),
             approval=True,
             expires_at=deadline(self.expires_in),
-            hops=hops_of(event),
+            owner_distance=owner_distance_of(event),
         )
-        asking.ask(QUESTION_NAME, origin, call["toolUseId"], by_name=False)
+        attempt.ask(QUESTION_NAME, origin, call["toolUseId"], by_name=False)
 
 
 def _schema_of(tool: AgentTool) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def waiting_in(state: InterruptState, place: Place, location: str) -> list[Waiti
 
     still_open = state.open_questions() if state.activated else []
     items = [item(question, "expired" if _is_overdue(question) else "open") for question in still_open]
-    if state.resuming is not None or (state.activated and not still_open):
+    if state.resume_answers is not None or (state.activated and not still_open):
         items += [item(question, "unfinished") for question in _being_acted_on(state)]
     return items
 
@@ -75,7 +75,7 @@ def _entry(record: dict[str, Any], place: Place) -> dict[str, Any]:
 
 def _being_acted_on(state: InterruptState) -> Iterator[Interrupt]:
     """Give the answered questions of a resume. Once their step is through, only the log has them."""
-    for name in state.resuming or [record["id"] for record in state.ledger.log[-1:]] or state.answers():
+    for name in state.resume_answers or [record["id"] for record in state.ledger.log[-1:]] or state.answers():
         if (question := state.interrupts.get(name)) is not None:
             if question.response is not None:
                 yield question

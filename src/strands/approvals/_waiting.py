@@ -127,5 +127,5 @@ def missing_tools(owner: Any) -> list[str]:
         return []
     blocks = state.pending_tool_execution.assistant_message["content"]
     names = [block["toolUse"]["name"] for block in blocks if "toolUse" in block]
-    asking = [name for key, name in enumerate(names) if (scope := state.scopes.get(str(key))) and scope.questions]
-    return sorted(set(asking) - set(owner.tool_names))
+    attempt = [name for key, name in enumerate(names) if (record := state.records.get(str(key))) and record.questions]
+    return sorted(set(attempt) - set(owner.tool_names))

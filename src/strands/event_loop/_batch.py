@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..interrupt import PendingToolExecution
-from ..interrupt._scope import MODEL_SCOPE
+from ..interrupt._records import MODEL_RECORD
 from ..tools._call import ToolCall
 from ._transcript import calls_in
 
@@ -41,7 +41,7 @@ class Batch:
 
     @property
     def has_effects(self) -> bool:
-        started = (scope.in_flight or scope.outcome or scope.journal for scope in self._state.scopes.values())
+        started = (record.in_flight or record.outcome or record.journal for record in self._state.records.values())
         return bool(self.pending.completed_tool_results) or any(started)
 
     async def close(self, text: str, outcome: str = "cancelled") -> Message:
@@ -59,8 +59,8 @@ class Batch:
         done = [(int(call.key), call.result) for call in self.calls if call.result is not None]
         self._state.finished = [position for position, _ in done]
         self.pending.completed_tool_results = [result for _, result in done]
-        scopes = self._state.scopes
-        self._state.scopes = dict(sorted(scopes.items(), key=lambda item: int(item[0]) if item[0].isdigit() else -1))
+        records = self._state.records
+        self._state.records = dict(sorted(records.items(), key=lambda item: int(item[0]) if item[0].isdigit() else -1))
 
     def _hand_out_results(self) -> None:
         """Go by position where that is known. Upstream, and packages that edit the results, leave only the ids."""
@@ -69,8 +69,8 @@ class Batch:
             fits = [call for call in self.unfinished if call.tool_use["toolUseId"] == result["toolUseId"]]
             if call := next((each for each in fits if int(each.key) == position), fits[0] if fits else None):
                 call.result = result
-                if (scope := self._state.scopes.pop(call.key, None)) is not None:
-                    self._state.forget(scope, (q for q in self._state.questions_of(scope) if q.response is None))
+                if (record := self._state.records.pop(call.key, None)) is not None:
+                    self._state.forget(record, (q for q in self._state.questions_of(record) if q.response is None))
         self.put_in_order()
 
 
@@ -84,7 +84,7 @@ def is_through(state: InterruptState, history: Messages) -> bool:
     """Tell whether the history has moved past the step that the state still holds, as after a crash between writes."""
     pending = state.pending_tool_execution
     if pending is None:
-        return MODEL_SCOPE in state.scopes and bool(history) and bool(calls_in(history[-1]))
+        return MODEL_RECORD in state.records and bool(history) and bool(calls_in(history[-1]))
     asked, answered = pending.assistant_message, False
     for message in reversed(history):
         if message.get("tracking_id", 1) == asked.get("tracking_id", 2) or (

@@ -7,9 +7,9 @@ from typing import Any
 
 from .._base.codec import copy_tree
 from ..hooks.events import AfterModelCallEvent, BeforeModelCallEvent
-from ..interrupt._pass import Pass
+from ..interrupt._attempt import Attempt
 from ..interrupt._question import BEFORE_MODEL
-from ..interrupt._scope import MODEL_SCOPE
+from ..interrupt._records import MODEL_RECORD
 from ..middleware.stages import InvokeModelStage
 from ..models._assembly import MessageAssembler, no_usage
 from ..telemetry.metrics import Trace, new_id
@@ -99,13 +99,13 @@ async def _before(loop: Loop) -> tuple[int | None, Stop | str | None]:
     tokens = await project_tokens(loop) if hooked or loop.middleware.wraps(InvokeModelStage) else None
     if not (hooked or run.state.activated):
         return tokens, None
-    asking = Pass(run, run.state.scope(MODEL_SCOPE))
+    attempt = Attempt(run, run.state.record_of(MODEL_RECORD))
     event = BeforeModelCallEvent(loop.agent, loop.invocation_state, tokens, invocation_context=loop.context)
-    await run.fire(event, asking)
-    cancel: bool | str | None = asking.refusal()
-    if cancel is None and asking.must_wait(BEFORE_MODEL):
-        return tokens, Stop("interrupt", copy_tree(loop.last_message()), asking.pause())
-    asking.warn_of_unread(BEFORE_MODEL)
+    await run.fire(event, attempt)
+    cancel: bool | str | None = attempt.refusal()
+    if cancel is None and attempt.must_wait(BEFORE_MODEL):
+        return tokens, Stop("interrupt", copy_tree(loop.last_message()), attempt.pause())
+    attempt.warn_of_unread(BEFORE_MODEL)
     if cancel := cancel or event.cancel:
         _end_step(loop, "cancelled")
         return tokens, cancel if isinstance(cancel, str) else "model call denied by hook"
@@ -174,7 +174,7 @@ def _noted(stop: ModelStopReason, malformed: list[str]) -> tuple[StopReason, Mes
 def _end_step(loop: Loop, outcome: str) -> None:
     state = loop.run.state
     if state.interrupts:
-        Pass(loop.run, state.scope(MODEL_SCOPE)).report(outcome)
+        Attempt(loop.run, state.record_of(MODEL_RECORD)).report(outcome)
     state.end_step()
 
 

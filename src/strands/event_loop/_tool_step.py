@@ -7,9 +7,9 @@ from typing import Any
 
 from .._base.codec import copy_tree, dumps
 from ..hooks.events import AfterToolCallEvent, AfterToolsEvent, BeforeToolCallEvent, BeforeToolsEvent
-from ..interrupt._pass import Pass
+from ..interrupt._attempt import Attempt
 from ..interrupt._question import BEFORE_TOOLS, Halt
-from ..interrupt._scope import BATCH_SCOPE
+from ..interrupt._records import BATCH_RECORD
 from ..tools._call_site import CANCELLED_BY_HOOK, CallSite
 from ..tools.tools import InvalidToolUseNameException, validate_tool_use_name
 from ..types.content import ContentBlock, Message
@@ -71,19 +71,19 @@ def _surroundings(loop: Loop) -> dict[str, Any]:
 async def _before(loop: Loop, batch: Batch) -> bool:
     """Tell whether the batch may go ahead."""
     run = loop.run
-    if not (run.listens(BeforeToolsEvent) or BATCH_SCOPE in run.state.scopes):
+    if not (run.listens(BeforeToolsEvent) or BATCH_RECORD in run.state.records):
         return True
-    asking = Pass(run, run.state.scope(BATCH_SCOPE))
+    attempt = Attempt(run, run.state.record_of(BATCH_RECORD))
     event = BeforeToolsEvent(
         loop.agent, copy_tree(batch.message), loop.invocation_state, invocation_context=loop.context
     )
-    await run.fire(event, asking)
-    cancel = asking.refusal()
-    if cancel is None and asking.must_wait(BEFORE_TOOLS):
+    await run.fire(event, attempt)
+    cancel = attempt.refusal()
+    if cancel is None and attempt.must_wait(BEFORE_TOOLS):
         return False
-    asking.warn_of_unread(BEFORE_TOOLS)
+    attempt.warn_of_unread(BEFORE_TOOLS)
     cancel = cancel or (CANCELLED_BY_HOOK if event.cancel is True else event.cancel or None)
-    asking.report("cancelled" if cancel else "continued")
+    attempt.report("cancelled" if cancel else "continued")
     edited = [] if cancel else calls_in(event.message)
     for call in batch.calls:
         request = next((each for each in edited if each["toolUseId"] == call.tool_use["toolUseId"]), None)
@@ -144,7 +144,7 @@ async def _execute(loop: Loop, batch: Batch) -> None:
 
 async def _leave_open(loop: Loop, batch: Batch) -> Stop:
     run = loop.run
-    run.check_mandate()
+    run.raise_if_revoked()
     batch.put_in_order()
     # The caller gets the history's message and the stream's, so the pause keeps a copy of its own.
     batch.pending.assistant_message = copy_tree(batch.message)

@@ -65,14 +65,14 @@ class Transcript:
             await self.announce(message, run, context)
 
     async def announce(self, message: Message, run: Run, context: InvocationContext | None) -> None:
-        if run.state.resuming is not None:
-            run.state.keepsakes[_UNANNOUNCED] = message
+        if run.state.resume_answers is not None:
+            run.state.process_local[_UNANNOUNCED] = message
         await run.fire(MessageAddedEvent(run.host, message, invocation_context=context))
-        run.state.keepsakes.pop(_UNANNOUNCED, None)
+        run.state.process_local.pop(_UNANNOUNCED, None)
 
     async def announce_again(self, run: Run, context: InvocationContext | None) -> None:
         """If a hook failed on the last message during a resume, a session may not have it yet."""
-        message = run.state.keepsakes.get(_UNANNOUNCED)
+        message = run.state.process_local.get(_UNANNOUNCED)
         if message is not None and any(message is last for last in self.messages[-1:]):
             await self.announce(message, run, context)
 

@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from .._base.settle import settled
-from ..interrupt._askable import set_hops
-from ..interrupt._covering import acting_for_caller
+from ..interrupt._askable import set_owner_distance
+from ..interrupt._inheritance import acting_for_caller
 from ..interrupt._question import Interrupt, questions_in
 from ._base_event import BaseHookEvent as BaseHookEvent
 from ._base_event import HookEvent as HookEvent
@@ -50,7 +50,7 @@ class _Hook(NamedTuple):
     order: float
     callback: HookCallback[Any]
     inherit: bool
-    hops: int = 0
+    owner_distance: int = 0
 
 
 class HookRegistry:
@@ -61,7 +61,7 @@ class HookRegistry:
     """
 
     def __init__(self) -> None:
-        self.bequeaths = False
+        self.has_inheritable_hooks = False
         self._hooks: dict[type, list[_Hook]] = {}
         self._in_order: dict[type, list[_Hook]] = {}
         self._standing_by: dict[type, list[Callable[[], object]]] = {}
@@ -93,7 +93,7 @@ class HookRegistry:
                 raise ValueError("AgentInitializedEvent can only be registered with a synchronous callback")
             self._hooks.setdefault(each, []).append(hook)
             self._in_order.pop(each, None)
-        self.bequeaths = self.bequeaths or hook.inherit
+        self.has_inheritable_hooks = self.has_inheritable_hooks or hook.inherit
 
     def add_hook(self, hook: HookProvider, *, inherit: bool = False) -> None:
         """Let a provider register its callbacks."""
@@ -148,9 +148,14 @@ class HookRegistry:
     ) -> tuple[TInvokeEvent, list[Interrupt]]:
         """Run them together with those that callers pass down, from the given distances."""
         passed_down: list[_Hook] = []
-        for registry, hops in callers:  # The farthest first, so a callback that several share asks at the top.
+        for (
+            registry,
+            owner_distance,
+        ) in callers:  # The farthest first, so a callback that several share asks at the top.
             theirs = registry._hooks.get(type(event), ())  # noqa: SLF001
-            passed_down += [hook._replace(hops=hops) for hook in _not_in(passed_down, theirs) if hook.inherit]
+            passed_down += [
+                hook._replace(owner_distance=owner_distance) for hook in _not_in(passed_down, theirs) if hook.inherit
+            ]
         hooks = [*_not_in(passed_down, self._hooks.get(type(event), ())), *reversed(passed_down)]
         return event, await _run(_ordered(hooks, event), event, mixed=True)
 
@@ -184,8 +189,8 @@ async def _run(hooks: list[_Hook], event: BaseHookEvent, *, mixed: bool) -> list
 
 
 async def _call_at_distance(hook: _Hook, event: BaseHookEvent) -> None:
-    set_hops(event, hook.hops)
-    with acting_for_caller(hook.hops):
+    set_owner_distance(event, hook.owner_distance)
+    with acting_for_caller(hook.owner_distance):
         await settled(hook.callback(event))
 
 

@@ -10,7 +10,7 @@ from .._base.waiting import now
 from ._state import InterruptState
 
 if TYPE_CHECKING:
-    from ._scope import Entry, Scope
+    from ._records import CallRecord, ChildRecord
 
 _SHOWN_CHARACTERS = 500
 
@@ -21,33 +21,33 @@ async def abandon(state: InterruptState, message: str | None) -> None:
     for question in state.interrupts.values():
         if question.response is None:
             state.ledger.record(question, moment, "abandoned")
-        elif (record := state.ledger.latest(question.id)) is not None and record["outcome"] in (None, "started"):
-            record["outcome"] = "abandoned" if record["outcome"] is None else "unknown"
-    for scope in state.scopes.values():
-        await release_children(scope, state, message)
+        elif (entry := state.ledger.latest(question.id)) is not None and entry["outcome"] in (None, "started"):
+            entry["outcome"] = "abandoned" if entry["outcome"] is None else "unknown"
+    for record in state.records.values():
+        await release_children(record, state, message)
 
 
-async def release_children(scope: Scope, state: InterruptState, message: str | None) -> None:
+async def release_children(record: CallRecord, state: InterruptState, message: str | None) -> None:
     """Close the pauses of children that nobody will resume."""
-    for entry in scope.journal:
-        await _release(entry, state, message)
+    for child in record.journal:
+        await _release(child, state, message)
 
 
-def work_done_inside(scope: Scope) -> list[str]:
+def work_done_inside(record: CallRecord) -> list[str]:
     """Describe the tool calls that the scope's children have made, so that nobody takes them for undone."""
-    steps = [f"the step {key!r}" for key, record in scope.once.items() if "value" in record and "attempt" in record]
-    return steps + [line for entry in scope.journal for line in _work_in(entry.snapshot or {})]
+    steps = [f"the step {key!r}" for key, entry in record.once.items() if "value" in entry and "attempt" in entry]
+    return steps + [line for child in record.journal for line in _work_in(child.snapshot or {})]
 
 
-async def _release(entry: Entry, state: InterruptState, message: str | None) -> None:
-    if entry.status == "finished":
+async def _release(child: ChildRecord, state: InterruptState, message: str | None) -> None:
+    if child.status == "finished":
         return
-    if entry.last_run is not None and entry.last_run.still_holds_pause():
-        await entry.last_run.host.abandon_interrupts_async(message)
-        if entry.snapshot is None:
+    if child.last_run is not None and child.last_run.still_holds_pause():
+        await child.last_run.host.abandon_interrupts_async(message)
+        if child.snapshot is None:
             return
     # Children with sessions of their own may be out of reach now. They find the note when they are next called.
-    for stored in _with_descendants(entry):
+    for stored in _with_descendants(child):
         if stored.snapshot is None and stored.identity is not None:
             notes = [[*stored.identity, inner] for inner in stored.routes]
             state.ledger.abandoned += [note for note in notes if note not in state.ledger.abandoned]
@@ -58,10 +58,10 @@ def _pause_in(snapshot: dict[str, Any]) -> InterruptState:
     return InterruptState.from_dict(holder["interrupt_state"]) if "interrupt_state" in holder else InterruptState()
 
 
-def _with_descendants(entry: Entry) -> Iterator[Entry]:
-    yield entry
-    for scope in _pause_in(entry.snapshot or {}).scopes.values():
-        for child in scope.journal:
+def _with_descendants(child: ChildRecord) -> Iterator[ChildRecord]:
+    yield child
+    for record in _pause_in(child.snapshot or {}).records.values():
+        for child in record.journal:
             yield from _with_descendants(child)
 
 
@@ -80,10 +80,10 @@ def _work_in(snapshot: dict[str, Any]) -> Iterator[str]:
     for name, node in snapshot.get("node_results", {}).items():
         if node.get("status") != "interrupted":
             yield f"the node {name!r}: {node.get('status')}, {_brief(_said_in(node['result']))}"
-    for scope in pause.scopes.values():
-        if scope.in_flight and not scope.awaits_child:
+    for record in pause.records.values():
+        if record.in_flight and not record.awaits_child:
             yield "one more call had started, and its outcome is unknown"
-        yield from work_done_inside(scope)
+        yield from work_done_inside(record)
 
 
 def _said_in(result: dict[str, Any]) -> Any:

@@ -61,8 +61,8 @@ def take_back_unchecked(state: InterruptState) -> dict[str, Any]:
     unchecked = {}
     for name, question in state.interrupts.items():
         if question.response is not None:
-            record = state.ledger.latest(name)
-            accepted = None if record is None or record["outcome"] == "reopened" else record["response"]
+            entry = state.ledger.latest(name)
+            accepted = None if entry is None or entry["outcome"] == "reopened" else entry["response"]
             if accepted is None or not same_value(accepted, question.response):
                 unchecked[name], question.response = question.response, copy_tree(accepted)
     return unchecked
@@ -75,9 +75,9 @@ def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: 
         value = kept_form(given, f"the answer to {name}", stored=stored)
         question = state.interrupts.get(name)
         if question is None:
-            if name not in (state.resuming or ()):
+            if name not in (state.resume_answers or ()):
                 raise KeyError(f"interrupt_id=<{name}> | no interrupt found. It is finished, or was never asked here.")
-            if not _same_answer((state.resuming or {})[name], value):
+            if not _same_answer((state.resume_answers or {})[name], value):
                 raise _too_late(name)
         elif question.response is None or not _same_answer(question.response, value):
             outcome = (state.ledger.latest(name) or {}).get("outcome")

@@ -11,26 +11,26 @@ from ._question import Interrupt, InterruptException, Origin
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from ._pass import Pass
+    from ._attempt import Attempt
 
-_PASS, _HOPS = "_asking_pass", "_asking_hops"
-
-
-def bind(asker: object, current: Pass | None) -> None:
-    vars(asker)[_PASS] = current
+_ATTEMPT, _OWNER_DISTANCE = "_asking_pass", "_asking_hops"
 
 
-def bound_pass(asker: object) -> Pass | None:
-    return vars(asker).get(_PASS)
+def bind(asker: object, current: Attempt | None) -> None:
+    vars(asker)[_ATTEMPT] = current
 
 
-def set_hops(asker: object, hops: int) -> None:
+def bound_attempt(asker: object) -> Attempt | None:
+    return vars(asker).get(_ATTEMPT)
+
+
+def set_owner_distance(asker: object, owner_distance: int) -> None:
     """Say how many callers up the hook that runs next was registered."""
-    vars(asker)[_HOPS] = hops
+    vars(asker)[_OWNER_DISTANCE] = owner_distance
 
 
-def hops_of(asker: object) -> int:
-    return vars(asker).get(_HOPS, 0)  # type: ignore[no-any-return]
+def owner_distance_of(asker: object) -> int:
+    return vars(asker).get(_OWNER_DISTANCE, 0)  # type: ignore[no-any-return]
 
 
 def deadline(expires_in: float | None) -> float | None:
@@ -65,11 +65,13 @@ class Askable:
             expires_in: Seconds after which the question counts as rejected.
         """
         subject = self._subject()
-        current = bound_pass(self)
+        current = bound_attempt(self)
         if current is None:
             return self._ask_unbound(Interrupt(question_id(self._asks_as, subject, name), name, reason, response))
         tool_use = getattr(self, "tool_use", None)
-        origin = Origin(self._asks_as, (), tool_use, reason, expires_at=deadline(expires_in), hops=hops_of(self))
+        origin = Origin(
+            self._asks_as, (), tool_use, reason, expires_at=deadline(expires_in), owner_distance=owner_distance_of(self)
+        )
         return current.ask(name, origin, subject, preset=response, response_model=response_model)
 
     def _subject(self) -> str | None:

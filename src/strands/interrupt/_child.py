@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
 from .._base.cancel import Stopped, until_cancelled
 from .._base.threads import Workers
 from ._answers import holds_answers
+from ._attempt import Attempt
 from ._errors import CutOff
-from ._ledger import bookkeeping
-from ._pass import Pass
+from ._ledger import records_lock
 from ._question import Halt, Interrupt
+from ._records import ChildRecord, Diverged
 from ._resume import Continue, Resumable
 from ._run import Run
-from ._scope import Diverged, Entry
 
 if TYPE_CHECKING:
     from collections.abc import Collection
@@ -41,7 +41,7 @@ class Runnable(Resumable, Generic[R]):
     loop: asyncio.AbstractEventLoop | None = None
     final_result: R | None = None
     questions_at_end: Collection[str] = ()
-    keepsakes_at_end: dict[str, Any] | None = None
+    process_local_at_end: dict[str, Any] | None = None
     _stamp_when_paused: int | None = None
 
     @property
@@ -92,8 +92,8 @@ class Runnable(Resumable, Generic[R]):
             return await (self._at_the_top(prompt) if parent.over else self._as_child(parent, prompt))
 
     def mark_begun(self) -> None:
-        if self.entry is not None and (self.session is not None or not self.revoked):  # Else its snapshot is older.
-            self.entry.begun = True
+        if self.child is not None and (self.session is not None or not self.revoked):  # Else its snapshot is older.
+            self.child.begun = True
 
     def snapshot(self) -> dict[str, Any] | None:
         return None if self.session is not None else self.capture()
@@ -109,17 +109,17 @@ class Runnable(Resumable, Generic[R]):
 
     def set_idle(self, idle: bool) -> None:
         self.idle = idle
-        if idle and self.entry is not None and self.parent is not None:
+        if idle and self.child is not None and self.parent is not None:
             self.parent.journal.changes.announce()
 
     def revoke(self) -> None:
         self.revoked = True
-        self._leave_entry("running")
+        self._leave_record("running")
         self.signal.set()
 
     async def _at_the_top(self, prompt: Any) -> R:
         try:
-            result = await self._work_and_let_go(prompt)
+            result = await self._work_and_release(prompt)
             if self.inherited:
                 await self._refuse_questions_for_callers(result)
             return result
@@ -130,14 +130,14 @@ class Runnable(Resumable, Generic[R]):
         raise failure
 
     async def _refuse_questions_for_callers(self, result: R) -> None:
-        if names := [question.name for question in self.questions_in(result) if question._origin.hops]:
+        if names := [question.name for question in self.questions_in(result) if question._origin.owner_distance]:
             await self.give_up(None)
             raise RuntimeError(
                 f"{self.name!r} has met {names}, which only a caller further up may answer, but no running tool has "
                 "called it, so there is nothing to pause. Call it from a tool, and wait for it there."
             )
 
-    async def _work_and_let_go(self, prompt: Any) -> R:
+    async def _work_and_release(self, prompt: Any) -> R:
         self.state.stamp += 1
         try:
             result = await self.work(prompt)
@@ -145,71 +145,73 @@ class Runnable(Resumable, Generic[R]):
             if not self.state.is_live:
                 self._keep_progress_for_caller()
                 self.state.deactivate()
-            await self._let_go_after_failure()
+            await self._release_after_failure()
             raise
-        if self.keeper is not None:
-            await self.let_go()
+        if self.lease is not None:
+            await self.release_session()
         return result
 
-    async def _let_go_after_failure(self) -> None:
+    async def _release_after_failure(self) -> None:
         try:
-            await self.let_go()
+            await self.release_session()
         except Exception as error:  # The first failure says more, and the store is behind at worst.
             logger.warning("Could not store the state of %r after its failure: %s", self.name, error)
 
     def _keep_progress_for_caller(self) -> None:
-        if self.entry is not None and self.session is None:
-            self.state.resuming = {}  # Only then does a snapshot hold an unfinished step.
-            self._leave_entry("running")
+        if self.child is not None and self.session is None:
+            self.state.resume_answers = {}  # Only then does a snapshot hold an unfinished step.
+            self._leave_record("running")
 
-    async def _as_child(self, parent: Pass, prompt: Any) -> R:
+    async def _as_child(self, parent: Attempt, prompt: Any) -> R:
         journal = parent.journal
         try:
-            entry, from_before = await journal.claim(self, prompt)
+            child, from_before = await journal.claim(self, prompt)
         except Diverged as divergence:
             parent.halt(self.replay_error(str(divergence)))
-        if entry.status == "finished":
-            earlier = entry.last_run
-            self._take_over(entry)
-            return await self.replay(entry.result or {}, None if earlier is None else earlier.final_result)
-        if entry.error is not None:
-            self._take_over(entry)
-            if isinstance(entry.error, CutOff):
-                await self._wait_to_be_cancelled(parent, *entry.error.args)
-            raise entry.error
-        journal.failures.at_work[entry] = asyncio.current_task()
+        if child.status == "finished":
+            earlier = child.last_run
+            self._take_over(child)
+            return await self.replay(child.result or {}, None if earlier is None else earlier.final_result)
+        if child.error is not None:
+            self._take_over(child)
+            if isinstance(child.error, CutOff):
+                await self._wait_to_be_cancelled(parent, *child.error.args)
+            raise child.error
+        journal.failures.at_work[child] = asyncio.current_task()
         unfollow = self.signal.follow(parent.signal)
         try:
-            result = await self._work_and_let_go(await self._enter(parent, entry, prompt, from_before))
-            journal.failures.forget(entry)
-            await self._record(parent, entry, result)
+            result = await self._work_and_release(await self._enter(parent, child, prompt, from_before))
+            journal.failures.forget(child)
+            await self._record(parent, child, result)
         except BaseException as error:
-            self._leave_entry("running")
+            self._leave_record("running")
             if isinstance(error, Exception):
-                entry.raised = True
-                journal.failures.note(entry, error)
+                child.raised = True
+                journal.failures.note(child, error)
             elif isinstance(error, asyncio.CancelledError) and not (self.idle or parent.signal.is_set()):
-                journal.failures.note_cancel(entry, error)
+                journal.failures.note_cancel(child, error)
             if isinstance(error, Halt):
                 parent.halt(error.error)
             if from_before and not self.failed_for_good:
                 journal.failures.of_resumed.append(error)
-            if entry.raised and not parent.repeatable:  # The tool may catch this, and go on to effects of its own.
+            if child.raised and not parent.repeatable:  # The tool may catch this, and go on to effects of its own.
                 await parent.run.commit()
             raise
         finally:
             unfollow()
-            journal.failures.at_work.pop(entry, None)
-            self.entry = self.caller = None  # The entry keeps this run, and cycles wait for the garbage collector.
-        if entry.questions and (parent.auto_cascade or any(question._origin.hops for question in entry.questions)):
+            journal.failures.at_work.pop(child, None)
+            self.child = self.caller = None  # The entry keeps this run, and cycles wait for the garbage collector.
+        if child.questions and (
+            parent.auto_cascade or any(question._origin.owner_distance for question in child.questions)
+        ):
             # Raising would make a task group cancel the siblings, perhaps in the middle of their tools.
             if not parent.repeatable:
                 await asyncio.sleep(0)
                 await journal.wait_for_children(same_loop=True)
-            journal.cascade(entry.questions)
+            journal.cascade(child.questions)
         return result
 
-    async def _wait_to_be_cancelled(self, parent: Pass, seconds: float) -> NoReturn:
+    async def _wait_to_be_cancelled(self, parent: Attempt, seconds: float) -> NoReturn:
         """Run nothing, and let the tool's own timeout or race end as it did before."""
         try:
             await until_cancelled(asyncio.sleep(2 * seconds + _SPARE_SECONDS), parent.signal)
@@ -223,43 +225,43 @@ class Runnable(Resumable, Generic[R]):
             )
         )
 
-    async def _enter(self, parent: Pass, entry: Entry, prompt: Any, from_before: bool) -> Any:
+    async def _enter(self, parent: Attempt, child: ChildRecord, prompt: Any, from_before: bool) -> Any:
         """Put the host in the state that the entry calls for, and give the prompt that it is to work on."""
-        if entry.begun:
-            self._take_over(entry)
+        if child.begun:
+            self._take_over(child)
         elif parent.prepare_child is not None:
             parent.prepare_child()
         self.loop = asyncio.get_running_loop()
-        if entry.begun or (holds_answers(prompt) and self.state.is_live):
-            answers = parent.journal.answers_for(entry, prompt, self.state.interrupts)
-            asked = list(entry.routes) if from_before else []
-            prompt, entry.begun = Continue(answers, asked), True
+        if child.begun or (holds_answers(prompt) and self.state.is_live):
+            answers = parent.journal.answers_for(child, prompt, self.state.interrupts)
+            asked = list(child.routes) if from_before else []
+            prompt, child.begun = Continue(answers, asked), True
         elif self.state.activated and self._was_abandoned(parent.run):
             await self._close_pause(None)
         elif self._holds_pause_of_another_run(parent.run):
             self.state.deactivate()
-        self.entry, self.caller = entry, parent.run
-        entry.status, entry.raised, entry.questions, entry.run = "running", False, [], self
+        self.child, self.caller = child, parent.run
+        child.status, child.raised, child.questions, child.run = "running", False, [], self
         parent.check_open()  # If another thread has ended the pass meanwhile, it did not see this run to revoke it.
         return prompt
 
-    def _take_over(self, entry: Entry) -> None:
+    def _take_over(self, child: ChildRecord) -> None:
         """Load the entry's snapshot, unless the host knows better: from a session of its own, or from memory."""
-        earlier = entry.last_run
-        if entry.snapshot is not None and self.session is None and not self._is_up_to_date(entry):
+        earlier = child.last_run
+        if child.snapshot is not None and self.session is None and not self._is_up_to_date(child):
             self.state.ledger.replace_log([])  # It may have served another call since, with the same ids.
-            self.restore(entry.snapshot)
-        if earlier is not None and earlier.keepsakes_at_end:
-            self.host._interrupt_state.keepsakes = earlier.keepsakes_at_end
+            self.restore(child.snapshot)
+        if earlier is not None and earlier.process_local_at_end:
+            self.host._interrupt_state.process_local = earlier.process_local_at_end
 
-    def _is_up_to_date(self, entry: Entry) -> bool:
-        earlier = entry.last_run
+    def _is_up_to_date(self, child: ChildRecord) -> bool:
+        earlier = child.last_run
         if earlier is None or earlier.host is not self.host:
             return False
-        answered = [each for each in entry.questions if each.response is not None]
+        answered = [each for each in child.questions if each.response is not None]
         if any((self.state.ledger.latest(each.id) or {}).get("asked_at") == each._origin.asked_at for each in answered):
             return True  # Someone has answered the child itself. To rewind it would repeat what it did then.
-        return self.remembers(entry.snapshot or {}) and (entry.status == "finished" or earlier.still_holds_pause())
+        return self.remembers(child.snapshot or {}) and (child.status == "finished" or earlier.still_holds_pause())
 
     def _holds_pause_of_another_run(self, caller: Run) -> bool:
         """An agent that many runs share would else stay paused for good, once another worker has resumed that run."""
@@ -276,30 +278,30 @@ class Runnable(Resumable, Generic[R]):
             caller = caller.caller
         return False
 
-    async def _record(self, parent: Pass, entry: Entry, result: R) -> None:
-        self.check_mandate()
-        if self.state.resuming is not None and parent.run.resuming and parent.signal.is_set():
+    async def _record(self, parent: Attempt, child: ChildRecord, result: R) -> None:
+        self.raise_if_revoked()
+        if self.state.resume_answers is not None and parent.run.resuming and parent.signal.is_set():
             raise Halt(None)  # The cancel came from above, and the same answers are to continue this child.
         self.final_result = result
         if questions := self.questions_in(result):
-            entry.questions = questions
-            self._leave_entry("paused")
+            child.questions = questions
+            self._leave_record("paused")
             return
-        entry.result = self.dump_result(result)
-        self._leave_entry("finished")
+        child.result = self.dump_result(result)
+        self._leave_record("finished")
         if not parent.repeatable:  # From here on, the tool's own code may have effects.
             await parent.run.commit()
 
-    def _leave_entry(self, status: Any) -> None:
-        entry, state = self.entry, self.state
-        if entry is None or self.parent is None or entry.run is not self:
+    def _leave_record(self, status: Any) -> None:
+        child, state = self.child, self.state
+        if child is None or self.parent is None or child.run is not self:
             return
         # An agent that is reset for each call has no use for its state once it has finished.
         is_spent = status == "finished" and self.parent.has_one_child and self.parent.prepare_child is not None
         snapshot = None if is_spent else self.snapshot()
-        with bookkeeping:
-            if entry.run is self:
-                self.questions_at_end, self.keepsakes_at_end = set(state.interrupts), state.keepsakes
+        with records_lock:
+            if child.run is self:
+                self.questions_at_end, self.process_local_at_end = set(state.interrupts), state.process_local
                 self._stamp_when_paused = state.stamp if status == "paused" else None
-                vars(entry).update(snapshot=snapshot, status=status, last_run=self, run=None)
+                vars(child).update(snapshot=snapshot, status=status, last_run=self, run=None)
         self.parent.journal.changes.announce()

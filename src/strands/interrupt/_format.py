@@ -13,8 +13,8 @@ from .._base.codec import copy_tree, storable_part
 from ._errors import describe_error, rebuild_error
 from ._ledger import Ledger
 from ._question import Interrupt, Origin
+from ._records import CallRecord, ChildRecord
 from ._revision import KEY, Revision, progress_of, revision_in
-from ._scope import Entry, Scope
 from ._state import InterruptState, PendingToolExecution
 from ._upstream import older_batch
 
@@ -40,8 +40,8 @@ _ENTRY_FIELDS = (
 def dump_pause(state: InterruptState) -> dict[str, Any]:
     live = vars(state).copy()
     activated, batch = live["activated"], live["pending_tool_execution"]
-    under_way = activated or live["resuming"] is not None
-    scopes = {key: _dump_scope(scope) for key, scope in live["scopes"].copy().items()} if under_way else {}
+    under_way = activated or live["resume_answers"] is not None
+    records = {key: _dump_call(record) for key, record in live["records"].copy().items()} if under_way else {}
     questions = live["interrupts"].copy()
     context = copy_tree(live["context"])
     stored = {
@@ -62,9 +62,9 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
         "revision": live["revision"].name,
         "progress": progress_of(stored),
         "questions": {name: _dump_origin(each._origin) for name, each in questions.items() if each._origin.kind},
-        "scopes": scopes,
+        "scopes": records,
         "finished": live["finished"][: len(results)],
-        "resuming": copy_tree(live["resuming"]),
+        "resuming": copy_tree(live["resume_answers"]),
         "notes": copy_tree(live["notes"]),
     }
     return stored
@@ -118,9 +118,9 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
             question, origin = state.interrupts[name], ours["questions"][name]
             known = {field: origin[field] for field in _ORIGIN_FIELDS if field in origin}
             question._origin = Origin(reason=copy_tree(question.reason), **known)
-        state.scopes = {key: _load_scope(scope) for key, scope in ours["scopes"].items()}
+        state.records = {key: _load_call(record) for key, record in ours["scopes"].items()}
         state.finished = list(ours["finished"])
-        state.resuming, state.notes = copy_tree([ours["resuming"], ours["notes"]])
+        state.resume_answers, state.notes = copy_tree([ours["resuming"], ours["notes"]])
     return state
 
 
@@ -134,16 +134,16 @@ def _dump_origin(origin: Origin) -> dict[str, Any]:
     return {**fields, "path": list(origin.path)}
 
 
-def _dump_scope(scope: Scope) -> dict[str, Any]:
+def _dump_call(record: CallRecord) -> dict[str, Any]:
     # A scope gains its outcome before it loses its journal and its flag.
-    stored = {name: getattr(scope, name) for name in _SCOPE_FLAGS}
-    stored["journal"] = [_dump_entry(entry) for entry in scope.journal.copy()]
-    stored["once"] = scope.once.copy()
-    if (outcome := scope.outcome) is not None:
+    stored = {name: getattr(record, name) for name in _SCOPE_FLAGS}
+    stored["journal"] = [_dump_child(child) for child in record.journal.copy()]
+    stored["once"] = record.once.copy()
+    if (outcome := record.outcome) is not None:
         stored["outcome"] = _dump_outcome(outcome)
-    if scope.writes is not None and (writes := storable_part(scope.writes())):
+    if record.writes is not None and (writes := storable_part(record.writes())):
         stored["writes"] = writes
-    return {**stored, "questions": scope.questions.copy(), "waiting_on": list(scope.waiting_on)}
+    return {**stored, "questions": record.questions.copy(), "waiting_on": list(record.waiting_on)}
 
 
 def _dump_outcome(outcome: dict[str, Any]) -> dict[str, Any]:
@@ -155,29 +155,29 @@ def _dump_outcome(outcome: dict[str, Any]) -> dict[str, Any]:
     return stored
 
 
-def _load_scope(stored: Mapping[str, Any]) -> Scope:
-    scope = Scope()
+def _load_call(stored: Mapping[str, Any]) -> CallRecord:
+    record = CallRecord()
     for name in _SCOPE_FLAGS:
-        setattr(scope, name, stored[name])
-    scope.questions, scope.waiting_on = list(stored["questions"]), list(stored["waiting_on"])
-    scope.once, scope.outcome = dict(stored["once"]), stored.get("outcome")
-    if scope.outcome is not None and "error" in scope.outcome:
-        scope.outcome = {**scope.outcome, "exception": rebuild_error(*scope.outcome["error"])}
+        setattr(record, name, stored[name])
+    record.questions, record.waiting_on = list(stored["questions"]), list(stored["waiting_on"])
+    record.once, record.outcome = dict(stored["once"]), stored.get("outcome")
+    if record.outcome is not None and "error" in record.outcome:
+        record.outcome = {**record.outcome, "exception": rebuild_error(*record.outcome["error"])}
     if "writes" in stored:
-        scope.writes = copy_tree(stored["writes"]).copy
+        record.writes = copy_tree(stored["writes"]).copy
     for fields in stored["journal"]:
-        entry = Entry(**{name: fields[name] for name in _ENTRY_FIELDS})
-        entry.routes = dict(entry.routes)
-        entry.error = rebuild_error(*fields["error"]) if "error" in fields else None
-        scope.journal.append(entry)
-    return scope
+        child = ChildRecord(**{name: fields[name] for name in _ENTRY_FIELDS})
+        child.routes = dict(child.routes)
+        child.error = rebuild_error(*fields["error"]) if "error" in fields else None
+        record.journal.append(child)
+    return record
 
 
-def _dump_entry(entry: Entry) -> dict[str, Any]:
-    live = vars(entry).copy()
+def _dump_child(child: ChildRecord) -> dict[str, Any]:
+    live = vars(child).copy()
     if (run := live["run"]) is not None and live["begun"]:
         live["snapshot"] = run.snapshot()
-        if entry.run is not run:  # It ended meanwhile, and the child may already serve another call.
-            return _dump_entry(entry)
+        if child.run is not run:  # It ended meanwhile, and the child may already serve another call.
+            return _dump_child(child)
     error = {} if live["error"] is None else {"error": describe_error(live["error"])}
-    return {**{name: live[name] for name in _ENTRY_FIELDS}, "routes": entry.routes.copy(), **error}
+    return {**{name: live[name] for name in _ENTRY_FIELDS}, "routes": child.routes.copy(), **error}

@@ -15,19 +15,19 @@ from .._base.waiting import Changes
 from ._answers import holds_answers, kept_form, listed_answers
 from ._decisions import refusal_in
 from ._failures import Failures
-from ._ledger import bookkeeping
+from ._ledger import records_lock
 from ._matching import Matcher, instructions_digest, prompt_digest
 from ._question import CHILD, CascadedInterruptException, Interrupt
-from ._scope import Diverged, Entry
+from ._records import ChildRecord, Diverged
 
 if TYPE_CHECKING:
     from ..types.interrupt import InterruptResponseContent
+    from ._attempt import Attempt
     from ._child import Runnable
-    from ._pass import Pass
 
 logger = logging.getLogger(__name__)
 
-current_once: ContextVar[tuple[Pass, str] | None] = call_variable("strands_once", None)
+current_once: ContextVar[tuple[Attempt, str] | None] = call_variable("strands_once", None)
 
 _SECONDS_FOR_SIBLINGS = 1
 
@@ -40,17 +40,17 @@ class Journal:
         once_errors: How many errors each key has raised in this pass.
     """
 
-    def __init__(self, owner: Pass) -> None:
-        self._pass = owner
-        self._scope = owner.scope
-        self._claimed: list[Entry] = []
+    def __init__(self, owner: Attempt) -> None:
+        self._attempt = owner
+        self._records = owner.record
+        self._claimed: list[ChildRecord] = []
         self._matcher = Matcher(owner, self._claimed)
         self.failures = Failures(owner.signal, owner.task)
         self.begun_once: set[str] = set()
         self.once_errors: dict[str, int] = {}
         self.changes = Changes()
 
-    async def claim(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
+    async def claim(self, run: Runnable[Any], prompt: Any) -> tuple[ChildRecord, bool]:
         """Give the entry for a child call, and whether it dates from an earlier pass."""
         try:
             claimed = self._claim_now(run, prompt)
@@ -59,16 +59,16 @@ class Journal:
                 raise
             # Namesakes that run side by side arrive in any order, and this one may not have begun before the pause.
             all_claimed = await self._are_claimed_soon(self._matcher.mistakable_for(run, prompt))
-            self._pass.check_open()
+            self._attempt.check_open()
             if not all_claimed:
                 raise
             claimed = self._claim_now(run, prompt)
         self.changes.announce()
         return claimed
 
-    def answers_for(self, entry: Entry, prompt: Any, questions: dict[str, Interrupt]) -> dict[str, Any]:
+    def answers_for(self, child: ChildRecord, prompt: Any, questions: dict[str, Interrupt]) -> dict[str, Any]:
         """Pick what a child is resumed with. `questions` are those that it has now."""
-        routed = {inner: question for inner, question in self._answered(entry).items() if inner in questions}
+        routed = {inner: question for inner, question in self._answered(child).items() if inner in questions}
         answers = {inner: question.response for inner, question in routed.items()}
         if not holds_answers(prompt):
             return answers
@@ -78,150 +78,150 @@ class Journal:
             for inner, answer in answers.items()
             if refusal_in(answer, is_approval=routed[inner]._origin.approval) is not None
         }
-        of_others = {inner for other in self._scope.journal if other is not entry for inner in other.routes}
+        of_others = {inner for other in self._records.journal if other is not child for inner in other.routes}
         for inner, value in listed_answers(prompt):
-            guarded = inner in questions and questions[inner]._origin.hops > 0
-            if guarded and inner not in entry.routes:
+            guarded = inner in questions and questions[inner]._origin.owner_distance > 0
+            if guarded and inner not in child.routes:
                 raise ValueError(f"{questions[inner].name!r} is for the caller whose hook asked it, not for this tool")
             if guarded or inner in of_others:  # Ids can collide, so such a value may be meant for a sibling.
                 if inner in answers:
                     chosen.setdefault(inner, answers[inner])
-            elif inner in questions or inner not in entry.routes:
+            elif inner in questions or inner not in child.routes:
                 chosen.setdefault(inner, value)
         return chosen
 
     def unclaimed_answers(self) -> list[InterruptResponseContent]:
         return [
             {"interruptResponse": {"interruptId": inner, "response": copy_tree(question.response)}}
-            for entry in self._scope.journal
-            if entry.status != "finished" and entry not in self._claimed
-            for inner, question in self._answered(entry).items()
+            for child in self._records.journal
+            if child.status != "finished" and child not in self._claimed
+            for inner, question in self._answered(child).items()
         ]
 
-    def entry_of(self, question: Interrupt, *, exactly: bool = False) -> Entry | None:
+    def child_of(self, question: Interrupt, *, exactly: bool = False) -> ChildRecord | None:
         """Find the child that asked. A copy of its question will do while no other child has that id."""
-        paused = [entry for entry in self._claimed if entry.status == "paused"]
-        found = [entry for entry in paused if any(question is own for own in entry.questions)]
+        paused = [child for child in self._claimed if child.status == "paused"]
+        found = [child for child in paused if any(question is own for own in child.questions)]
         if not found and not exactly:
-            found = [entry for entry in paused if any(question.id == own.id for own in entry.questions)]
+            found = [child for child in paused if any(question.id == own.id for own in child.questions)]
         return found[0] if len(found) == 1 else None
 
     def cascade(self, questions: Sequence[Interrupt]) -> NoReturn:
         """Pause the pass on its children's questions."""
         if not questions:
             raise ValueError("There is nothing to cascade. Call this only when stop_reason is 'interrupt'.")
-        self.pass_on(questions, prefix=self._pass.child_prefix())
+        self.pass_on(questions, prefix=self._attempt.child_prefix())
         raise CascadedInterruptException(questions)
 
     def pass_on(self, questions: Sequence[Interrupt], prefix: str) -> None:
         """Give each question an id of the parent's, or open again the one that it has."""
-        with bookkeeping:
-            if self._pass.over:
+        with records_lock:
+            if self._attempt.over:
                 return  # The child is journaled as paused, and asks again in the next pass.
-            found = [(self.entry_of(question), question.id) for question in questions]
-            askers = [(entry, inner) for entry, inner in found if entry is not None]
+            found = [(self.child_of(question), question.id) for question in questions]
+            askers = [(child, inner) for child, inner in found if child is not None]
             if len(askers) < len(found):
                 raise ValueError(_NOT_A_CHILD)
-            if any(inner not in entry.routes for entry, inner in askers):
+            if any(inner not in child.routes for child, inner in askers):
                 self._drop_spent_routes()
-            for entry, inner in askers:
-                outer = self._outer_question(entry, next(own for own in entry.questions if own.id == inner), prefix)
-                self._scope.questions = [*(name for name in self._scope.questions if name != outer.id), outer.id]
-                if outer not in self._pass.raised:
-                    self._pass.raised.append(outer)
-                if entry.last_run is not None:
-                    entry.last_run.note_cascade()
-            self._scope.cascaded = True
-            journal = enumerate(self._scope.journal)
-            rank = {outer: position for position, entry in journal for outer in entry.routes.values()}
-            self._scope.questions = sorted(self._scope.questions, key=lambda name: rank.get(name, -1))
+            for child, inner in askers:
+                outer = self._outer_question(child, next(own for own in child.questions if own.id == inner), prefix)
+                self._records.questions = [*(name for name in self._records.questions if name != outer.id), outer.id]
+                if outer not in self._attempt.raised:
+                    self._attempt.raised.append(outer)
+                if child.last_run is not None:
+                    child.last_run.note_cascade()
+            self._records.cascaded = True
+            journal = enumerate(self._records.journal)
+            rank = {outer: position for position, child in journal for outer in child.routes.values()}
+            self._records.questions = sorted(self._records.questions, key=lambda name: rank.get(name, -1))
 
     async def wait_for_children(self, *, same_loop: bool = False) -> None:
         """Wait until no child is at work. One whose stream nobody reads would never end, and does not count."""
         loop = asyncio.get_running_loop()
 
         def all_still() -> bool:
-            runs = (entry.run for entry in self._claimed.copy())
+            runs = (child.run for child in self._claimed.copy())
             return all(run is None or run.idle or (same_loop and run.loop is not loop) for run in runs)
 
         await self.changes.wait_until(all_still)
 
     def revoke(self) -> None:
         """Keep what running children have done so far, and let them start nothing more."""
-        for entry in self._claimed.copy():
-            if (run := entry.run) is not None:
+        for child in self._claimed.copy():
+            if (run := child.run) is not None:
                 run.revoke()
 
     def drop_within(self, key: str) -> None:
         """Forget the children of a `once` that has its value: no later pass will call them."""
-        with bookkeeping:
-            self._scope.journal = [entry for entry in self._scope.journal if entry.within != key]
+        with records_lock:
+            self._records.journal = [child for child in self._records.journal if child.within != key]
 
     def warn_of_loose_ends(self, tool_name: str) -> None:
-        for entry in self._scope.journal:
-            name = entry.identity[-1] if entry.identity else "a sub-agent"
-            if entry in self._claimed and entry.status == "paused":
+        for child in self._records.journal:
+            name = child.identity[-1] if child.identity else "a sub-agent"
+            if child in self._claimed and child.status == "paused":
                 logger.warning(
                     "Tool %r returned while %r is paused, so nobody sees its questions. Call "
                     "tool_context.cascade_interrupts(result.interrupts), or use @tool(cascade=True).",
                     tool_name,
                     name,
                 )
-            elif entry not in self._claimed and entry.status != "finished" and self._answered(entry):
+            elif child not in self._claimed and child.status != "finished" and self._answered(child):
                 logger.warning("Nothing read the answers for %r: tool %r did not call it again", name, tool_name)
 
-    async def _are_claimed_soon(self, entries: list[Entry]) -> bool:
+    async def _are_claimed_soon(self, children: list[ChildRecord]) -> bool:
         def are_claimed() -> bool:
-            return all(entry in self._claimed for entry in entries)
+            return all(child in self._claimed for child in children)
 
         with contextlib.suppress(asyncio.TimeoutError):
             await asyncio.wait_for(self.changes.wait_until(are_claimed), _SECONDS_FOR_SIBLINGS)
         return are_claimed()
 
-    def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[Entry, bool]:
+    def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[ChildRecord, bool]:
         instructions = instructions_digest(run)
-        with bookkeeping:
-            known = self._matcher.entry_for(run, prompt)
+        with records_lock:
+            known = self._matcher.child_for(run, prompt)
             if known is not None and known in self._claimed:
                 return known, False
-            entry = known or self._new_entry(prompt_digest(prompt))
-            entry.identity, entry.tools, entry.instructions = run.identity, run.tool_names(), instructions
-            self._claimed.append(entry)
-            return entry, known is not None
+            child = known or self._new_child(prompt_digest(prompt))
+            child.identity, child.tools, child.instructions = run.identity, run.tool_names(), instructions
+            self._claimed.append(child)
+            return child, known is not None
 
-    def _new_entry(self, digest: str) -> Entry:
+    def _new_child(self, digest: str) -> ChildRecord:
         once = current_once.get()
-        entry = Entry(digest=digest, within=once[1] if once and once[0] is self._pass else None)
-        self._scope.journal.append(entry)
+        child = ChildRecord(digest=digest, within=once[1] if once and once[0] is self._attempt else None)
+        self._records.journal.append(child)
         self.failures.go_on()
-        return entry
+        return child
 
-    def _answered(self, entry: Entry) -> dict[str, Interrupt]:
-        known = self._pass.run.state.interrupts
-        outers = {inner: known.get(outer) for inner, outer in entry.routes.items()}
+    def _answered(self, child: ChildRecord) -> dict[str, Interrupt]:
+        known = self._attempt.run.state.interrupts
+        outers = {inner: known.get(outer) for inner, outer in child.routes.items()}
         return {inner: outer for inner, outer in outers.items() if outer is not None and outer.response is not None}
 
-    def _outer_question(self, entry: Entry, inner: Interrupt, prefix: str) -> Interrupt:
-        run = self._pass.run
-        outer = run.state.interrupts.get(entry.routes.get(inner.id, ""))
+    def _outer_question(self, child: ChildRecord, inner: Interrupt, prefix: str) -> Interrupt:
+        run = self._attempt.run
+        outer = run.state.interrupts.get(child.routes.get(inner.id, ""))
         reason = kept_form(inner._origin.reason, f"the reason of {inner.name!r}", stored=run.is_stored)
         if outer is None:
             outer = Interrupt(run.state.ledger.issue(prefix + inner.id), inner.name)
         outer.reason, outer.response = copy_tree(reason), None
-        path, hops = [run.name, *inner._origin.path], max(inner._origin.hops - 1, 0)
-        outer._origin = inner._origin._replace(kind=CHILD, path=path, reason=reason, hops=hops)
-        self._pass.own(outer)
-        entry.routes[inner.id] = outer.id
+        path, owner_distance = [run.name, *inner._origin.path], max(inner._origin.owner_distance - 1, 0)
+        outer._origin = inner._origin._replace(kind=CHILD, path=path, reason=reason, owner_distance=owner_distance)
+        self._attempt.own(outer)
+        child.routes[inner.id] = outer.id
         return outer
 
     def _drop_spent_routes(self) -> None:
         """Children have moved on to new questions, so answers to their earlier steps are not accepted any more."""
-        state = self._pass.run.state
-        for entry in self._claimed:
-            if entry.run is None and entry.last_run is not None and entry.status != "running":
-                spent = [inner for inner in entry.routes if inner not in entry.last_run.questions_at_end]
-                outers = [state.interrupts.get(entry.routes.pop(inner)) for inner in spent]
-                state.forget(self._scope, filter(None, outers))
+        state = self._attempt.run.state
+        for child in self._claimed:
+            if child.run is None and child.last_run is not None and child.status != "running":
+                spent = [inner for inner in child.routes if inner not in child.last_run.questions_at_end]
+                outers = [state.interrupts.get(child.routes.pop(inner)) for inner in spent]
+                state.forget(self._records, filter(None, outers))
 
 
 _NOT_A_CHILD = (

@@ -11,7 +11,7 @@ from ._decisions import EXPIRE, decision_in, detail_of
 from ._question import Interrupt
 
 # Tools on several threads may ask at once. One lock for all leaves agents free to be copied.
-bookkeeping = process_lock()
+records_lock = process_lock()
 
 _PROCESS_SEED = os.urandom(6).hex()
 _serial_numbers = itertools.count()
@@ -44,7 +44,7 @@ class Ledger:
 
     def issue(self, wanted: str) -> str:
         """Give the wanted id, with a suffix if need be: an answer that is sent again must not fit a new question."""
-        with bookkeeping:
+        with records_lock:
             self.issuer = self.own_name
             count = self.issued[wanted] = self.issued.get(wanted, 0) + 1
             # A child's id may already end in such a suffix, so the longer id is counted too.

@@ -6,78 +6,80 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.codec import digest_of
 from ._answers import holds_answers
-from ._scope import Diverged, Entry
+from ._records import ChildRecord, Diverged
 
 if TYPE_CHECKING:
+    from ._attempt import Attempt
     from ._child import Runnable
-    from ._pass import Pass
 
 
 class Matcher:
     """Serves one pass, and `claimed` lists the entries that its calls have taken."""
 
-    def __init__(self, owner: Pass, claimed: list[Entry]) -> None:
-        self._pass, self._scope, self._claimed = owner, owner.scope, claimed
+    def __init__(self, owner: Attempt, claimed: list[ChildRecord]) -> None:
+        self._attempt, self._records, self._claimed = owner, owner.record, claimed
         self._proven: set[tuple[str, ...]] = set()
 
-    def entry_for(self, run: Runnable[Any], prompt: Any) -> Entry | None:
+    def child_for(self, run: Runnable[Any], prompt: Any) -> ChildRecord | None:
         """Give None for a call that is new.
 
         Raises:
             Diverged: It fits no entry, yet may be meant for one.
         """
         kin = self._kin_of(run)
-        free = [entry for entry in kin if entry not in self._claimed]
-        if self._pass.has_one_child:  # A hook may put the time into its prompt.
+        free = [child for child in kin if child not in self._claimed]
+        if self._attempt.has_one_child:  # A hook may put the time into its prompt.
             fits = free
         elif not holds_answers(prompt):
             digest = prompt_digest(prompt)
-            fits = self._closest([entry for entry in free if entry.digest in (digest, None)], run)
+            fits = self._closest([child for child in free if child.digest in (digest, None)], run)
         elif (again := self._paused_in_this_pass(kin, free, run)) is not None:
             return again
         else:
             fits = self._closest(free, run)
-            if len(fits) > 1 and any(entry.status == "finished" for entry in fits):
+            if len(fits) > 1 and any(child.status == "finished" for child in fits):
                 fits = []
         if not fits and self.mistakable_for(run, prompt):
             raise Diverged(_divergence(run.name, holds_answers(prompt)) if free else _renamed(run.name))
         return next(iter(fits), None)
 
-    def _kin_of(self, run: Runnable[Any]) -> list[Entry]:
-        if self._pass.has_one_child:
-            return self._scope.journal.copy()
-        return [entry for entry in self._scope.journal if entry.identity in (run.identity, None)]
+    def _kin_of(self, run: Runnable[Any]) -> list[ChildRecord]:
+        if self._attempt.has_one_child:
+            return self._records.journal.copy()
+        return [child for child in self._records.journal if child.identity in (run.identity, None)]
 
-    def mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[Entry]:
+    def mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[ChildRecord]:
         """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
-        free: list[Entry] = []
-        for entry in self._scope.journal if self._scope.cascaded else ():
-            if entry not in self._claimed:
-                free.append(entry)
-            elif entry.status == "finished" and entry.last_run is not None and entry.last_run.parent is self._pass:
+        free: list[ChildRecord] = []
+        for child in self._records.journal if self._records.cascaded else ():
+            if child not in self._claimed:
+                free.append(child)
+            elif child.status == "finished" and child.last_run is not None and child.last_run.parent is self._attempt:
                 # The tool has seen this one through without the finished ones before it, so it skips those.
                 free = [earlier for earlier in free if earlier.status != "finished"]
-        if kin := [entry for entry in self._kin_of(run) if entry in free]:
+        if kin := [child for child in self._kin_of(run) if child in free]:
             return kin
-        return [entry for entry in free if _is_renamed(entry, run, prompt)]
+        return [child for child in free if _is_renamed(child, run, prompt)]
 
-    def _closest(self, entries: list[Entry], run: Runnable[Any]) -> list[Entry]:
+    def _closest(self, children: list[ChildRecord], run: Runnable[Any]) -> list[ChildRecord]:
         """System prompts and tool names only break ties, since a deploy may change them."""
         instructions = instructions_digest(run)
-        if alike := [entry for entry in entries if entry.instructions == instructions]:
+        if alike := [child for child in children if child.instructions == instructions]:
             self._proven.add(tuple(run.identity))
         elif tuple(run.identity) in self._proven and instructions is not None:
             return []  # A namesake's has not changed, so this is another agent, and must not get that one's answers.
-        entries = alike or entries
-        if len(entries) < 2:
-            return entries
+        children = alike or children
+        if len(children) < 2:
+            return children
         tools = run.tool_names()
-        return [entry for entry in entries if entry.tools == tools] or entries
+        return [child for child in children if child.tools == tools] or children
 
-    def _paused_in_this_pass(self, kin: list[Entry], free: list[Entry], run: Runnable[Any]) -> Entry | None:
+    def _paused_in_this_pass(
+        self, kin: list[ChildRecord], free: list[ChildRecord], run: Runnable[Any]
+    ) -> ChildRecord | None:
         """Find the child whose question the tool is answering itself."""
-        paused = [entry for entry in reversed(kin) if entry in self._claimed and entry.status == "paused"]
-        same = [entry for entry in paused if entry.last_run is not None and entry.last_run.host is run.host]
+        paused = [child for child in reversed(kin) if child in self._claimed and child.status == "paused"]
+        same = [child for child in paused if child.last_run is not None and child.last_run.host is run.host]
         return next(iter(same or ([] if free else paused)), None)
 
 
@@ -85,10 +87,10 @@ def instructions_digest(run: Runnable[Any]) -> str | None:
     return (given := run.instructions()) and prompt_digest(given)
 
 
-def _is_renamed(entry: Entry, run: Runnable[Any], prompt: Any) -> bool:
+def _is_renamed(child: ChildRecord, run: Runnable[Any], prompt: Any) -> bool:
     # A system prompt may hold the name. With no tools, nothing else tells agents apart, and a repeat has no effect.
-    alike = entry.tools == run.tool_names() and (bool(entry.tools) or entry.instructions == instructions_digest(run))
-    return alike and (holds_answers(prompt) or entry.digest == prompt_digest(prompt))
+    alike = child.tools == run.tool_names() and (bool(child.tools) or child.instructions == instructions_digest(run))
+    return alike and (holds_answers(prompt) or child.digest == prompt_digest(prompt))
 
 
 def prompt_digest(prompt: Any) -> str:

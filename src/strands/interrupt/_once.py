@@ -15,19 +15,19 @@ from ._question import Halt, questions_in
 from ._unknown import RETRY, SKIP, ask_what_happened
 
 if TYPE_CHECKING:
-    from ._pass import Pass
+    from ._attempt import Attempt
 
 
 class Once:
     """One use of `tool_context.once`."""
 
-    def __init__(self, current: Pass, key: str, function: Callable[[], Any]) -> None:
+    def __init__(self, current: Attempt, key: str, function: Callable[[], Any]) -> None:
         if not isinstance(key, str) or not callable(function):
             raise TypeError("once takes a string key and a function without arguments: once('pay', lambda: pay(10))")
-        self._pass = current
+        self._attempt = current
         self._key = key
         self._function = function
-        self._records = current.scope.once
+        self._records = current.record.once
 
     def run(self) -> Any:
         if inspect.iscoroutinefunction(self._function):
@@ -60,51 +60,51 @@ class Once:
 
     def _has_value(self) -> bool:
         """Settle what an earlier try has left behind. If this says no, the key is marked as started."""
-        if self._pass.over:
+        if self._attempt.over:
             raise RuntimeError("once was called after its tool call had ended or paused")
-        record = self._records.get(self._key, {"attempt": 1})
-        if "value" in record:
+        entry = self._records.get(self._key, {"attempt": 1})
+        if "value" in entry:
             return True
-        self._repeat_error(record.get("errors", []))
-        if self._key in self._pass.journal.begun_once:
+        self._repeat_error(entry.get("errors", []))
+        if self._key in self._attempt.journal.begun_once:
             raise RuntimeError(f"once({self._key!r}) has begun and has no value yet. Use one key for each job.")
-        if record.get("started"):
-            answer = ask_what_happened(self._pass, record["attempt"], self._key)
+        if entry.get("started"):
+            answer = ask_what_happened(self._attempt, entry["attempt"], self._key)
             if answer != RETRY:
                 self._keep(None if answer == SKIP else answer)
                 return True
-            record = {**record, "attempt": record["attempt"] + 1}
-        self._records[self._key] = {**record, "started": True}
-        self._pass.journal.begun_once.add(self._key)
-        self._pass.journal.failures.go_on()
+            entry = {**entry, "attempt": entry["attempt"] + 1}
+        self._records[self._key] = {**entry, "started": True}
+        self._attempt.journal.begun_once.add(self._key)
+        self._attempt.journal.failures.go_on()
         return False
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        token = current_once.set((self._pass, self._key))
+        token = current_once.set((self._attempt, self._key))
         try:
             yield
         except BaseException as error:
             # An error or a pause is a known end. A cancellation is not.
             known = isinstance(error, (Exception, Halt)) or questions_in(error) is not None
-            if known and not self._pass.over:
-                record = self._records[self._key]
-                errors = [*record.get("errors", ()), *([describe_error(error)] if self._is_its_own(error) else ())]
-                self._records[self._key] = {"attempt": record["attempt"], "errors": errors}
-                self._pass.journal.once_errors[self._key] = len(errors)
-                self._pass.journal.begun_once.discard(self._key)
+            if known and not self._attempt.over:
+                entry = self._records[self._key]
+                errors = [*entry.get("errors", ()), *([describe_error(error)] if self._is_its_own(error) else ())]
+                self._records[self._key] = {"attempt": entry["attempt"], "errors": errors}
+                self._attempt.journal.once_errors[self._key] = len(errors)
+                self._attempt.journal.begun_once.discard(self._key)
             raise
         finally:
             current_once.reset(token)
 
     def _is_its_own(self, error: BaseException) -> bool:
         """The error of a resumed child is no outcome: that child is to be continued."""
-        of_children = self._pass.journal.failures.of_resumed
+        of_children = self._attempt.journal.failures.of_resumed
         return isinstance(error, Exception) and not any(error is each for each in of_children)
 
     def _repeat_error(self, errors: list[list[Any]]) -> None:
         """A try that failed may still have had its effect, so a later pass sees the error again and does not try."""
-        seen = self._pass.journal.once_errors
+        seen = self._attempt.journal.once_errors
         if (count := seen.get(self._key, 0)) < len(errors):
             seen[self._key] = count + 1
             raise rebuild_error(*errors[count])
@@ -114,20 +114,20 @@ class Once:
             self._records[self._key] = {**self._records[self._key], "value": json_form(value)}
         except TypeError as error:
             raise TypeError(f"once({self._key!r}) ran, but cannot keep what it returned: {error}") from None
-        self._pass.journal.drop_within(self._key)
+        self._attempt.journal.drop_within(self._key)
 
     def _value(self) -> Any:
         return copy_tree(self._records[self._key]["value"])
 
     def _commit_now(self) -> None:
-        if self._pass.run.resuming and not self._pass.revoked:
-            self._pass.run.check_mandate()  # A thread that lingers has lost its session, and is to start nothing.
-        if self._pass.run.resuming and self._pass.run.is_durable:
+        if self._attempt.run.resuming and not self._attempt.revoked:
+            self._attempt.run.raise_if_revoked()  # A thread that lingers has lost its session, and is to start nothing.
+        if self._attempt.run.resuming and self._attempt.run.is_durable:
             run_sync(self._commit)
 
     async def _commit(self) -> None:
         try:
-            if not self._pass.revoked:
-                await self._pass.run.commit()
+            if not self._attempt.revoked:
+                await self._attempt.run.commit()
         except Halt as halt:
-            self._pass.halt(halt.error)
+            self._attempt.halt(halt.error)

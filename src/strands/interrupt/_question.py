@@ -48,7 +48,7 @@ class Origin(NamedTuple):
     approval: bool = False
     asked_at: float | None = None
     expires_at: float | None = None
-    hops: int = 0
+    owner_distance: int = 0
     exact: bool = False
 
 

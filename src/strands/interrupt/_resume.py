@@ -45,8 +45,8 @@ class Resumable(Run, abc.ABC):
         state, from_above = self.state, self.caller is not None and self.caller.resuming
         self._before_answers = None
         journaled = isinstance(prompt, Continue)
-        if journaled or from_above or state.resuming is not None or holds_answers(prompt):
-            await self.hold_session()
+        if journaled or from_above or state.resume_answers is not None or holds_answers(prompt):
+            await self.acquire_session()
         elif self.session is not None and not state.activated:
             await self.session._check_not_paused(self.host)
         if state.is_live:
@@ -56,11 +56,11 @@ class Resumable(Run, abc.ABC):
             self._check_same_session(prompt.cascaded)
         goes_on = journaled or state.activated or holds_answers(prompt) or (state.is_live and prompt in (None, []))
         if goes_on:
-            carries_on = prompt is None and state.resuming is not None
+            carries_on = prompt is None and state.resume_answers is not None
             answers = prompt.answers if journaled else read_answers([] if carries_on else prompt)
             if not (journaled or state.is_live):
                 raise ValueError("Received interrupt responses but agent is not in interrupt state. Nothing ran.")
-            await self.hold_session()
+            await self.acquire_session()
             self._apply(answers, from_caller=journaled, keeps_time=not (journaled and prompt.cascaded))
         self.resuming = goes_on or from_above
         return goes_on
@@ -68,7 +68,7 @@ class Resumable(Run, abc.ABC):
     def take_back_answers(self) -> None:
         """A hook has turned the call away, so its answers must not take effect in somebody else's resume."""
         if self._before_answers is not None:
-            responses, self.state.resuming = self._before_answers
+            responses, self.state.resume_answers = self._before_answers
             for name, response in responses.items():
                 self.state.interrupts[name].response = response
                 self.report(name, "reopened")
@@ -77,10 +77,10 @@ class Resumable(Run, abc.ABC):
         """Note that a new prompt has been taken on."""
         self._claim_revision()
         self.state.deactivate()
-        self.state.resuming = {} if self.resuming else None
+        self.state.resume_answers = {} if self.resuming else None
 
     def mark_paused(self) -> None:
-        self.state.activated, self.state.resuming = True, None
+        self.state.activated, self.state.resume_answers = True, None
         self.host._interrupt_state = self.state
         if self.session is not None:
             self.state.revision.take_over()
@@ -95,12 +95,12 @@ class Resumable(Run, abc.ABC):
         except Halt as halt:
             raise halt.error or halt from None
         finally:
-            await self.let_go()
+            await self.release_session()
 
     async def _close_pause(self, message: str | None) -> None:
         from ._abandon import abandon
 
-        await self.hold_session()
+        await self.acquire_session()
         await self.catch_up()
         adopt_questions(self.state, self.name)
         self.state.stamp += 1
@@ -109,18 +109,18 @@ class Resumable(Run, abc.ABC):
         await self.close_step(message)
         self.state.deactivate()
 
-    async def hold_session(self) -> None:
+    async def acquire_session(self) -> None:
         """Claim the host's session, and check that it is as it was loaded."""
-        if self.keeper is None and self.session is not None:
+        if self.lease is None and self.session is not None:
             try:
-                self.keeper = await self.session._open_keeper(self.host)
+                self.lease = await self.session._open_keeper(self.host)
             except Exception as error:
                 raise Halt(error) from error
 
-    async def let_go(self) -> None:
-        keeper, self.keeper = self.keeper, None
-        if keeper is not None:
-            await keeper.close()
+    async def release_session(self) -> None:
+        lease, self.lease = self.lease, None
+        if lease is not None:
+            await lease.close()
 
     def _check_same_session(self, asked: list[str]) -> None:
         if not any(name in self.state.ledger.issued or self.state.ledger.latest(name) for name in asked):
@@ -133,22 +133,24 @@ class Resumable(Run, abc.ABC):
 
     def _claim_revision(self) -> None:
         """What is stored from here on differs from what other workers have loaded."""
-        if self.keeper is not None:
+        if self.lease is not None:
             self.state.revision.take_over()
 
     def _apply(self, answers: dict[str, Any], *, from_caller: bool, keeps_time: bool) -> None:
         """The one place where a question gets its answer."""
         state = self.state
         answers = {**take_back_unchecked(state), **answers}
-        guarded = [each.name for name, each in state.interrupts.items() if name in answers and each._origin.hops]
+        guarded = [
+            each.name for name, each in state.interrupts.items() if name in answers and each._origin.owner_distance
+        ]
         if guarded and self.caller is not None and not from_caller:
             raise ValueError(f"{guarded} can only be answered by the caller whose hook asked")
         news = check_answers(state, answers, stored=self.is_stored)
         self._claim_revision()
         if news and not from_caller:
-            self._before_answers = ({name: state.interrupts[name].response for name in news}, state.resuming)
+            self._before_answers = ({name: state.interrupts[name].response for name in news}, state.resume_answers)
         apply_answers(state, news, keeps_time=keeps_time)
         kept = {name: state.interrupts[name].response for name in answers if name in state.interrupts}
-        state.resuming = {**(state.resuming or {}), **kept}
+        state.resume_answers = {**(state.resume_answers or {}), **kept}
         if state.activated:
             state.context["responses"] = [state.interrupts[name].respond(copy_tree(kept[name])) for name in kept]

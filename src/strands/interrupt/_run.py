@@ -8,20 +8,20 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ._askable import bind
-from ._covering import Inherited, covering
-from ._pass import Pass, current_pass, restore_pass
+from ._attempt import Attempt, current_attempt, reset_variable
+from ._inheritance import Inherited, inherited_hooks
 from ._question import Halt
 
 if TYPE_CHECKING:
     from .._base.cancel import CancelToken
     from ..hooks.registry import BaseHookEvent, HookRegistry
-    from ._scope import Entry
+    from ._records import ChildRecord
     from ._state import InterruptState
 
 MAX_DEPTH = 64
 
 
-class Keeper(Protocol):
+class SessionLease(Protocol):
     """A session, held for the length of a resume."""
 
     async def commit(self) -> None:
@@ -41,9 +41,9 @@ class Run:
         resuming: This run, or one above it, is acting on answers. Its steps are then recorded as they happen.
     """
 
-    entry: Entry | None = None
+    child: ChildRecord | None = None
     caller: Run | None = None
-    keeper: Keeper | None = None
+    lease: SessionLease | None = None
     resuming = revoked = False
 
     def __init__(
@@ -55,14 +55,14 @@ class Run:
         self.hooks = hooks
         self.signal = signal
         self.session = session
-        self.parent = parent = current_pass.get()
-        self.inherited: Inherited = covering.get()
+        self.parent = parent = current_attempt.get()
+        self.inherited: Inherited = inherited_hooks.get()
         self.depth = 1
         if parent is not None:
             above = parent.run
             self.depth = above.depth + 1
-            registries = [*above.inherited, (above.hooks, 0)] if above.hooks.bequeaths else above.inherited
-            self.inherited = tuple((registry, hops + 1) for registry, hops in registries)
+            registries = [*above.inherited, (above.hooks, 0)] if above.hooks.has_inheritable_hooks else above.inherited
+            self.inherited = tuple((registry, owner_distance + 1) for registry, owner_distance in registries)
         # Asked a dozen times a cycle, so the usual run goes straight to its registry.
         self.listens = partial(_anyone_listens, hooks, self.inherited) if self.inherited else hooks.listens
         if self.depth > MAX_DEPTH:
@@ -87,30 +87,30 @@ class Run:
 
     @property
     def is_durable(self) -> bool:
-        return self.keeper is not None or (self.caller is not None and self.caller.is_durable)
+        return self.lease is not None or (self.caller is not None and self.caller.is_durable)
 
     @contextmanager
     def hiding_parent(self) -> Iterator[None]:
         """Agents that this run's hooks or model call are no children of the tool that has called it."""
-        hidden, covered = current_pass.set(None), covering.set(self.inherited)
+        hidden, covered = current_attempt.set(None), inherited_hooks.set(self.inherited)
         try:
             yield
         finally:
-            restore_pass(hidden)
-            restore_pass(covered)
+            reset_variable(hidden)
+            reset_variable(covered)
 
-    async def fire(self, event: BaseHookEvent, asking: Pass | None = None) -> None:
+    async def fire(self, event: BaseHookEvent, attempt: Attempt | None = None) -> None:
         """Run the event's hooks. Their questions go to `asking`."""
-        if asking is not None:
-            bind(event, asking)
+        if attempt is not None:
+            bind(event, attempt)
         if self.inherited:
             _, questions = await self.hooks._invoke_with_inherited(event, self.inherited)
         else:
             _, questions = await self.hooks.invoke_callbacks_async(event)
-        if questions and asking is not None:
-            asking.take_in(questions)
+        if questions and attempt is not None:
+            attempt.adopt(questions)
 
-    def check_mandate(self) -> None:
+    def raise_if_revoked(self) -> None:
         """Stop a run whose caller has gone on without it, as a thread's has after a timeout."""
         run: Run | None = self
         while run is not None:
@@ -122,22 +122,22 @@ class Run:
         """Make the whole tree durable, if this is part of a resume with a session."""
         if not self.resuming:
             return
-        self.check_mandate()
+        self.raise_if_revoked()
         run: Run | None = self
         while run is not None:
-            if run.keeper is not None:
+            if run.lease is not None:
                 try:
-                    await run.keeper.commit()
+                    await run.lease.commit()
                 except Exception as error:
                     raise Halt(error) from error
             run = run.caller
 
     def report(self, question_id: str, outcome: str) -> None:
         """Note what came of an answer, here and in each caller that passed it down."""
-        if (record := self.state.ledger.latest(question_id)) is not None:
-            record["outcome"] = outcome
-        if self.entry is not None and self.caller is not None and question_id in self.entry.routes:
-            self.caller.report(self.entry.routes[question_id], outcome)
+        if (entry := self.state.ledger.latest(question_id)) is not None:
+            entry["outcome"] = outcome
+        if self.child is not None and self.caller is not None and question_id in self.child.routes:
+            self.caller.report(self.child.routes[question_id], outcome)
 
 
 def _anyone_listens(own: HookRegistry, inherited: Inherited, event_type: type) -> bool:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ._ledger import Ledger
 from ._question import Interrupt
+from ._records import CallRecord
 from ._revision import Revision
-from ._scope import Scope
 
 if TYPE_CHECKING:
     from ..types.content import Message
@@ -44,11 +44,11 @@ class InterruptState:
         self.interrupts: dict[str, Interrupt] = {}
         self.context: dict[str, Any] = {}
         self.pending_tool_execution: PendingToolExecution | None = None
-        self.scopes: dict[str, Scope] = {}
+        self.records: dict[str, CallRecord] = {}
         self.finished: list[int] = []
-        self.resuming: dict[str, Any] | None = None
+        self.resume_answers: dict[str, Any] | None = None
         self.notes: dict[str, Any] = {}
-        self.keepsakes: dict[str, Any] = {}
+        self.process_local: dict[str, Any] = {}
         self.ledger = ledger or Ledger()
         self.revision = Revision()
         self.stamp = 0
@@ -57,7 +57,7 @@ class InterruptState:
     @property
     def is_live(self) -> bool:
         """Whether there is a pause or a resume to take up."""
-        return self.activated or self.resuming is not None
+        return self.activated or self.resume_answers is not None
 
     def activate(self) -> None:
         self.activated = True
@@ -65,7 +65,7 @@ class InterruptState:
     def deactivate(self) -> None:
         """Forget the pause, and any resume of it."""
         self.end_step()
-        self.resuming, self.notes, self.keepsakes = None, {}, {}
+        self.resume_answers, self.notes, self.process_local = None, {}, {}
         self.revision.loaded = False
 
     def end_step(self) -> None:
@@ -73,24 +73,24 @@ class InterruptState:
         # New containers, the batch first: another thread may be storing the old ones.
         self.pending_tool_execution = None
         self.activated = False
-        self.interrupts, self.context, self.scopes, self.finished = {}, {}, {}, []
+        self.interrupts, self.context, self.records, self.finished = {}, {}, {}, []
 
     def set_pending_tool_results(self, completed_tool_results: list[ToolResult]) -> None:
         if self.pending_tool_execution is not None:
             self.pending_tool_execution.completed_tool_results = completed_tool_results
 
-    def scope(self, key: str) -> Scope:
-        scope = self.scopes.get(key)
-        if scope is None:
-            scope = self.scopes[key] = Scope()
-        return scope
+    def record_of(self, key: str) -> CallRecord:
+        record = self.records.get(key)
+        if record is None:
+            record = self.records[key] = CallRecord()
+        return record
 
-    def questions_of(self, scope: Scope) -> list[Interrupt]:
-        return [self.interrupts[name] for name in scope.questions if name in self.interrupts]
+    def questions_of(self, record: CallRecord) -> list[Interrupt]:
+        return [self.interrupts[name] for name in record.questions if name in self.interrupts]
 
-    def forget(self, scope: Scope, questions: Iterable[Interrupt]) -> None:
+    def forget(self, record: CallRecord, questions: Iterable[Interrupt]) -> None:
         for question in list(questions):
-            scope.questions.remove(question.id)
+            record.questions.remove(question.id)
             self.interrupts.pop(question.id, None)
 
     def answers(self) -> dict[str, Any]:
@@ -98,7 +98,7 @@ class InterruptState:
 
     def open_questions(self) -> list[Interrupt]:
         """Give the unanswered questions, in the order of the calls that they belong to."""
-        in_order = [name for scope in list(self.scopes.values()) for name in scope.questions]
+        in_order = [name for record in list(self.records.values()) for name in record.questions]
         known = self.interrupts.copy()
         listed = (known.get(name) for name in dict.fromkeys([*in_order, *known]))
         return [question for question in listed if question is not None and question.response is None]

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 from ._question import UNKNOWN_OUTCOME, InterruptException, Origin
 
 if TYPE_CHECKING:
-    from ._pass import Pass
+    from ._attempt import Attempt
 
 RETRY, SKIP = "retry", "skip"
 
 
-def ask_what_happened(current: Pass, attempt: int, once_key: str | None = None) -> Any:
+def ask_what_happened(current: Attempt, attempt: int, once_key: str | None = None) -> Any:
     """Return RETRY, SKIP or the result. A rejection counts as SKIP."""
     call: Any = current.tool_use
     reason = {
@@ -24,7 +24,7 @@ def ask_what_happened(current: Pass, attempt: int, once_key: str | None = None) 
         "question": 'This started, and its result was lost. Answer "retry", "skip", or with the result.',
     }
     try:
-        origin = Origin(UNKNOWN_OUTCOME, (), call, reason, hops=_hops_to_resumer(current))
+        origin = Origin(UNKNOWN_OUTCOME, (), call, reason, owner_distance=distance_to_resumer(current))
         answer = current.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
     except InterruptException as pause:
         if pause.interrupt.response is None:
@@ -34,10 +34,12 @@ def ask_what_happened(current: Pass, attempt: int, once_key: str | None = None) 
     return word if word in (RETRY, SKIP) else answer  # "Retry" is not the tool's result.
 
 
-def _hops_to_resumer(current: Pass) -> int:
+def distance_to_resumer(current: Attempt) -> int:
     """The question is for whoever sent the answers. A tool in between has no reason to expect it, and may drop it."""
-    hops, caller = 0, current.run.caller
+    owner_distance, caller = 0, current.run.caller
     while caller is not None and caller.resuming:
-        hops, caller = hops + 1, caller.caller
+        owner_distance, caller = owner_distance + 1, caller.caller
     # It may have been asked when the resume began further down, and that answer counts.
-    return min([hops, *(question._origin.hops for question in current.own_questions(UNKNOWN_OUTCOME))])
+    return min(
+        [owner_distance, *(question._origin.owner_distance for question in current.own_questions(UNKNOWN_OUTCOME))]
+    )

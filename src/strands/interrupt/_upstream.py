@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import copy_tree
 from ._ids import child_prefix
 from ._question import BEFORE_MODEL, BEFORE_TOOL, BEFORE_TOOLS, CHILD, MIDDLEWARE, TOOL, Interrupt, Origin
+from ._records import BATCH_RECORD, MODEL_RECORD, CallRecord, ChildRecord
 from ._revision import KEY
-from ._scope import BATCH_SCOPE, MODEL_SCOPE, Entry, Scope
 
 if TYPE_CHECKING:
     from ._state import InterruptState
@@ -29,7 +29,7 @@ def older_batch(context: dict[str, Any]) -> dict[str, Any] | None:
 def drop_outdated_additions(team: InterruptState, internal: Mapping[str, Any]) -> None:
     """A team that upstream has written lacks our ledger. It still has our scopes, but as they were before its run."""
     if team.activated and KEY not in internal:
-        team.scopes, team.resuming = {}, None
+        team.records, team.resume_answers = {}, None
         for question in team.interrupts.values():
             question._origin = Origin()
 
@@ -45,31 +45,31 @@ def adopt_questions(state: InterruptState, name: str) -> None:
     for question in strays:
         state.ledger.issued.setdefault(question.id, 1)
         for key, kind, call in _owners(question.id, calls):
-            scope = state.scope(key)
+            record = state.record_of(key)
             if kind == CHILD:
                 inner = question.id.removeprefix(child_prefix(call["toolUseId"]))
                 snapshot = children.get(call["toolUseId"], {}).get("data")
-                adopt_child_question(scope, question, inner, snapshot, [name, call["name"]])
+                adopt_child_question(record, question, inner, snapshot, [name, call["name"]])
             else:
-                adopt_own_question(scope, question, kind, [name], call)
-    state.scopes = dict(sorted(state.scopes.items(), key=lambda item: int(item[0]) if item[0].isdigit() else -1))
+                adopt_own_question(record, question, kind, [name], call)
+    state.records = dict(sorted(state.records.items(), key=lambda item: int(item[0]) if item[0].isdigit() else -1))
 
 
-def adopt_own_question(scope: Scope, question: Interrupt, kind: str, path: list[str], call: Any = None) -> None:
-    scope.questions.append(question.id)
+def adopt_own_question(record: CallRecord, question: Interrupt, kind: str, path: list[str], call: Any = None) -> None:
+    record.questions.append(question.id)
     question._origin = Origin(kind, path, call, copy_tree(question.reason))
 
 
 def adopt_child_question(
-    scope: Scope, question: Interrupt, inner: str, snapshot: dict[str, Any] | None, path: list[str]
+    record: CallRecord, question: Interrupt, inner: str, snapshot: dict[str, Any] | None, path: list[str]
 ) -> None:
     """File the question as cascaded from the scope's one child, which is paused as `snapshot` has it."""
-    if not scope.journal:
-        scope.journal.append(Entry(status="paused", begun=True, snapshot=snapshot))
-    scope.journal[0].routes[inner] = question.id
-    scope.cascaded = True
+    if not record.journal:
+        record.journal.append(ChildRecord(status="paused", begun=True, snapshot=snapshot))
+    record.journal[0].routes[inner] = question.id
+    record.cascaded = True
     deeper, call = _trace(inner, snapshot or {})
-    adopt_own_question(scope, question, CHILD, path + deeper, call)
+    adopt_own_question(record, question, CHILD, path + deeper, call)
 
 
 def _calls_in(message: Mapping[str, Any]) -> list[Any]:
@@ -78,7 +78,7 @@ def _calls_in(message: Mapping[str, Any]) -> list[Any]:
 
 def _owners(question_id: str, calls: list[Any]) -> Iterator[tuple[str, str, Any]]:
     stem = question_id[:-_NAME_HASH_LENGTH]
-    for key, kind in ((MODEL_SCOPE, BEFORE_MODEL), (BATCH_SCOPE, BEFORE_TOOLS)):
+    for key, kind in ((MODEL_RECORD, BEFORE_MODEL), (BATCH_RECORD, BEFORE_TOOLS)):
         if stem == f"v1:{kind}:":
             yield key, kind, None
     for position, call in enumerate(calls):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from .._base.codec import copy_tree
 from ..hooks.events import BeforeToolCallEvent, MessageAddedEvent
 from ..interrupt._answers import same_value
-from ..interrupt._askable import bound_pass
+from ..interrupt._askable import bound_attempt
 from ..interrupt._question import BEFORE_TOOL, Interrupt
 from ..tools._call_site import chosen_tool
 from ..types.content import Message, _ensure_tracking_id
@@ -34,8 +34,8 @@ def earlier_question(event: BeforeToolCallEvent, name: str) -> Interrupt | None:
 
     Hooks run again on resume. One that judged the call afresh might now not ask, and so never hear the person's no.
     """
-    asking = bound_pass(event)
-    asked = asking.own_questions(BEFORE_TOOL) if asking else ()
+    attempt = bound_attempt(event)
+    asked = attempt.own_questions(BEFORE_TOOL) if attempt else ()
     return next((question for question in asked if question.name == name), None)
 
 
@@ -62,19 +62,19 @@ def hold_to(question: Interrupt, event: BeforeToolCallEvent) -> None:
 
 def still_undecided(event: BeforeToolCallEvent) -> bool:
     """Tell whether an earlier hook has paused the call. It may yet edit it, so it is too soon to ask for approval."""
-    asking = bound_pass(event)
-    return bool(asking and asking.raised)
+    attempt = bound_attempt(event)
+    return bool(attempt and attempt.raised)
 
 
 def tool_names(event: BeforeToolCallEvent) -> tuple[str, str]:
     """Name the tool that the model asked for, and the one that would run. A hook can make them differ."""
-    asking = bound_pass(event)
-    requested = (asking and asking.tool_use or event.tool_use)["name"]
-    tool = chosen_tool(event, requested) if asking else None
+    attempt = bound_attempt(event)
+    requested = (attempt and attempt.tool_use or event.tool_use)["name"]
+    tool = chosen_tool(event, requested) if attempt else None
     return requested, event.tool_use["name"] if tool is None else tool.tool_name
 
 
 def call_identity(event: BeforeToolCallEvent) -> object:
     """Give an object that stands for this call until it has a result, pauses included. Models reuse their ids."""
-    asking = bound_pass(event)
-    return asking.scope if asking else None
+    attempt = bound_attempt(event)
+    return attempt.record if attempt else None

@@ -17,7 +17,7 @@ from .types import MiddlewareStage
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from ..interrupt._pass import Pass
+    from ..interrupt._attempt import Attempt
     from ..models.model import Model
     from ..types._invocation_context import InvocationContext
     from ..types.agent import LocalAgent
@@ -63,19 +63,19 @@ class ExecuteToolContext(_Replaceable):
     invocation_state: dict[str, Any]
     cancel_signal: threading.Event = field(repr=False)
     invocation_context: InvocationContext | None = field(repr=False, default=None, kw_only=True)
-    _pass: Pass | None = field(repr=False, default=None, kw_only=True, compare=False)
+    _attempt: Attempt | None = field(repr=False, default=None, kw_only=True, compare=False)
 
     def interrupt(
         self, name: str, *, reason: Any = None, response: Any = None, **options: Any
     ) -> MiddlewareInterruptResult:
         """Pause the call with a question, as a hook would. The answer comes back as `.response`."""
-        return MiddlewareInterruptResult(_Asker(self, self._pass).interrupt(name, reason, response, **options))
+        return MiddlewareInterruptResult(_Asker(self, self._attempt).interrupt(name, reason, response, **options))
 
 
 class _Asker(Askable):
     _asks_as = MIDDLEWARE
 
-    def __init__(self, context: ExecuteToolContext, current: Pass | None) -> None:
+    def __init__(self, context: ExecuteToolContext, current: Attempt | None) -> None:
         self.agent, self.tool_use = context.agent, context.tool_use
         bind(self, current)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._base.codec import digest_of
 from ..agent._as_tool import AgentAsTool, users_part
-from ..interrupt._pass import Pass
+from ..interrupt._attempt import Attempt
 from ..tools._call_site import error_result
 from ..types.tools import ToolResult
 from ._results import Status
@@ -21,19 +21,19 @@ class TeamAsTool(AgentAsTool):
             return {"toolUseId": call_id, "status": "success", "content": [{"text": str(result)}]}
         return error_result(call_id, f"{self.tool_name!r} did not finish. This is how far it got:\n{result}")
 
-    def _state_for(self, given: dict[str, Any], current: Pass | None) -> dict[str, Any]:
+    def _state_for(self, given: dict[str, Any], current: Attempt | None) -> dict[str, Any]:
         """Nodes talk through this dict, and nobody else has it. So the scope keeps their writes across a pause."""
         if current is None:
             return given
-        own, scope = {**given}, current.scope
-        for key, write in (scope.writes() if scope.writes else {}).items():
+        own, record = {**given}, current.record
+        for key, write in (record.writes() if record.writes else {}).items():
             if key in given and digest_of(given[key]) != write["was"]:
                 continue  # The caller says something new.
             if "value" in write:
                 own[key] = write["value"]
             else:
                 own.pop(key, None)
-        scope.writes = partial(_writes, own, given)
+        record.writes = partial(_writes, own, given)
         return own
 
 

@@ -12,7 +12,7 @@ from ._swarm_types import SwarmNode, check_note
 if TYPE_CHECKING:
     from ..types.content import ContentBlock
     from ..types.tools import AgentTool
-    from ._swarm_course import SwarmCourse
+    from ._swarm_scheduler import SwarmScheduler
     from .swarm import Swarm
 
 TOOL_NAME = "handoff_to_agent"
@@ -39,8 +39,8 @@ def briefing(swarm: Swarm, node: SwarmNode) -> list[ContentBlock]:
     return [{"text": "\n\n".join([*paragraphs, _HOW_TO_END] if teammates else paragraphs)}, *blocks]
 
 
-def handoff_tool(course: SwarmCourse) -> AgentTool:
-    swarm = course.team
+def handoff_tool(scheduler: SwarmScheduler) -> AgentTool:
+    swarm = scheduler.team
 
     @tool(name=TOOL_NAME, idempotent=True)
     async def hand_off(agent_name: str, message: str, context: dict[str, Any] | None = None) -> str:
@@ -58,7 +58,7 @@ def handoff_tool(course: SwarmCourse) -> AgentTool:
             raise ValueError(f"Agent {agent_name!r} not found in swarm. Its members are {list(swarm.nodes)}")
         for key, value in (context or {}).items():
             check_note(key, value)
-        with course.lock:
+        with scheduler.lock:
             for key, value in (context or {}).items():
                 state.shared_context.add_context(state.current_node, key, value)
             state.handoff_node, state.handoff_message = swarm.nodes[agent_name], message

@@ -10,7 +10,7 @@ from .._base.cancel import CancelToken, Stopped, until_cancelled
 from .._base.flow import hand_out
 from ..agent._as_tool import invokes_plainly
 from ..agent.agent import Agent
-from ..interrupt._pass import Pass, current_pass, restore_pass
+from ..interrupt._attempt import Attempt, current_attempt, reset_variable
 from ..interrupt._question import Interrupt, questions_in
 from ..types._agent_result import was_cut_off
 from ..types._events import MultiAgentNodeStreamEvent, MultiAgentResultEvent
@@ -20,19 +20,19 @@ from ._results import MultiAgentResult, NodeResult, Status, no_metrics, no_usage
 from .base import MultiAgentBase
 
 if TYPE_CHECKING:
-    from ..interrupt._scope import Scope
+    from ..interrupt._records import CallRecord
     from ._node import Node
     from ._team_run import TeamRun
 
 
-class NodeBody(Pass):
+class NodeBody(Attempt):
     """The journal keeps the agents, Graphs and Swarms that run in here: the executor itself, or those that it calls."""
 
     run: TeamRun
     auto_cascade = True
 
-    def __init__(self, run: TeamRun, scope: Scope, node: Node) -> None:
-        super().__init__(run, scope)
+    def __init__(self, run: TeamRun, record: CallRecord, node: Node) -> None:
+        super().__init__(run, record)
         self.context = run.context
         self._is_local = _is_local_runnable(node.executor)
         self.repeatable = self.has_one_child = self._is_local or is_remote_agent(node.executor)
@@ -43,21 +43,21 @@ class NodeBody(Pass):
         """Give the node's result. If `raised` holds questions, that is its result so far, where it has one."""
         await self._record_start()
         self.task = asyncio.current_task()
-        token, outcome = current_pass.set(self), None
+        token, outcome = current_attempt.set(self), None
         try:
             outcome = await self._within_timeout(resume_with(self, self._node) or prompt)
             questions = outcome.interrupts
         except BaseException as error:
             questions = self._ended_by(error)
         finally:
-            restore_pass(token)
+            reset_variable(token)
             self._close(for_good=outcome is not None and not self.raised)
         if self.halted is not None:
             raise self.halted
         if questions and not self.raised:
             raise_questions(self, self._node, questions)
         if self.raised:
-            self.scope.in_flight = False
+            self.record.in_flight = False
             outcome = outcome or await self._paused_outcome()
         return None if outcome is None else self.result_from(outcome)
 
@@ -70,7 +70,7 @@ class NodeBody(Pass):
             result.status = Status.FAILED if outcome.status == Status.FAILED else Status.COMPLETED
         elif (reason := outcome.stop_reason).startswith("limit_") or (reason == "cancelled" and self.signal.is_set()):
             totals, result.result = outcome.metrics, Exception(f"Node {self._node.node_id!r} stopped early: {reason}")
-        elif was_cut_off(outcome) and self.run.course.kind == "graph":  # A Swarm has no later node to protect.
+        elif was_cut_off(outcome) and self.run.scheduler.kind == "graph":  # A Swarm has no later node to protect.
             totals = outcome.metrics
         elif remote_task_state(outcome) == "unknown":
             totals, result.result = outcome.metrics, unknown_outcome(self._node)
@@ -84,17 +84,17 @@ class NodeBody(Pass):
 
     def release(self) -> None:
         """Let a finished visit be freed at once. Left to the garbage collector, a large graph sets off full passes."""
-        self.opened_journal, self.scope.journal = None, []
+        self.opened_journal, self.record.journal = None, []
 
     async def _record_start(self) -> None:
-        scope = self.scope
+        record = self.record
         if self.repeatable:
             return
-        was_in_flight, scope.in_flight = scope.in_flight, True
+        was_in_flight, record.in_flight = record.in_flight, True
         try:
             await self.run.commit()
         except BaseException:
-            scope.in_flight = was_in_flight
+            record.in_flight = was_in_flight
             raise
 
     def _ended_by(self, error: BaseException) -> list[Interrupt]:
@@ -105,7 +105,7 @@ class NodeBody(Pass):
             return []
         # In a resume it stays in flight: the same answers would run it again, and it may have had its effect.
         if isinstance(error, Exception) and not isinstance(error, TimeoutError) and not self.run.resuming:
-            self.scope.in_flight = False
+            self.record.in_flight = False
         raise error
 
     async def _within_timeout(self, prompt: Any) -> Any:
@@ -151,7 +151,7 @@ class NodeBody(Pass):
 
     async def _paused_outcome(self) -> Any:
         """A cascade leaves the executor before it has given its result, which readers of the stream still expect."""
-        runs = (entry.last_run for entry in self.scope.journal)
+        runs = (child.last_run for child in self.record.journal)
         outcome = next((run.final_result for run in runs if run and run.host is self._node.executor), None)
         if outcome is not None and self.run.streaming:
             event = MultiAgentResultEvent(outcome) if isinstance(outcome, MultiAgentResult) else {"result": outcome}

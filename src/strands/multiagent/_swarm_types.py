@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..types.event_loop import Metrics, Usage
 from ..types.multiagent import MultiAgentInput
-from ._course import seconds_used
 from ._node import Node
 from ._results import MultiAgentResult, NodeResult, Status, no_metrics, no_usage
+from ._scheduler import seconds_used
 
 if TYPE_CHECKING:
     from ..agent.agent import Agent

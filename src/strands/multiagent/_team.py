@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from ..plugins import MultiAgentPlugin
     from ..session.session_manager import SessionManager
     from ..types.tools import AgentTool
-    from ._course import Course
+    from ._scheduler import Scheduler
 
 R = TypeVar("R", bound=MultiAgentResult)
 
@@ -42,7 +42,7 @@ class Team(MultiAgentBase, Generic[R]):
 
     def __init__(
         self,
-        course: Course,
+        scheduler: Scheduler,
         id: str,
         session_manager: SessionManager[Any] | None,
         hooks: list[HookProvider] | None,
@@ -53,12 +53,12 @@ class Team(MultiAgentBase, Generic[R]):
         self.session_manager = session_manager
         self.trace_attributes = assembly.span_attributes(trace_attributes)
         self.hooks = HookRegistry()
-        self._course = course
+        self._scheduler = scheduler
         self._gate = Gate(ConcurrentInvocationMode.THROW)
         self._interrupt_state = InterruptState()
         self._restore = getattr(session_manager, "_restore_multi_agent", None)
         self._plugin_registry = _MultiAgentPluginRegistry(self)
-        course.clear()
+        scheduler.clear()
         assembly.add_hooks(self.hooks, [*filter(None, [session_manager]), *(hooks or ())])
         for plugin in plugins or ():
             self._plugin_registry.add_and_init(plugin)
@@ -109,7 +109,7 @@ class Team(MultiAgentBase, Generic[R]):
 
     def _run(self, shared: Any = None, context: Any = None, limits: Any = None, *, streaming: bool = False) -> TeamRun:
         context = InvocationContext.open(context, limits)
-        return TeamRun(self._course, self._gate, {} if shared is None else shared, context, streaming=streaming)
+        return TeamRun(self._scheduler, self._gate, {} if shared is None else shared, context, streaming=streaming)
 
     def as_tool(self, *, name: str, description: str | None = None, preserve_context: bool = False) -> AgentTool:
         """Offer this to an agent as a tool. Its questions reach that agent's caller.
@@ -166,12 +166,12 @@ class Team(MultiAgentBase, Generic[R]):
     # State
 
     def serialize_state(self) -> dict[str, Any]:
-        return self._course.dump()
+        return self._scheduler.dump()
 
     def deserialize_state(self, payload: dict[str, Any]) -> None:
         """Take on a stored run. The next call goes on with it, unless it had ended."""
-        paused_here = [name for name, scope in self._interrupt_state.scopes.items() if scope.has_unfinished_child]
-        self._course.load(payload)
+        paused_here = [name for name, record in self._interrupt_state.records.items() if record.has_unfinished_child]
+        self._scheduler.load(payload)
         for name in paused_here:  # Their pause is gone, and they would refuse a prompt.
             _rewind_if_paused(self.nodes[name])
 
@@ -189,7 +189,7 @@ class Team(MultiAgentBase, Generic[R]):
         def reset() -> None:
             for reset_node in resets:
                 reset_node()
-            self._course.clear()
+            self._scheduler.clear()
             self._interrupt_state.deactivate()
             if self.session_manager is None:
                 self._interrupt_state.ledger = Ledger()

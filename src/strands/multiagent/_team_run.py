@@ -19,20 +19,20 @@ from ._results import MultiAgentResult, Status
 if TYPE_CHECKING:
     from ..agent._gate import Gate
     from ..types._invocation_context import InvocationContext
-    from ._course import Course
     from ._node import Node
+    from ._scheduler import Scheduler
 
 _TRACE = "traceparent"
 
 
 class TeamRun(Runnable[MultiAgentResult]):
     def __init__(
-        self, course: Course, gate: Gate, shared: dict[str, Any], context: InvocationContext, *, streaming: bool
+        self, scheduler: Scheduler, gate: Gate, shared: dict[str, Any], context: InvocationContext, *, streaming: bool
     ) -> None:
-        team = course.team
+        team = scheduler.team
         session = team.session_manager if hasattr(type(team.session_manager), "_open_keeper") else None
         super().__init__(team, team.id, team._interrupt_state, team.hooks, gate.signal, session)
-        self.course = course
+        self.scheduler = scheduler
         self.invocation_state = shared
         self.context = context
         self.streaming = streaming
@@ -51,7 +51,7 @@ class TeamRun(Runnable[MultiAgentResult]):
     async def work(self, prompt: Any) -> MultiAgentResult:
         await self._fire(BeforeMultiAgentInvocationEvent)
         await self._take_up(prompt, goes_on=await self.accept(prompt))
-        span = start_team(self.host, self.course.kind, self.state.notes.get(_TRACE))
+        span = start_team(self.host, self.scheduler.kind, self.state.notes.get(_TRACE))
         try:
             result = await self._conclude(await self._proceed(), span and span.traceparent)
         except BaseException as error:
@@ -82,7 +82,7 @@ class TeamRun(Runnable[MultiAgentResult]):
             raise min(failures, key=lambda error: isinstance(error, NodeCancelled))
 
     def check_may_go_on(self) -> None:
-        self.check_mandate()
+        self.raise_if_revoked()
         if self.signal.is_set():
             raise Halt(None)
 
@@ -91,28 +91,28 @@ class TeamRun(Runnable[MultiAgentResult]):
             await hand_out(event)
 
     async def _take_up(self, prompt: Any, *, goes_on: bool) -> None:
-        course = self.course
-        if goes_on and course.shelved is not None:
-            course.take_on(course.read_state(course.shelved), course.shelved)
+        scheduler = self.scheduler
+        if goes_on and scheduler.shelved is not None:
+            scheduler.take_on(scheduler.read_state(scheduler.shelved), scheduler.shelved)
         elif not goes_on:
-            picked_up = course.restored and course.pick_up(self)
+            picked_up = scheduler.restored and scheduler.pick_up(self)
             if not (picked_up or isinstance(prompt, (str, list))):
                 raise TypeError(f"A task is text or a list of content blocks, not {prompt!r:.80}")
             await self._release(None)
-            with course.lock:
+            with scheduler.lock:
                 self.begin_afresh()
                 if not picked_up:
-                    course.begin(prompt)
+                    scheduler.begin(prompt)
             self.mark_begun()
-        course.restored, course.shelved = False, None
+        scheduler.restored, scheduler.shelved = False, None
         self.host.state.invocation_context = self.context
-        course.start_clock()
+        scheduler.start_clock()
 
     async def _proceed(self) -> Status | None:
         """Give the status that the steps end in, or None if a cancel has stopped them."""
         try:
             await self.commit()  # The answers, before anything acts on them.
-            return await self.course.proceed(self)
+            return await self.scheduler.proceed(self)
         except BaseException as error:
             if isinstance(error, Halt) and error.error is None and self.signal.is_set() and not self.revoked:
                 return None
@@ -121,7 +121,7 @@ class TeamRun(Runnable[MultiAgentResult]):
 
     async def _break_off(self, error: BaseException) -> None:
         self.failed_for_good = isinstance(error, NodeCancelled)
-        self.course.stop_clock(Status.FAILED if isinstance(error, (Exception, Halt)) else Status.EXECUTING)
+        self.scheduler.stop_clock(Status.FAILED if isinstance(error, (Exception, Halt)) else Status.EXECUTING)
         if self.failed_for_good or (self.state.interrupts and not self.state.is_live):
             await self._release(None)
             self.state.deactivate()
@@ -129,33 +129,33 @@ class TeamRun(Runnable[MultiAgentResult]):
             await self._fire(AfterMultiAgentInvocationEvent)
 
     async def _conclude(self, status: Status | None, traceparent: Any) -> MultiAgentResult:
-        state, course, answers = self.state, self.course, self.state.resuming
+        state, scheduler, answers = self.state, self.scheduler, self.state.resume_answers
         if self.signal.is_set() and not self.resuming and status != Status.COMPLETED:
             status = Status.FAILED
-            course.drop()
+            scheduler.drop()
         if status == Status.FAILED:
             await self._release(None)
             if self.resuming:  # Else the next task would repeat a failed node that a person has chosen to skip.
-                course.drop()
-        with course.lock:
-            course.stop_clock(status or Status.FAILED)
+                scheduler.drop()
+        with scheduler.lock:
+            scheduler.stop_clock(status or Status.FAILED)
             if status == Status.INTERRUPTED:
                 self.mark_paused()
                 state.notes.update({_TRACE: traceparent} if traceparent else {})
             elif status is not None:
                 state.deactivate()
-        result = course.result_of(self.host.state)
+        result = scheduler.result_of(self.host.state)
         result.interrupts = state.open_questions() if status == Status.INTERRUPTED else []
         try:
             await self._fire(AfterMultiAgentInvocationEvent)
         except BaseException:
-            state.resuming = answers  # The caller has seen no end, and may send them again.
+            state.resume_answers = answers  # The caller has seen no end, and may send them again.
             raise
         return result
 
     async def _release(self, message: str | None) -> None:
         """Give up what is left of a step that will never be taken up, so that its agents take prompts again."""
-        if self.state.scopes:
+        if self.state.records:
             from ..interrupt._abandon import abandon
 
             await abandon(self.state, message)
@@ -163,9 +163,9 @@ class TeamRun(Runnable[MultiAgentResult]):
 
     async def _release_broken_off(self, message: str | None) -> None:
         """A child that failed in the middle of its own resume is still waiting for the same answers."""
-        for entry in [entry for scope in self.state.scopes.values() for entry in scope.journal]:
-            if entry.status == "running" and entry.last_run is not None and entry.last_run.state.is_live:
-                await entry.last_run.host.abandon_interrupts_async(message)
+        for child in [child for record in self.state.records.values() for child in record.journal]:
+            if child.status == "running" and child.last_run is not None and child.last_run.state.is_live:
+                await child.last_run.host.abandon_interrupts_async(message)
 
     async def _fire(self, event_type: Any) -> None:
         if self.listens(event_type):
@@ -175,30 +175,30 @@ class TeamRun(Runnable[MultiAgentResult]):
 
     @property
     def identity(self) -> list[str]:
-        return [self.course.kind, self.name]
+        return [self.scheduler.kind, self.name]
 
     def tool_names(self) -> list[str]:
         return sorted(self.host.nodes)
 
     async def close_step(self, message: str | None) -> None:
         await self._release_broken_off(message)
-        self.course.drop()
-        self.course.stop_clock(Status.FAILED)
+        self.scheduler.drop()
+        self.scheduler.stop_clock(Status.FAILED)
 
     def capture(self) -> dict[str, Any]:
-        return self.course.dump()
+        return self.scheduler.dump()
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         if self.parent is not None and self.parent.prepare_child is not None:
             self.parent.prepare_child()  # Another call of the same tool may have used the agents since.
         self.host.deserialize_state(snapshot)
-        self.course.restored = False  # Whether it goes on is for the journal to say.
+        self.scheduler.restored = False  # Whether it goes on is for the journal to say.
 
     def dump_result(self, result: MultiAgentResult) -> dict[str, Any]:
-        return self.course.dump()
+        return self.scheduler.dump()
 
     async def replay(self, recorded: dict[str, Any], live: MultiAgentResult | None) -> MultiAgentResult:
-        result = live or self.course.result_of(self.course.read_state(recorded))
+        result = live or self.scheduler.result_of(self.scheduler.read_state(recorded))
         result.invocation_context = result.invocation_context or self.context
         return result
 

@@ -26,17 +26,17 @@ def adopt_pause(pause: InterruptState, payload: Mapping[str, Any], team: Any) ->
         return
     strays, pause.interrupts = pause.interrupts, {}
     for node_id in payload.get("interrupted_nodes", payload["next_nodes_to_execute"]) if pause.activated else ():
-        kept, scope = contexts.get(node_id, {}), pause.scope(node_id)
+        kept, record = contexts.get(node_id, {}), pause.record_of(node_id)
         path = [team.id, getattr(team.nodes[node_id].executor, "name", node_id)]
         for inner, stray in strays.items():
             if inner.startswith(f"v1:{BEFORE_NODE}:{name_hash(node_id)}:"):
-                adopt_own_question(scope, _reissue(pause, stray), BEFORE_NODE, path[:1])
+                adopt_own_question(record, _reissue(pause, stray), BEFORE_NODE, path[:1])
             elif inner in kept.get("interrupt_state", {}).get("interrupts", ()):
                 snapshot = {name: kept[name] for name in _AGENT_FIELDS if name in kept}
-                adopt_child_question(scope, _reissue(pause, stray), inner, snapshot, path)
+                adopt_child_question(record, _reissue(pause, stray), inner, snapshot, path)
             elif inner in kept.get("interrupt_ids", ()):  # Upstream keeps nothing of a node that is no Agent.
-                adopt_own_question(scope, question := _reissue(pause, stray), CHILD, path)
-                scope.once.setdefault(ROUTES, {})[inner] = question.id
+                adopt_own_question(record, question := _reissue(pause, stray), CHILD, path)
+                record.once.setdefault(ROUTES, {})[inner] = question.id
 
 
 def describe_pause(payload: dict[str, Any]) -> None:
@@ -45,12 +45,12 @@ def describe_pause(payload: dict[str, Any]) -> None:
     context = internal["interrupt_state"]["context"]
     if KEY not in context or context[KEY]["resuming"] is not None:
         return
-    for node_id, scope in context[KEY]["scopes"].items():
-        snapshot = (scope["journal"] and scope["journal"][0]["snapshot"]) or {}
-        in_agent = bool(scope["journal"] or scope["once"].get(ROUTES))
+    for node_id, record in context[KEY]["scopes"].items():
+        snapshot = (record["journal"] and record["journal"][0]["snapshot"]) or {}
+        in_agent = bool(record["journal"] or record["once"].get(ROUTES))
         blank = {"interrupt_state": {"interrupts": {}, "context": {}, "activated": False}, "state": {}, "messages": []}
         fields = {**blank, **{name: snapshot[name] for name in _AGENT_FIELDS if name in snapshot}}
-        flags = {"from_hook": not in_agent, "activated": in_agent, "interrupt_ids": scope["questions"]}
+        flags = {"from_hook": not in_agent, "activated": in_agent, "interrupt_ids": record["questions"]}
         context.setdefault(node_id, {**flags, **fields})
     if "wave" in internal:
         context["completed_nodes"] = [name for name in internal["wave"]["done"] if name in payload["completed_nodes"]]

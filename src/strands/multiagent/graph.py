@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Self
 
-from ._graph_course import GraphCourse
+from ._graph_scheduler import GraphScheduler
 from ._graph_types import EdgeCondition as EdgeCondition
 from ._graph_types import EdgeConditionWithContext as EdgeConditionWithContext
 from ._graph_types import GraphEdge as GraphEdge
@@ -64,7 +64,7 @@ class Graph(Team[GraphResult]):
         self.execution_timeout = execution_timeout
         self.node_timeout = node_timeout
         self.reset_on_revisit = reset_on_revisit
-        super().__init__(GraphCourse(self), id, session_manager, hooks, plugins, trace_attributes)
+        super().__init__(GraphScheduler(self), id, session_manager, hooks, plugins, trace_attributes)
 
 
 class GraphBuilder:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._handoff import TOOL_NAME, handoff_tool
 from ._node import check_executor, check_limits
-from ._swarm_course import GUARDS, SwarmCourse
+from ._swarm_scheduler import GUARDS, SwarmScheduler
 from ._swarm_types import SharedContext as SharedContext
 from ._swarm_types import SwarmNode as SwarmNode
 from ._swarm_types import SwarmResult as SwarmResult
@@ -66,11 +66,11 @@ class Swarm(Team[SwarmResult]):
         check_limits(node_timeout=node_timeout, **{name: getattr(self, name) for name in GUARDS})
         _check_members(nodes, entry_point)
         self.nodes = {agent.name: SwarmNode(agent.name, agent, self) for agent in nodes}
-        course = SwarmCourse(self)
-        handoff = handoff_tool(course)
+        scheduler = SwarmScheduler(self)
+        handoff = handoff_tool(scheduler)
         for agent in nodes:
             agent.tool_registry.process_tools([handoff])
-        super().__init__(course, id, session_manager, hooks, plugins, trace_attributes)
+        super().__init__(scheduler, id, session_manager, hooks, plugins, trace_attributes)
 
 
 def _check_members(agents: list[Agent], entry_point: Agent | None) -> None:

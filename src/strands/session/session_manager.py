@@ -21,7 +21,7 @@ from ..hooks.registry import HookProvider, HookRegistry
 from ..interrupt._state import InterruptState
 from ..storage._blobs import Blobs
 from ._bidi_events import when_bidi_stops
-from ._keeper import Keeper, Slot, check_fresh, noting_write
+from ._lease import RecordLocation, SessionLease, check_fresh, noting_write
 
 if TYPE_CHECKING:
     from ..agent.agent import Agent
@@ -92,19 +92,19 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
     async def _restore_multi_agent(self, source: "MultiAgentBase") -> None:
         """Called before a Graph or Swarm is used, for a manager that does not restore it when it is built."""
 
-    async def _open_keeper(self, owner: Any) -> Keeper:
+    async def _open_keeper(self, owner: Any) -> SessionLease:
         """Hold the session for a resume. The loop calls this.
 
         Raises:
             ResumeConflictError: Another worker holds it, or has moved it on.
         """
-        keeper = self._keeper_for(owner)
+        lease = self._lease_for(owner)
         try:
-            await self._run_blocking(keeper.take)
+            await self._run_blocking(lease.take)
         except BaseException:
-            keeper.release()  # A cancelled caller may have got it all the same.
+            lease.release()  # A cancelled caller may have got it all the same.
             raise
-        return keeper
+        return lease
 
     async def _check_not_paused(self, owner: Any) -> None:
         """Refuse a new prompt if another worker has paused the session since it was loaded. The loop calls this."""
@@ -113,73 +113,73 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
 
     def locate(self, owner: Any) -> str | None:
         """Give the path or URL of the file that holds an agent's state, if the store has such a thing."""
-        slot = self._slot(owner)
-        blobs = slot.store._direct_blobs() if hasattr(slot.store, "_direct_blobs") else slot.store
-        return blobs.locate(slot.key) if isinstance(blobs, Blobs) else None
+        location = self._location(owner)
+        blobs = location.store._direct_blobs() if hasattr(location.store, "_direct_blobs") else location.store
+        return blobs.locate(location.key) if isinstance(blobs, Blobs) else None
 
     def _can_claim(self, owner: Any) -> bool:
         """Other stores may be slow or behind, so they are only checked where a pause is at stake."""
         return isinstance(getattr(owner, "_interrupt_state", None), InterruptState) and hasattr(
-            self._slot(owner).store, "acquire_claim"
+            self._location(owner).store, "acquire_claim"
         )
 
     def _check_fresh(self, owner: Any) -> None:
-        if id(owner) not in self._keepers and self._can_claim(owner):
-            check_fresh(self._slot(owner), owner._interrupt_state)
+        if id(owner) not in self._leases and self._can_claim(owner):
+            check_fresh(self._location(owner), owner._interrupt_state)
 
-    def _slot(self, owner: Any) -> Slot:
+    def _location(self, owner: Any) -> RecordLocation:
         is_agent = hasattr(owner, "agent_id")
         name, session = owner.agent_id if is_agent else owner.id, getattr(self, "session_id", "")
         write = partial(self.sync_agent if is_agent else self.sync_multi_agent, owner)
         key = f"{session}/{'agent' if is_agent else 'multi_agent'}/{name}"
-        return Slot(f"{name!r} in session {session!r}", self, key, lambda: None, write)
+        return RecordLocation(f"{name!r} in session {session!r}", self, key, lambda: None, write)
 
     @property
-    def _keepers(self) -> dict[int, Keeper]:
+    def _leases(self) -> dict[int, SessionLease]:
         # By process: a forked child holds none of its parent's claims.
         return vars(self).setdefault("_held_keepers", {}).setdefault(os.getpid(), {})  # type: ignore[no-any-return]
 
-    def _keeper_for(self, owner: Any) -> Keeper:
-        return Keeper(self._slot(owner), owner, self._run_blocking, self._keepers)
+    def _lease_for(self, owner: Any) -> SessionLease:
+        return SessionLease(self._location(owner), owner, self._run_blocking, self._leases)
 
     def _needs_claim(self, owner: Any) -> bool:
         """A pause that is written from stale state could be answered a second time."""
         state = getattr(owner, "_interrupt_state", None)
-        if not isinstance(state, InterruptState) or id(owner) in self._keepers:
+        if not isinstance(state, InterruptState) or id(owner) in self._leases:
             return False
         return state.is_live and (not state.revision.unwritten or self._can_claim(owner))
 
     def _in_turn(self, owner: Any) -> AbstractContextManager[Any]:
         """During a resume, an older capture must not land on the record of a call that has started since."""
-        keeper = self._keepers.get(id(owner))
-        return nullcontext() if keeper is None else keeper.writing
+        lease = self._leases.get(id(owner))
+        return nullcontext() if lease is None else lease.writing
 
     @contextmanager
     def _storing(self, owner: Any) -> Iterator[None]:
         """Wrap a write of an owner's state."""
-        keeper = self._keeper_for(owner) if self._needs_claim(owner) else None
-        if keeper is not None:
-            keeper.take()
+        lease = self._lease_for(owner) if self._needs_claim(owner) else None
+        if lease is not None:
+            lease.take()
         else:
             self._check_fresh(owner)
         try:
             with noting_write(owner):
                 yield
         finally:
-            if keeper is not None:
-                keeper.release()
+            if lease is not None:
+                lease.release()
 
     async def _on_multi_agent_progress(self, event: Any) -> None:
-        keeper = self._keepers.get(id(event.source))
+        lease = self._leases.get(id(event.source))
         # Other nodes are writing their records, and an older capture must not land on a newer one.
-        await (self._save_multi_agent(event.source) if keeper is None else keeper.commit())
+        await (self._save_multi_agent(event.source) if lease is None else lease.commit())
 
     async def _save_multi_agent(self, source: "MultiAgentBase") -> None:
         self.sync_multi_agent(source)
 
     def _store_message(self, message: "Message", agent: AgentT) -> None:
         appended = vars(self).setdefault("_last_appended", {})
-        resuming = getattr(getattr(agent, "_interrupt_state", None), "resuming", None) is not None
+        resuming = getattr(getattr(agent, "_interrupt_state", None), "resume_answers", None) is not None
         with self._store_errors(agent):
             if not (resuming and appended.get(id(agent)) is message):  # A continued resume announces it again.
                 self._check_fresh(agent)
@@ -189,8 +189,8 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
             self.sync_agent(agent)
 
     def _store_errors(self, owner: Any) -> AbstractContextManager[None]:
-        keeper = self._keepers.get(id(owner))
-        return nullcontext() if keeper is None else keeper.failing_to("store")
+        lease = self._leases.get(id(owner))
+        return nullcontext() if lease is None else lease.failing_to("store")
 
 
 def _agents_only(manager: object, method: str) -> str:

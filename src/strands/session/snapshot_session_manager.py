@@ -24,7 +24,7 @@ from ..storage.storage import Storage
 from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
 from ..types.session import has_turns
 from ._bidi_events import when_bidi_stops
-from ._keeper import Slot, noting_write
+from ._lease import RecordLocation, noting_write
 from ._save_order import SaveOrder
 from ._snapshot_store import SnapshotStore, checked_id, checked_snapshot_id
 from ._stored import expect_message, expect_object, understanding
@@ -213,9 +213,9 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         return self._save_latest_on if has_turns(agent) else self._save_bidi_on
 
     async def _save(self, agent: "LocalAgent", *, latest: bool = True, keep: bool = False) -> str | None:
-        keeper = self._keepers.get(id(agent))
-        if latest and keeper is not None and not keeper.is_committing:  # Calls are writing their records too.
-            await keeper.commit()
+        lease = self._leases.get(id(agent))
+        if latest and lease is not None and not lease.is_committing:  # Calls are writing their records too.
+            await lease.commit()
             return await self._save(agent, latest=False, keep=True) if keep else None
         name = agent.agent_id
         key = self._snapshots.latest_key(name)
@@ -241,15 +241,15 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
     @asynccontextmanager
     async def _saving(self, owner: Any, key: str) -> AsyncIterator[None]:
         async with self._save_order.of(key):
-            keeper = await self._open_keeper(owner) if self._needs_claim(owner) else None
-            if keeper is None and id(owner) not in self._keepers:
+            lease = await self._open_keeper(owner) if self._needs_claim(owner) else None
+            if lease is None and id(owner) not in self._leases:
                 await self._check_not_paused(owner)
             try:
                 with noting_write(owner):
                     yield
             finally:
-                if keeper is not None:
-                    await self._run_blocking(keeper.release)
+                if lease is not None:
+                    await self._run_blocking(lease.release)
 
     def _run_now(self, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """An event loop costs more than a write, so it is only made for code of others, which may need one."""
@@ -258,7 +258,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         )
         return run_without_loop(start) if plain else run_sync(start)
 
-    def _slot(self, owner: Any) -> Slot:
+    def _location(self, owner: Any) -> RecordLocation:
         scope, name = ("agent", owner.agent_id) if hasattr(owner, "agent_id") else ("multiAgent", owner.id)
         key = self._snapshots.latest_key(name, scope)
 
@@ -267,7 +267,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             data = {} if snapshot is None else snapshot.data
             return data if scope == "agent" else data.get("state", {}).get("_internal_state") or {}
 
-        return replace(super()._slot(owner), store=self._snapshots.storage, key=key, read=read)
+        return replace(super()._location(owner), store=self._snapshots.storage, key=key, read=read)
 
     @property
     def _snapshots(self) -> SnapshotStore:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import copy_tree, dumps, json_form
 from .._base.flow import HandlerRaised, hand_out
 from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
+from ..interrupt._attempt import Attempt
 from ..interrupt._errors import StillRunning
-from ..interrupt._pass import Pass
 from ..interrupt._question import (
     AFTER_TOOL,
     BEFORE_TOOL,
@@ -31,13 +31,13 @@ from ..types._events import ToolCancelEvent, ToolInterruptEvent, ToolResultEvent
 from ._call_approval import Permit
 from ._call_body import Body, Ending
 from ._call_middleware import WrappedCall
-from ._call_record import OUTCOME_LOST, close_scope, describe_refusal, drop_children
+from ._call_record import OUTCOME_LOST, close_record, describe_refusal, drop_children
 from ._call_site import CANCELLED, CANCELLED_BY_HOOK, CallSite, chosen_tool, error_result
 from .executors._executor import wrapped_stream
 
 if TYPE_CHECKING:
     from .._base.flow import Emit
-    from ..interrupt._scope import Scope
+    from ..interrupt._records import CallRecord
     from ..types.tools import AgentTool, ToolResult, ToolUse
 
 logger = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ class ToolCall:
     error: BaseException | None = None
     questions: list[Interrupt] | tuple[()] = ()
     _permit: Permit | None = None
-    failure: BaseException | None = None
+    failure: Exception | None = None
     _only_delegated = False
 
     def __init__(
@@ -93,7 +93,7 @@ class ToolCall:
 
     async def release(self, message: str) -> None:
         """Close the pauses of the sub-agents of a call that nobody will resume."""
-        await describe_refusal(self._run, self._run.state.scopes.get(self.key), self.tool_use["toolUseId"], message)
+        await describe_refusal(self._run, self._run.state.records.get(self.key), self.tool_use["toolUseId"], message)
 
     async def _run_through(self, stream: Any) -> None:
         site = self._site
@@ -114,7 +114,7 @@ class ToolCall:
         run = self._run
         try:
             if not run.signal.is_set():
-                await self._run_in(run.state.scope(self.key))
+                await self._run_in(run.state.record_of(self.key))
             elif not run.resuming:
                 await self.refuse(CANCELLED)
         except HandlerRaised as carrier:
@@ -127,75 +127,75 @@ class ToolCall:
 
     async def refuse(self, text: str, outcome: str = "cancelled") -> None:
         """Give the call an error result without running anything more."""
-        scope = self._run.state.scopes.get(self.key)
-        self._finish(await describe_refusal(self._run, scope, self.tool_use["toolUseId"], text), outcome)
+        record = self._run.state.records.get(self.key)
+        self._finish(await describe_refusal(self._run, record, self.tool_use["toolUseId"], text), outcome)
 
-    async def _run_in(self, scope: Scope) -> None:
+    async def _run_in(self, record: CallRecord) -> None:
         run = self._run
-        asking = Pass(run, scope, self.tool_use)
-        if not (scope.waiting_on and self._still_waits(scope)):
-            scope.waiting_on = ()
-            run.check_mandate()
-            while (again := await self._traced_attempt(asking)) is True:
-                asking = Pass(run, scope, self.tool_use)
+        attempt = Attempt(run, record, self.tool_use)
+        if not (record.waiting_on and self._still_waits(record)):
+            record.waiting_on = ()
+            run.raise_if_revoked()
+            while (again := await self._traced_attempt(attempt)) is True:
+                attempt = Attempt(run, record, self.tool_use)
             if again is False:
                 if run.resuming and not self._only_delegated:
                     await run.commit()
                 return
-        self.questions = asking.pause()
+        self.questions = attempt.pause()
         if self.questions and self._site.emit is not None:
             await self._site.show(ToolInterruptEvent(copy_tree(self.tool_use), self.questions))
 
-    def _still_waits(self, scope: Scope) -> bool:
+    def _still_waits(self, record: CallRecord) -> bool:
         known = self._run.state.interrupts
-        return all(name in known and known[name].response is None for name in scope.waiting_on)
+        return all(name in known and known[name].response is None for name in record.waiting_on)
 
-    async def _traced_attempt(self, asking: Pass) -> bool | None:
+    async def _traced_attempt(self, attempt: Attempt) -> bool | None:
         tool = self._site.find_tool(self.tool_use["name"])
         span = start_tool(self._run.host, self.tool_use, tool)
         if span is None:
-            return await self._attempt(asking, tool)
+            return await self._attempt(attempt, tool)
         try:
-            again = await self._attempt(asking, tool)
+            again = await self._attempt(attempt, tool)
         except BaseException as error:
             span.end(None, error.error if isinstance(error, Halt) else error)
             raise
-        cancelled = asking.scope.outcome is not None and asking.scope.outcome.get("cancel_message") is not None
+        cancelled = attempt.record.outcome is not None and attempt.record.outcome.get("cancel_message") is not None
         span.end(self.result, self.failure, cancelled=cancelled, paused=again is None)
         return again
 
-    async def _attempt(self, asking: Pass, tool: AgentTool | None) -> bool | None:
+    async def _attempt(self, attempt: Attempt, tool: AgentTool | None) -> bool | None:
         """Tell whether a hook wants another attempt. None means that the call has paused."""
-        scope = asking.scope
-        if scope.in_flight and not scope.awaits_child and not self._settle_lost_outcome(asking):
+        record = attempt.record
+        if record.in_flight and not record.awaits_child and not self._settle_lost_outcome(attempt):
             return None
-        if scope.outcome is None or not scope.outcome["final"]:
-            tool, tool_use, cancel = await self._before(asking, tool)
+        if record.outcome is None or not record.outcome["final"]:
+            tool, tool_use, cancel = await self._before(attempt, tool)
             if cancel is not None:
-                await self._cancel(scope, tool_use, cancel)
-            elif asking.must_wait(BEFORE_TOOL) or not await self._execute(asking, tool, tool_use):
+                await self._cancel(record, tool_use, cancel)
+            elif attempt.must_wait(BEFORE_TOOL) or not await self._execute(attempt, tool, tool_use):
                 return None
-        return await self._after(asking, tool)
+        return await self._after(attempt, tool)
 
-    def _settle_lost_outcome(self, asking: Pass) -> bool:
-        scope, call_id = asking.scope, self.tool_use["toolUseId"]
-        asking.idempotency_key = self._idempotency_key
+    def _settle_lost_outcome(self, attempt: Attempt) -> bool:
+        record, call_id = attempt.record, self.tool_use["toolUseId"]
+        attempt.idempotency_key = self._idempotency_key
         try:
-            answer = ask_what_happened(asking, scope.attempt)
+            answer = ask_what_happened(attempt, record.attempt)
         except InterruptException:
             return False
         if answer == SKIP:
-            self._note_outcome(scope, self.tool_use, error_result(call_id, f"{OUTCOME_LOST} It was not tried again."))
-            asking.report("unknown")
+            self._note_outcome(record, self.tool_use, error_result(call_id, f"{OUTCOME_LOST} It was not tried again."))
+            attempt.report("unknown")
         elif answer != RETRY:
-            self._note_outcome(scope, self.tool_use, _as_result(call_id, answer))
-        scope.attempt += 1
-        scope.in_flight = False
+            self._note_outcome(record, self.tool_use, _as_result(call_id, answer))
+        record.attempt += 1
+        record.in_flight = False
         return True
 
-    async def _before(self, asking: Pass, tool: AgentTool | None) -> tuple[AgentTool | None, ToolUse, str | None]:
+    async def _before(self, attempt: Attempt, tool: AgentTool | None) -> tuple[AgentTool | None, ToolUse, str | None]:
         """Give the tool and the call as hooks and approvers have left them, and any reason not to run it."""
-        site, run, tool_use = self._site, self._run, copy_tree(asking.scope.request or self.tool_use)
+        site, run, tool_use = self._site, self._run, copy_tree(attempt.record.request or self.tool_use)
         cancel: bool | str = False
         self._permit = None
         if run.listens(BeforeToolCallEvent):
@@ -203,16 +203,16 @@ class ToolCall:
             event = BeforeToolCallEvent(
                 run.host, tool, tool_use, site.invocation_state, invocation_context=site.context
             )
-            await run.fire(event, asking)
+            await run.fire(event, attempt)
             tool, tool_use, cancel = chosen_tool(event, self.tool_use["name"]), event.tool_use, event.cancel_tool
-        if has_asked := bool(asking.own_questions()):
-            if (refusal := asking.refusal(BEFORE_TOOL, MIDDLEWARE, TOOL, HANDMADE)) is not None:
+        if has_asked := bool(attempt.own_questions()):
+            if (refusal := attempt.refusal(BEFORE_TOOL, MIDDLEWARE, TOOL, HANDMADE)) is not None:
                 return tool, tool_use, refusal
-            if asking.raised:
+            if attempt.raised:
                 return tool, tool_use, None
-            asking.warn_of_unread(BEFORE_TOOL)
-        if tool is not None and (has_asked or (asking.guards and self._is_wrapped)):
-            self._permit = Permit(asking, tool, tool_use)
+            attempt.warn_of_unread(BEFORE_TOOL)
+        if tool is not None and (has_asked or (attempt.guards and self._is_wrapped)):
+            self._permit = Permit(attempt, tool, tool_use)
             tool_use = self._permit.tool_use
         if cancel:
             return tool, tool_use, cancel if isinstance(cancel, str) else CANCELLED_BY_HOOK
@@ -222,89 +222,91 @@ class ToolCall:
     def _is_wrapped(self) -> bool:
         return self._site.middleware is not None and self._site.middleware.wraps(ExecuteToolStage)
 
-    async def _cancel(self, scope: Scope, tool_use: ToolUse, message: str) -> None:
-        result = await describe_refusal(self._run, scope, tool_use["toolUseId"], message)
-        self._note_outcome(scope, tool_use, result, cancel_message=message)
+    async def _cancel(self, record: CallRecord, tool_use: ToolUse, message: str) -> None:
+        result = await describe_refusal(self._run, record, tool_use["toolUseId"], message)
+        self._note_outcome(record, tool_use, result, cancel_message=message)
         if self._site.emit is not None:
             await self._site.show(ToolCancelEvent(tool_use, message))
 
-    async def _execute(self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse) -> bool:
+    async def _execute(self, attempt: Attempt, tool: AgentTool | None, tool_use: ToolUse) -> bool:
         """Run the middleware and the tool. Tell whether that gave a result."""
         site, began = self._site, time.monotonic()
         if self._is_wrapped:
             ending = await WrappedCall(
                 site,
-                asking,
-                lambda given: self._run_tool(asking, given.tool, given.tool_use, given.invocation_state, hand_out),
+                attempt,
+                lambda given: self._run_tool(attempt, given.tool, given.tool_use, given.invocation_state, hand_out),
             ).run(tool, tool_use)
         else:
-            ending = await self._run_tool(asking, tool, tool_use, site.invocation_state, site.emit and site.show)
-        if isinstance(ending, ToolInterruptEvent) or asking.raised:
+            ending = await self._run_tool(attempt, tool, tool_use, site.invocation_state, site.emit and site.show)
+        if isinstance(ending, ToolInterruptEvent) or attempt.raised:
             return False
-        asking.warn_of_unread(MIDDLEWARE)
+        attempt.warn_of_unread(MIDDLEWARE)
         result = ending.tool_result if self._permit is None else self._permit.annotate(ending.tool_result)
         seconds = time.monotonic() - began
-        self._note_outcome(asking.scope, tool_use, result, ending.exception, duration=seconds)
+        self._note_outcome(attempt.record, tool_use, result, ending.exception, duration=seconds)
         if site.trace is not None:
             self._count(site.trace, tool_use, result, seconds)
         return True
 
     async def _run_tool(
-        self, asking: Pass, tool: AgentTool | None, tool_use: ToolUse, state: dict[str, Any], emit: Emit | None
+        self, attempt: Attempt, tool: AgentTool | None, tool_use: ToolUse, state: dict[str, Any], emit: Emit | None
     ) -> Ending:
-        scope, call_id = asking.scope, tool_use["toolUseId"]
-        if scope.questions and asking.must_wait(MIDDLEWARE):
-            return ToolInterruptEvent(tool_use, asking.raised)
-        if scope.outcome is not None:  # Middleware paused after the tool had run.
-            return ToolResultEvent(copy_tree(scope.outcome["result"]), scope.outcome.get("exception"))
+        record, call_id = attempt.record, tool_use["toolUseId"]
+        if record.questions and attempt.must_wait(MIDDLEWARE):
+            return ToolInterruptEvent(tool_use, attempt.raised)
+        if record.outcome is not None:  # Middleware paused after the tool had run.
+            return ToolResultEvent(copy_tree(record.outcome["result"]), record.outcome.get("exception"))
         if tool is None:
             logger.error("%r asked for the unknown tool %r", self._run.name, tool_use["name"])
             text = f"Unknown tool: {tool_use['name']}"
             return ToolResultEvent(error_result(call_id, text), Exception(text))
         if self._permit is not None and (objection := await self._permit.objection_to(tool, tool_use)):
             return ToolResultEvent(error_result(call_id, objection), PermissionError(objection))
-        if scope.questions:
-            asking.report("started")
+        if record.questions:
+            attempt.report("started")
         logger.debug("%r runs the tool %r for call %r", self._run.name, tool.tool_name, call_id)
-        body = Body(self._site, scope, tool, tool_use, self._idempotency_key)
+        body = Body(self._site, record, tool, tool_use, self._idempotency_key)
         ending = await body.execute(state, emit)
         # All that an agent as a tool did is stored by its own calls, so its result can wait for the next write.
         self._only_delegated = body.has_one_child
         if isinstance(ending, ToolResultEvent) and emit is hand_out:
-            self._note_outcome(scope, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
+            self._note_outcome(record, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
         return ending
 
     def _note_outcome(
-        self, scope: Scope, tool_use: ToolUse, result: ToolResult, error: Exception | None = None, **more: Any
+        self, record: CallRecord, tool_use: ToolUse, result: ToolResult, error: Exception | None = None, **more: Any
     ) -> None:
         """From here on the tool does not run again, whatever happens to the hooks."""
-        scope.outcome = {"final": True, "tool_use": tool_use, "result": result, "exception": error, **more}
-        scope.in_flight = False
+        record.outcome = {"final": True, "tool_use": tool_use, "result": result, "exception": error, **more}
+        record.in_flight = False
         self.failure = error
-        drop_children(self._run, scope)
+        drop_children(self._run, record)
 
-    async def _after(self, asking: Pass, tool: AgentTool | None) -> bool | None:
-        scope, outcome = asking.scope, asking.scope.outcome
+    async def _after(self, attempt: Attempt, tool: AgentTool | None) -> bool | None:
+        record, outcome = attempt.record, attempt.record.outcome
         assert outcome is not None
         result = outcome["result"]
         if self._run.listens(AfterToolCallEvent):
-            event = await self._review(asking, tool, outcome)
+            event = await self._review(attempt, tool, outcome)
             result = event.result
-            if event.retry and self._may_retry(asking, outcome):
-                self._prepare_retry(asking, event.tool_use, outcome["tool_use"])
+            if event.retry and self._may_retry(attempt, outcome):
+                self._prepare_retry(attempt, event.tool_use, outcome["tool_use"])
                 return True
-        if scope.questions and (asked := asking.own_questions()):
-            if (refusal := asking.refusal(AFTER_TOOL)) is not None:
+        if record.questions and (asked := attempt.own_questions()):
+            if (refusal := attempt.refusal(AFTER_TOOL)) is not None:
                 result = error_result(result["toolUseId"], f"The tool ran, but its result was rejected: {refusal}")
             elif any(question.response is None for question in asked):
                 return None
-            asking.warn_of_unread(AFTER_TOOL)
+            attempt.warn_of_unread(AFTER_TOOL)
         ran = "succeeded" if outcome["result"].get("status") == "success" else "failed"
         ran = "unknown" if isinstance(outcome.get("exception"), StillRunning) else ran
         self._finish(result, ran if outcome.get("cancel_message") is None else "cancelled")
         return False
 
-    async def _review(self, asking: Pass, tool: AgentTool | None, outcome: dict[str, Any]) -> AfterToolCallEvent[Any]:
+    async def _review(
+        self, attempt: Attempt, tool: AgentTool | None, outcome: dict[str, Any]
+    ) -> AfterToolCallEvent[Any]:
         """Run the hooks after the tool. Outside a resume, their error becomes the result, and they see that once."""
         site, run = self._site, self._run
 
@@ -312,7 +314,7 @@ class ToolCall:
             fields = (run.host, tool, copy_tree(outcome["tool_use"]), site.invocation_state, result, error)
             details = (outcome.get("cancel_message"), outcome.get("duration"))
             site.expose(site.invocation_state)
-            await run.fire(event := AfterToolCallEvent(*fields, *details, invocation_context=site.context), asking)
+            await run.fire(event := AfterToolCallEvent(*fields, *details, invocation_context=site.context), attempt)
             return event
 
         await run.commit()
@@ -324,18 +326,18 @@ class ToolCall:
             logger.exception("A hook after the tool %r failed", self.tool_use["name"])
             return await fire(error_result(self.tool_use["toolUseId"], f"Error: {error}"), error)
 
-    def _may_retry(self, asking: Pass, outcome: dict[str, Any]) -> bool:
-        waits = any(question.response is None for question in asking.own_questions())
+    def _may_retry(self, attempt: Attempt, outcome: dict[str, Any]) -> bool:
+        waits = any(question.response is None for question in attempt.own_questions())
         overlaps = isinstance(outcome.get("exception"), StillRunning)
-        return not (waits or overlaps or self._run.signal.is_set() or asking.refusal() is not None)
+        return not (waits or overlaps or self._run.signal.is_set() or attempt.refusal() is not None)
 
-    def _prepare_retry(self, asking: Pass, wanted: ToolUse, tried: ToolUse) -> None:
-        spent = asking.own_questions(AFTER_TOOL)
+    def _prepare_retry(self, attempt: Attempt, wanted: ToolUse, tried: ToolUse) -> None:
+        spent = attempt.own_questions(AFTER_TOOL)
         if wanted != tried:  # The hook has corrected the call, and nobody has approved that one.
-            asking.scope.request = wanted
-            spent += [question for question in asking.own_questions() if question._origin.approval]
-        self._run.state.forget(asking.scope, spent)
-        asking.scope.start_over()
+            attempt.record.request = wanted
+            spent += [question for question in attempt.own_questions() if question._origin.approval]
+        self._run.state.forget(attempt.record, spent)
+        attempt.record.start_over()
 
     def _count(self, cycle: Trace, tool_use: ToolUse, result: ToolResult, seconds: float) -> None:
         trace = Trace(f"Tool: {tool_use['name']}", cycle.id, time.time() - seconds)
@@ -349,7 +351,7 @@ class ToolCall:
         self.result = result if result.get("toolUseId") == call_id else {**result, "toolUseId": call_id}
         self.questions = ()
         self._keep(self)
-        close_scope(self._run, self.key, outcome)
+        close_record(self._run, self.key, outcome)
 
 
 def _as_result(call_id: str, answer: Any) -> ToolResult:

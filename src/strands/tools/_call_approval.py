@@ -10,13 +10,13 @@ from ..interrupt._decisions import detail_of
 from ..interrupt._question import BEFORE_TOOL, Interrupt
 
 if TYPE_CHECKING:
-    from ..interrupt._pass import Pass
+    from ..interrupt._attempt import Attempt
     from ..types.tools import AgentTool, ToolResult, ToolUse
 
 
-def approval_for(asking: Pass, tool_name: str) -> Interrupt | None:
+def approval_for(attempt: Attempt, tool_name: str) -> Interrupt | None:
     """Find the latest approval question that this call has asked about that tool."""
-    for question in reversed(asking.own_questions(BEFORE_TOOL)):
+    for question in reversed(attempt.own_questions(BEFORE_TOOL)):
         origin = question._origin
         if origin.approval and origin.reason["tool"] == tool_name:
             return question
@@ -30,12 +30,12 @@ class Permit:
         tool_use: The call, with the input that was shown or that the approver put in its place.
     """
 
-    def __init__(self, asking: Pass, tool: AgentTool, tool_use: ToolUse) -> None:
+    def __init__(self, attempt: Attempt, tool: AgentTool, tool_use: ToolUse) -> None:
         self.tool_use = tool_use
-        self._tool_name, self._guards = tool.tool_name, asking.guards
+        self._tool_name, self._guards = tool.tool_name, attempt.guards
         self._input = self._seen_by_hooks = copy_tree(tool_use["input"])
         self._approved = self._edited = False
-        question = approval_for(asking, tool.tool_name)
+        question = approval_for(attempt, tool.tool_name)
         if question is not None and question.response is not None:
             self._follow(question)
 
@@ -61,7 +61,7 @@ class Permit:
         self._approved, self._edited = True, edit is not None and not same_value(edit, shown)
         self._input = edit if self._edited else shown
         # The approver speaks for every policy up to their own level.
-        self._guards = tuple(guard for guard in self._guards if guard[0] > question._origin.hops)
+        self._guards = tuple(guard for guard in self._guards if guard[0] > question._origin.owner_distance)
         if not same_value(
             self.tool_use["input"], self._input
         ):  # Else it may hold richer values than their stored form.

@@ -8,9 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.cancel import CancelToken, Stopped, until_cancelled
+from ..interrupt._attempt import Attempt, current_attempt, reset_variable
 from ..interrupt._errors import StillRunning, errors_within
 from ..interrupt._ids import child_prefix
-from ..interrupt._pass import Pass, current_pass, restore_pass
 from ..interrupt._question import CHILD, TOOL, Halt, questions_in
 from ..types._events import ToolInterruptEvent, ToolResultEvent, ToolStreamEvent
 from ..types.events import TypedEvent
@@ -20,7 +20,7 @@ from ._call_site import CANCELLED, CallSite, error_result
 
 if TYPE_CHECKING:
     from .._base.flow import Emit
-    from ..interrupt._scope import Scope
+    from ..interrupt._records import CallRecord
     from ..types.tools import AgentTool, ToolUse
 
 logger = logging.getLogger(__name__)
@@ -34,13 +34,15 @@ class PassedThroughEvent(TypedEvent):
     """An event that a tool hands to the caller's stream as it is, as if its own agent had made it."""
 
 
-class Body(Pass):
+class Body(Attempt):
     """The pass in which a tool's code runs."""
 
     _timed_out = False
 
-    def __init__(self, site: CallSite, scope: Scope, tool: AgentTool, tool_use: ToolUse, idempotency_key: str) -> None:
-        super().__init__(site.run, scope, tool_use)
+    def __init__(
+        self, site: CallSite, record: CallRecord, tool: AgentTool, tool_use: ToolUse, idempotency_key: str
+    ) -> None:
+        super().__init__(site.run, record, tool_use)
         self.context = site.context
         self.idempotency_key = idempotency_key
         # Compared with True, since a mock has every attribute.
@@ -62,13 +64,13 @@ class Body(Pass):
         self.wants_events, self.task = emit is not None, asyncio.current_task()
         await self._record_start()
         ending: Ending | None = None
-        token = current_pass.set(self)
+        token = current_attempt.set(self)
         try:
             ending = await self._within_limits(invocation_state, emit)
             if self.opened_journal is not None and self._pauses(ending):
                 await self.opened_journal.wait_for_children()
         finally:
-            restore_pass(token)
+            reset_variable(token)
             self._close(ending)
         try:
             return self._judged(ending)
@@ -76,18 +78,18 @@ class Body(Pass):
             self.opened_journal = None  # The two refer to each other, which would leave both to the garbage collector.
 
     async def _record_start(self) -> None:
-        scope, run = self.scope, self.run
-        was_in_flight, scope.in_flight = scope.in_flight, not self.repeatable
+        record, run = self.record, self.run
+        was_in_flight, record.in_flight = record.in_flight, not self.repeatable
         if not run.resuming:
             return
         try:
-            run.check_mandate()
-            if not scope.awaits_child:  # Such a call is entered again anyway.
+            run.raise_if_revoked()
+            if not record.awaits_child:  # Such a call is entered again anyway.
                 await run.commit()
             if run.signal.is_set():
                 raise Halt(None)
         except BaseException:
-            scope.in_flight = was_in_flight
+            record.in_flight = was_in_flight
             raise
 
     async def _within_limits(self, invocation_state: dict[str, Any], emit: Emit | None) -> Ending:
@@ -107,7 +109,7 @@ class Body(Pass):
         if not self._timed_out:
             return ending
         text = f"The tool timed out after {seconds:g} seconds, and may have done part of its work."
-        lingers = blocking or self.left_a_thread or any(entry.is_at_work for entry in self.scope.journal)
+        lingers = blocking or self.left_a_thread or any(child.is_at_work for child in self.record.journal)
         error = (StillRunning if lingers and not self.repeatable else TimeoutError)(text)
         return self._failure(text + _MAY_STILL_RUN * lingers, error)
 
@@ -133,7 +135,7 @@ class Body(Pass):
                     if isinstance(last, ToolResultEvent):
                         return last if isinstance(last.tool_result, dict) else self._no_result()
                     if isinstance(last, ToolInterruptEvent):
-                        self.take_in(last.interrupts)
+                        self.adopt(last.interrupts)
                         return last
                     if emit is not None:
                         wrapped = isinstance(last, (ToolStreamEvent, PassedThroughEvent))
@@ -153,7 +155,7 @@ class Body(Pass):
     def _ended_by(self, error: BaseException) -> Ending:
         if (questions := questions_in(error)) is not None:
             if not any(question._origin.kind == CHILD for question in self.raised):
-                self.take_in(questions)
+                self.adopt(questions)
             return ToolInterruptEvent(self._call, questions)
         if self.halted is not None and not isinstance(error, asyncio.CancelledError):
             return ToolInterruptEvent(self._call, [])
@@ -180,17 +182,17 @@ class Body(Pass):
         if ending is not None and not self._pauses(ending) and not self._timed_out:
             return
         # A sibling of a journaled child that began now would begin again on resume.
-        self.revoked = self._timed_out or self.scope.cascaded or (ending is None and self.run.resuming)
+        self.revoked = self._timed_out or self.record.cascaded or (ending is None and self.run.resuming)
         if self.opened_journal is not None:
             self.opened_journal.revoke()
 
     def _judged(self, ending: Ending) -> Ending:
         if self._timed_out:
             assert isinstance(ending, ToolResultEvent)
-            tell_what_was_done(ending.tool_result, self.scope)
+            tell_what_was_done(ending.tool_result, self.record)
             return ending
         if self._pauses(ending):
-            self.scope.in_flight = False
+            self.record.in_flight = False
             if self.halted is not None:
                 raise self.halted
             return ToolInterruptEvent(self._call, self.raised)
@@ -200,18 +202,18 @@ class Body(Pass):
             logger.error("Tool %r swallowed its pause on %s. Do not catch BaseException.", self._call["name"], names)
             return self._failure(f"The tool asked {names}, did not wait for the answer, and went on unapproved.")
         if ending.exception is not None and self._lost_a_resumed_child(ending.exception):
-            self.scope.in_flight = False
+            self.record.in_flight = False
             raise ending.exception
-        if ending.exception is not None and (self.scope.cascaded or any(each.error for each in self.scope.journal)):
-            tell_what_was_done(ending.tool_result, self.scope)
-        if self.scope.journal:
+        if ending.exception is not None and (self.record.cascaded or any(each.error for each in self.record.journal)):
+            tell_what_was_done(ending.tool_result, self.record)
+        if self.record.journal:
             self.journal.warn_of_loose_ends(self._call["name"])
         self.warn_of_unread(TOOL)
         return ending
 
     def _lost_a_resumed_child(self, error: BaseException | None) -> bool:
         """As a mere error result, this would drop the child's progress, and the model might order it all again."""
-        if isinstance(error, ConcurrencyException) and self.scope.cascaded and self.scope.has_unfinished_child:
+        if isinstance(error, ConcurrencyException) and self.record.cascaded and self.record.has_unfinished_child:
             return True
         return self.opened_journal is not None and self.opened_journal.failures.let_out([*errors_within(error)])
 

@@ -15,13 +15,13 @@ from ._call_body import Ending
 from ._call_site import CallSite, error_result
 
 if TYPE_CHECKING:
-    from ..interrupt._pass import Pass
+    from ..interrupt._attempt import Attempt
     from ..types.tools import AgentTool, ToolUse
 
 
 class WrappedCall:
-    def __init__(self, site: CallSite, asking: Pass, run_tool: Callable[[ExecuteToolContext], Awaitable[Ending]]):
-        self._site, self._asking, self._run_tool = site, asking, run_tool
+    def __init__(self, site: CallSite, attempt: Attempt, run_tool: Callable[[ExecuteToolContext], Awaitable[Ending]]):
+        self._site, self._asking, self._run_tool = site, attempt, run_tool
         self._ending: Ending | None = None
         self._escaped: BaseException | None = None
 
@@ -40,14 +40,14 @@ class WrappedCall:
         if isinstance(self._ending, ToolInterruptEvent):
             return self._ending
         if isinstance(ending, ToolInterruptEvent):
-            self._asking.take_in(ending.interrupts)
+            self._asking.adopt(ending.interrupts)
         return ending
 
     async def _drain(self, tool: AgentTool | None, tool_use: ToolUse) -> Ending:
         site, ending = self._site, None
         assert site.middleware is not None
         fields: Any = (site.run.host, tool, {**tool_use}, site.invocation_state, site.run.signal)
-        context = ExecuteToolContext(*fields, invocation_context=site.context, _pass=self._asking)
+        context = ExecuteToolContext(*fields, invocation_context=site.context, _attempt=self._asking)
         async with aclosing(site.middleware.invoke(ExecuteToolStage, context, self._terminal)) as chain:
             async for event in chain:
                 if isinstance(event, (ToolResultEvent, ToolInterruptEvent)):
@@ -69,7 +69,7 @@ class WrappedCall:
         if isinstance(last, ToolInterruptEvent) or (last is not None and isinstance(last.exception, StillRunning)):
             return last
         if last is not None:
-            self._asking.scope.start_over()
+            self._asking.record.start_over()
         try:
             self._ending = await self._run_tool(context)
         except (Exception, Halt) as error:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn
 
 from typing_extensions import TypeVar
 
-from ..interrupt._askable import Askable, bind, bound_pass
-from ..interrupt._pass import Pass, current_pass
+from ..interrupt._askable import Askable, bind, bound_attempt
+from ..interrupt._attempt import Attempt, current_attempt
 from ..interrupt._question import TOOL, Interrupt
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class ToolContext(Askable, Generic[AgentT]):
     _asks_as = TOOL
 
     def __post_init__(self) -> None:
-        current = current_pass.get()
+        current = current_attempt.get()
         if current is not None and current.run.host is self.agent:
             bind(self, current)
             self.cancel_signal = current.signal
@@ -61,8 +61,8 @@ class ToolContext(Askable, Generic[AgentT]):
 
     def get_cascaded_interrupt_responses(self) -> list[InterruptResponseContent] | None:
         """Give the answers for children that this pass has not resumed yet, or None if the call is no resume."""
-        current = bound_pass(self)
-        return current.journal.unclaimed_answers() if current is not None and current.scope.cascaded else None
+        current = bound_attempt(self)
+        return current.journal.unclaimed_answers() if current is not None and current.record.cascaded else None
 
     def once(self, key: str, fn: Callable[[], T]) -> T:
         """Call `fn` unless this tool call already has, and return its value in JSON form. Await it if `fn` is async."""
@@ -70,8 +70,8 @@ class ToolContext(Askable, Generic[AgentT]):
 
         return Once(self._call(), key, fn).run()  # type: ignore[no-any-return]
 
-    def _call(self) -> Pass:
-        current = bound_pass(self)
+    def _call(self) -> Attempt:
+        current = bound_attempt(self)
         if current is None:
             raise RuntimeError("This ToolContext belongs to no running tool call. Use the one that the agent passes.")
         return current

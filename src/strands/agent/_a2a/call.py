@@ -27,7 +27,7 @@ from ...types.event_loop import StopReason
 from ...types.exceptions import ReplayError, ResumeConflictError
 from . import TASK_STATE, replies
 from .content import parts_for, texts_in
-from .errand import Errand
+from .remote_task import RemoteTask
 from .wire import BUSY, Details, WireQuestion, answer_part
 
 logger = logging.getLogger(__name__)
@@ -37,12 +37,12 @@ _NOT_FOUND, _INVALID = TaskNotFoundError().code, InvalidParamsError().code
 
 
 class RemoteCall(Runnable[AgentResult]):
-    host: Errand
+    host: RemoteTask
     _client: Client
     _prompt: Any = None
 
-    def __init__(self, errand: Errand, name: str, endpoint: str, timeout: float, *, streaming: bool) -> None:
-        super().__init__(errand, name, errand._interrupt_state, HookRegistry(), CancelToken())
+    def __init__(self, remote_task: RemoteTask, name: str, endpoint: str, timeout: float, *, streaming: bool) -> None:
+        super().__init__(remote_task, name, remote_task._interrupt_state, HookRegistry(), CancelToken())
         self.inherited, self.listens = (), self.hooks.listens  # No hook crosses A2A, even within this process.
         self._endpoint = endpoint
         self._timeout = timeout
@@ -88,15 +88,15 @@ class RemoteCall(Runnable[AgentResult]):
 
     def _after_lost_start(self) -> AgentResult | None:
         """The prompt was sent and no task id came back, so only a person can tell whether to send it again."""
-        errand = self.host
-        if not errand.asked:
+        remote_task = self.host
+        if not remote_task.asked:
             reason = f"{self.name} was sent a request and its reply was lost. Answer 'retry' or 'skip'."
             details = Details(path=[self.name], schema={"enum": ["retry", "skip"]})
             question = WireQuestion(name=UNKNOWN_OUTCOME, reason=reason, strandsCascade=details)
-            errand.take_questions([question], None, self.name)
-        if questions := errand.open_questions():
+            remote_task.take_questions([question], None, self.name)
+        if questions := remote_task.open_questions():
             return _result("interrupt", [], None, questions)
-        if "retry" in errand.answers().values():
+        if "retry" in remote_task.answers().values():
             return None
         text = "The reply was lost and the request was not repeated. It may or may not have been carried out."
         return _result("end_turn", [text], TaskState.unknown)
@@ -120,15 +120,15 @@ class RemoteCall(Runnable[AgentResult]):
         return next(filter(None, (refusal_in(value, is_approval=False) for value in answers)), None)
 
     async def _deliver(self, task: Task) -> Task | Message:
-        errand, answers = self.host, self.host.answers()
+        remote_task, answers = self.host, self.host.answers()
         if not answers:
             return await self._poll(task, replies.is_settled)
-        message = errand.message([answer_part(errand.asked[name], value) for name, value in answers.items()])
+        message = remote_task.message([answer_part(remote_task.asked[name], value) for name, value in answers.items()])
         under_way = replies.has_received(task, message.message_id) or not replies.is_waiting(task)
-        if under_way and any(errand.asked[name].details is None for name in answers):
+        if under_way and any(remote_task.asked[name].details is None for name in answers):
             return await self._poll(task, self._has_moved_on)  # Only our own server is known to take a repeat safely.
-        fresh = [name for name in answers if name not in errand.sent]
-        errand.sent = list(answers)
+        fresh = [name for name in answers if name not in remote_task.sent]
+        remote_task.sent = list(answers)
         self._note(fresh, "started")
         await self.commit()
         try:
@@ -151,7 +151,7 @@ class RemoteCall(Runnable[AgentResult]):
         raise ValueError(f"{self.name!r} refused the answers: {error.error.message}") from error
 
     async def _send(self, message: Message) -> Task | Message:
-        self.check_mandate()
+        self.raise_if_revoked()
         reply: Task | Message | None = None
         async with aclosing(self._client.send_message(message)) as events:  # type: ignore[type-var]
             async for event in events:
@@ -196,16 +196,16 @@ class RemoteCall(Runnable[AgentResult]):
         return replies.is_settled(task)
 
     def _conclude(self, reply: Task | Message) -> AgentResult:
-        errand = self.host
-        self._note(errand.sent, "delivered")
+        remote_task = self.host
+        self._note(remote_task.sent, "delivered")
         if isinstance(reply, Message):
             return _result("end_turn", texts_in(reply.parts), None)
         if not replies.is_waiting(reply):
-            if errand.answers().keys() - errand.sent:
+            if remote_task.answers().keys() - remote_task.sent:
                 logger.warning("Task %r of %r had ended before it was sent these answers", reply.id, self.name)
             return _result("end_turn", replies.reply_texts(reply), reply.status.state)
-        errand.take_questions(replies.questions_of(reply), replies.pause_mark(reply), self.name)
-        return _result("interrupt", replies.reply_texts(reply), reply.status.state, errand.open_questions())
+        remote_task.take_questions(replies.questions_of(reply), replies.pause_mark(reply), self.name)
+        return _result("interrupt", replies.reply_texts(reply), reply.status.state, remote_task.open_questions())
 
     def _note(self, answered: list[str], outcome: Any) -> None:
         for name in answered:

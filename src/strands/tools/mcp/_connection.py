@@ -20,8 +20,8 @@ from mcp.types import CONNECTION_CLOSED, ToolListChangedNotification
 from pydantic import ValidationError
 
 from ..._base.bridge import run_in_thread, run_sync
+from ...interrupt._attempt import current_attempt
 from ...interrupt._journal import current_once
-from ...interrupt._pass import current_pass
 from ...types.exceptions import MCPClientInitializationError
 from ._compat import error_code, unwrapped
 from ._delivery import Deliveries
@@ -257,5 +257,5 @@ class Connection:
 
 def _leave_tool_call() -> None:
     """The thread and its timers outlive the call whose context they copied, and would keep its agent alive."""
-    current_pass.set(None)
+    current_attempt.set(None)
     current_once.set(None)

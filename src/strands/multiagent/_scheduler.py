@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ._team_run import TeamRun
 
 
-class Course(abc.ABC):
+class Scheduler(abc.ABC):
     """The progress of one Graph or Swarm. A step is the nodes that run together: one, in a Swarm.
 
     Attributes:

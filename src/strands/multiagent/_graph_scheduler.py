@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..types._events import MultiAgentHandoffEvent
-from ._course import Course, ids_of
 from ._graph_types import GraphEdge, GraphNode, GraphResult, GraphState
 from ._results import NodeResult, Status, add_up, dump_totals
+from ._scheduler import Scheduler, ids_of
 
 if TYPE_CHECKING:
     from ..types.content import ContentBlock
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 _NODE_SETS = ("completed_nodes", "failed_nodes", "interrupted_nodes")
 
 
-class GraphCourse(Course):
+class GraphScheduler(Scheduler):
     kind, status_field, starts_before_hooks = "graph", "status", True
     team: Graph
 
@@ -59,7 +59,7 @@ class GraphCourse(Course):
 
     async def proceed(self, run: TeamRun) -> Status:
         while self._wave:
-            if not (self._done or run.state.scopes or self._within_limits()):
+            if not (self._done or run.state.records or self._within_limits()):
                 return Status.FAILED
             due = self._unfinished()
             self._wave = [*self._done, *due]

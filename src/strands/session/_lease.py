@@ -22,7 +22,7 @@ _REBUILD = "Nothing ran. Build the agent anew to see where the session stands."
 
 
 @dataclass
-class Slot:
+class RecordLocation:
     """The place of one agent, Graph or Swarm in a session. `read` and `write` block.
 
     Attributes:
@@ -37,10 +37,12 @@ class Slot:
     write: Callable[[], None]
 
 
-class Keeper:
-    def __init__(self, slot: Slot, owner: Any, run: Callable[..., Awaitable[Any]], held: dict[int, Keeper]) -> None:
+class SessionLease:
+    def __init__(
+        self, location: RecordLocation, owner: Any, run: Callable[..., Awaitable[Any]], held: dict[int, SessionLease]
+    ) -> None:
         """`run` calls a blocking function from async code, and `held` lists this keeper while it holds."""
-        self._slot, self._owner, self._run, self._held = slot, owner, run, held
+        self._location, self._owner, self._run, self._held = location, owner, run, held
         self._claim: Claim | None = None
         # A thread lock, never kept across an await: a sync sub-agent may block the loop of whoever holds it.
         self.writing = threading.RLock()
@@ -60,18 +62,18 @@ class Keeper:
 
     def take(self) -> None:
         """Claim the slot, and then make sure that it holds what this process takes it to hold."""
-        acquire = getattr(self._slot.store, "acquire_claim", None)
+        acquire = getattr(self._location.store, "acquire_claim", None)
         if acquire is not None:
             with self.failing_to("claim"):
-                self._claim = acquire(self._slot.key)
+                self._claim = acquire(self._location.key)
             if self._claim is None:
                 raise ResumeConflictError(
-                    f"A resume of {self._slot.label} is under way, or its lease has yet to lapse. {_REBUILD}",
+                    f"A resume of {self._location.label} is under way, or its lease has yet to lapse. {_REBUILD}",
                     held=True,
                 )
         try:
             with self.failing_to("read"):
-                check_fresh(self._slot, self._state)
+                check_fresh(self._location, self._state)
         except BaseException:
             self.release()
             raise
@@ -93,7 +95,7 @@ class Keeper:
         except (SessionException, ResumeConflictError):
             raise
         except Exception as error:
-            raise SessionException(f"Could not {verb} {self._slot.label}: {error}") from error
+            raise SessionException(f"Could not {verb} {self._location.label}: {error}") from error
 
     async def commit(self) -> None:
         await self._run(self._commit, next(self._tickets))
@@ -108,7 +110,9 @@ class Keeper:
             began = next(self._tickets)
             with self.failing_to("claim"):
                 if self._held.get(id(self._owner)) is not self or not (self._claim is None or self._claim.is_held()):
-                    raise ResumeConflictError(f"This worker has lost its claim on {self._slot.label}, and has stopped.")
+                    raise ResumeConflictError(
+                        f"This worker has lost its claim on {self._location.label}, and has stopped."
+                    )
             self._state.revision.advance()
             self._write()
             self._covered = began
@@ -117,7 +121,7 @@ class Keeper:
         self._writer = threading.get_ident()
         try:
             with self.failing_to("store"):
-                self._slot.write()
+                self._location.write()
         finally:
             self._writer = None
 
@@ -132,11 +136,11 @@ class Keeper:
                 self.release()
 
     def _is_stored(self, state: InterruptState) -> bool:
-        return state.resuming is None and state.revision.written == (state.revision.name, state.activated, False)
+        return state.resume_answers is None and state.revision.written == (state.revision.name, state.activated, False)
 
 
-def check_fresh(slot: Slot, state: InterruptState) -> None:
-    stored = slot.read()
+def check_fresh(location: RecordLocation, state: InterruptState) -> None:
+    stored = location.read()
     if stored is None:
         return
     revision, ledger = revision_in(stored.get("interrupt_state") or {}), stored.get(KEY) or {}
@@ -147,12 +151,12 @@ def check_fresh(slot: Slot, state: InterruptState) -> None:
         # A tool may use its own id again, so that one says nothing of a question that it has only just asked.
         fresh_ask = state.revision.unwritten
         asked = [name for name, each in state.interrupts.items() if not (fresh_ask and each._origin.kind == HANDMADE)]
-        seen = state.revision.loaded or any(name in issued for name in (*asked, *(state.resuming or ())))
+        seen = state.revision.loaded or any(name in issued for name in (*asked, *(state.resume_answers or ())))
         if state.revision.unwritten and ledger.get("issuer") == state.ledger.own_name:
             seen = False  # Its ids were stored while its run went on.
         fresh = not (state.is_live and seen) and not state.ledger.lacks(ledger)
     if not fresh:
-        raise ResumeConflictError(f"The stored {slot.label} has moved on from what this agent holds. {_REBUILD}")
+        raise ResumeConflictError(f"The stored {location.label} has moved on from what this agent holds. {_REBUILD}")
 
 
 @contextmanager
@@ -162,6 +166,6 @@ def noting_write(owner: Any) -> Iterator[None]:
     if not isinstance(state, InterruptState):
         yield
         return
-    captured = (state.revision.name, state.activated, state.resuming is not None)
+    captured = (state.revision.name, state.activated, state.resume_answers is not None)
     yield
     state.revision.written, state.revision.unwritten = captured, False

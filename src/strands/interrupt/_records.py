@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ._child import Runnable
     from ._question import Interrupt
 
-MODEL_SCOPE, BATCH_SCOPE = "model", "tools"
+MODEL_RECORD, BATCH_RECORD = "model", "tools"
 
 
 class Diverged(Exception):
@@ -18,7 +18,7 @@ class Diverged(Exception):
 
 
 @dataclass(eq=False)
-class Entry:
+class ChildRecord:
     """One call of a child, in a scope's journal.
 
     Attributes:
@@ -55,7 +55,7 @@ class Entry:
         return (run := self.run) is not None and not run.idle
 
 
-class Scope:
+class CallRecord:
     """Questions, a journal of child calls, and how far the work has got.
 
     Attributes:
@@ -82,19 +82,19 @@ class Scope:
 
     def __init__(self) -> None:
         self.questions: list[str] = []
-        self.journal: list[Entry] = []
+        self.journal: list[ChildRecord] = []
         self.once: dict[str, dict[str, Any]] = {}
 
     @property
     def awaits_child(self) -> bool:
         """Whether the body had got no further than waiting for a child."""
-        return any(entry.status != "finished" and not entry.raised for entry in self.journal)
+        return any(child.status != "finished" and not child.raised for child in self.journal)
 
     @property
     def has_unfinished_child(self) -> bool:
-        return any(entry.status != "finished" for entry in self.journal)
+        return any(child.status != "finished" for child in self.journal)
 
     def start_over(self) -> None:
         """Let the body run again, with its answers and its `once` values but with no children."""
         self.outcome, self.journal, self.cascaded, self.writes = None, [], False, None
-        self.once = {key: record for key, record in self.once.items() if "value" in record or "started" in record}
+        self.once = {key: entry for key, entry in self.once.items() if "value" in entry or "started" in entry}

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from .._base.forks import call_variable
-from ._pass import restore_pass
+from ._attempt import reset_variable
 
 if TYPE_CHECKING:
     from ..hooks.registry import HookRegistry
@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 Inherited = tuple[tuple["HookRegistry", int], ...]
 """The registries of callers, each with its distance."""
 
-covering: ContextVar[Inherited] = call_variable("strands_covering", ())
+inherited_hooks: ContextVar[Inherited] = call_variable("strands_covering", ())
 
 
 @contextmanager
-def acting_for_caller(hops: int) -> Iterator[None]:
+def acting_for_caller(owner_distance: int) -> Iterator[None]:
     """An inherited hook works for its owner. If it covered the agents that it calls, it would call them for ever."""
-    token = covering.set(tuple(each for each in covering.get() if each[1] > hops))
+    token = inherited_hooks.set(tuple(each for each in inherited_hooks.get() if each[1] > owner_distance))
     try:
         yield
     finally:
-        restore_pass(token)
+        reset_variable(token)

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 _STORED = ("task_id", "context_id", "mark", "sent", "refusals")
 
 
-class Errand:
+class RemoteTask:
     """The host of a call and its resumes. Each prompt gets its own, so one A2AAgent serves any number at once.
 
     Attributes:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree
 from ..types._events import MultiAgentHandoffEvent
-from ._course import Course, ids_of
 from ._handoff import briefing
 from ._node_call import NodeCancelled
 from ._results import NodeResult, Status, add_up, dump_totals
+from ._scheduler import Scheduler, ids_of
 from ._swarm_types import SharedContext, SwarmNode, SwarmResult, SwarmState
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ GUARDS = (
 )
 
 
-class SwarmCourse(Course):
+class SwarmScheduler(Scheduler):
     kind, status_field, starts_before_hooks = "swarm", "completion_status", False
     team: Swarm
 
@@ -59,7 +59,7 @@ class SwarmCourse(Course):
         state = self.team.state
         while state.current_node is not None:
             if not self._turn_is_over:
-                if not (run.state.scopes or self._within_limits()) or not await self._turn(state.current_node, run):
+                if not (run.state.records or self._within_limits()) or not await self._turn(state.current_node, run):
                     self.drop()
                     return Status.FAILED
                 if not self._turn_is_over:
@@ -76,7 +76,7 @@ class SwarmCourse(Course):
 
     async def _turn(self, node: SwarmNode, run: TeamRun) -> bool:
         """Tell whether the turn went without an error. One that a resume can get over is raised instead."""
-        state, was_begun = self.team.state, bool(run.state.scopes)
+        state, was_begun = self.team.state, bool(run.state.records)
         before = state.handoff_node, state.handoff_message, copy_tree(state.shared_context.context)
         try:
             await run.visit([node])

@@ -14,7 +14,7 @@ from .._base.waiting import now
 from ._answers import as_model, kept_form, same_value
 from ._decisions import refusal_in
 from ._ids import question_id
-from ._ledger import bookkeeping
+from ._ledger import records_lock
 from ._question import CHILD, HANDMADE, Halt, Interrupt, InterruptException, Origin
 
 if TYPE_CHECKING:
@@ -26,21 +26,21 @@ if TYPE_CHECKING:
     from ..types._invocation_context import InvocationContext
     from ..types.tools import ToolUse
     from ._journal import Journal
+    from ._records import CallRecord
     from ._run import Run
-    from ._scope import Scope
 
 logger = logging.getLogger(__name__)
 
-current_pass: ContextVar[Pass | None] = call_variable("strands_pass", None)
+current_attempt: ContextVar[Attempt | None] = call_variable("strands_pass", None)
 """Set while a tool's body runs, and hidden by each invocation inside it."""
 
 
-def restore_pass(token: Token[Any]) -> None:
+def reset_variable(token: Token[Any]) -> None:
     with contextlib.suppress(ValueError):  # The garbage collector closes a coroutine in some other context.
         token.var.reset(token)
 
 
-class Pass:
+class Attempt:
     """Asks on behalf of a scope, and notes what happened even if user code swallows the exceptions.
 
     Attributes:
@@ -68,9 +68,9 @@ class Pass:
     prepare_child: Callable[[], None] | None = None
     opened_journal: Journal | None = None
 
-    def __init__(self, run: Run, scope: Scope, tool_use: ToolUse | None = None) -> None:
+    def __init__(self, run: Run, record: CallRecord, tool_use: ToolUse | None = None) -> None:
         self.run = run
-        self.scope = scope
+        self.record = record
         self.tool_use = tool_use
         self.signal: CancelToken = run.signal
         self.raised: list[Interrupt] = []
@@ -79,7 +79,7 @@ class Pass:
     @property
     def journal(self) -> Journal:
         """The child calls of this pass."""
-        with bookkeeping:
+        with records_lock:
             if self.opened_journal is None:
                 from ._journal import Journal
 
@@ -101,7 +101,7 @@ class Pass:
         A stored question fits if its reason is equal. With `by_name`, a name's only question also fits its first
         use in a pass, so that a reason may hold a timestamp.
         """
-        with bookkeeping:
+        with records_lock:
             question = self._stored_question(name, origin, by_name)
             if question is None and preset is not None:
                 return preset if response_model is None else response_model.model_validate(preset)
@@ -125,13 +125,13 @@ class Pass:
         question.response = None
         self._pause_on(question)
 
-    def take_in(self, questions: Iterable[Interrupt]) -> None:
+    def adopt(self, questions: Iterable[Interrupt]) -> None:
         """Own the questions that came out of user code, which may have made them by hand."""
         state = self.run.state
         for question in questions:
             if any(question is known for known in self.raised):
                 continue
-            if self.opened_journal is not None and self.opened_journal.entry_of(question, exactly=True):
+            if self.opened_journal is not None and self.opened_journal.child_of(question, exactly=True):
                 self.opened_journal.pass_on([question], prefix="")
                 continue
             if question._origin.kind in ("", HANDMADE):
@@ -144,14 +144,14 @@ class Pass:
 
     def own(self, question: Interrupt) -> None:
         self.run.state.interrupts[question.id] = question
-        if question.id not in self.scope.questions:
-            self.scope.questions.append(question.id)
+        if question.id not in self.record.questions:
+            self.record.questions.append(question.id)
 
     def own_questions(self, *kinds: str) -> list[Interrupt]:
         """Give the scope's questions of these kinds or, with none named, all but those of its children."""
-        if not self.scope.questions:
+        if not self.record.questions:
             return []
-        known = map(self.run.state.interrupts.get, self.scope.questions)
+        known = map(self.run.state.interrupts.get, self.record.questions)
         if kinds:
             return [each for each in known if each is not None and each._origin.kind in kinds]
         return [each for each in known if each is not None and each._origin.kind != CHILD]
@@ -176,8 +176,8 @@ class Pass:
 
     def pause(self) -> list[Interrupt]:
         """End the pass as paused, and give the scope's open questions."""
-        questions = [each for each in self.run.state.questions_of(self.scope) if each.response is None]
-        self.scope.waiting_on = [question.id for question in questions]
+        questions = [each for each in self.run.state.questions_of(self.record) if each.response is None]
+        self.record.waiting_on = [question.id for question in questions]
         return questions
 
     def report(self, outcome: str, kinds: Sequence[str] = ()) -> None:
@@ -208,7 +208,7 @@ class Pass:
             for question in self.own_questions(origin.kind)
             if question.name == name
             and question._origin.approval == origin.approval
-            and (question.response is None or question._origin.hops >= origin.hops)
+            and (question.response is None or question._origin.owner_distance >= origin.owner_distance)
         ]
         for question in namesakes:
             if same_value(self._reasons_used.get(question.id, question._origin.reason), origin.reason):
@@ -246,9 +246,9 @@ class Pass:
         """Two hooks share a question: it goes to the higher of their callers, and has the earlier deadline."""
         first = question._origin
         deadlines = [moment for moment in (first.expires_at, again.expires_at) if moment is not None]
-        hops, deadline = max(first.hops, again.hops), min(deadlines, default=None)
-        if (hops, deadline) != (first.hops, first.expires_at):
-            question._origin = first._replace(hops=hops, expires_at=deadline)
+        owner_distance, deadline = max(first.owner_distance, again.owner_distance), min(deadlines, default=None)
+        if (owner_distance, deadline) != (first.owner_distance, first.expires_at):
+            question._origin = first._replace(owner_distance=owner_distance, expires_at=deadline)
 
     def _pause_on(self, question: Interrupt) -> NoReturn:
         if not any(question is known for known in self.raised):
