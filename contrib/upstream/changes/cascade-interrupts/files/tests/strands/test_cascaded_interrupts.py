@@ -1,4 +1,4 @@
-"""Cascaded interrupts and stop_on_failure, through the public API alone.
+"""Cascaded interrupts, through the public API alone.
 
 Run as a script, this file performs one step of the restart test in a process of its own.
 """
@@ -8,6 +8,7 @@ import contextlib
 import json
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -19,7 +20,7 @@ from strands.hooks import BeforeModelCallEvent, BeforeToolCallEvent, HookProvide
 from strands.models import Model
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage
-from strands.tools.executors import ConcurrentToolExecutor, SequentialToolExecutor
+from strands.tools.executors import ConcurrentToolExecutor
 
 ran = []
 
@@ -181,7 +182,8 @@ def test_a_freshly_built_child_resumes_at_any_depth(depth, response, effects):
 
 
 def test_the_tool_sees_the_exception_and_the_responses_under_the_childs_ids():
-    seen, raised = [], []
+    seen = []
+    raised = []
 
     async def body(context):
         seen.append(context.get_cascaded_interrupt_responses())
@@ -425,33 +427,57 @@ def test_an_approval_is_not_spent_on_a_changed_prompt():
     assert ran == []
 
 
-def sequential(*calls):
-    return worker(list(calls), tool_executor=SequentialToolExecutor(stop_on_failure=True))
+def test_an_approval_is_not_used_again_for_a_later_question_from_an_agent_used_as_a_tool():
+    def build_child():
+        inner = worker([call("confirm", "small")], [call("confirm", "large")], name="inner")
+        return Agent(model=Script([("inner", {"input": "go"})]), tools=[inner.as_tool()], callback_handler=None)
+
+    agent = parent(delegating_to(build_child))
+    second = agent(answer(agent("go"), "yes"))
+    assert (targets(second), ran) == (["large"], ["yes small"])
+    agent(answer(second, "no"))
+    assert ran == ["yes small", "no large"]
 
 
-def test_stop_on_failure_skips_later_calls_and_is_off_by_default():
-    calls = [call("read", "a"), call("read", "missing"), call("read", "b"), call("read", "c")]
-    agent = sequential(*calls)
-    agent("go")
-    assert ran == ["read a", "read missing"]
-    skipped = ("error", "Not run, because the earlier call of 'read_tool' (call_1) did not succeed.")
-    assert results_of(agent)[2:] == [skipped] * 2
+def test_children_that_cascade_side_by_side_are_asked_about_together():
+    async def body(context):
+        await asyncio.gather(
+            ask(context, worker([call("confirm")]), "a"),
+            ask(context, worker([call("read")], [call("confirm")]), "b"),
+        )
 
-    worker(calls, tool_executor=SequentialToolExecutor())("go")
-    assert ran[-2:] == ["read b", "read c"]
-
-
-@pytest.mark.parametrize(("response", "effects"), [("APPROVE", ["delete b", "read c"]), ("REJECT", [])])
-def test_stop_on_failure_holds_across_a_pause(response, effects):
-    agent = sequential(call("read", "a"), call("delete", "b"), call("read", "c"))
-    agent(answer(agent("go"), response))
-    assert ran == ["read a", *effects]
-    assert len(results_of(agent)) == 3
+    agent = parent_running(body)
+    paused = agent("go")
+    assert targets(paused) == ["a", "b"]
+    assert agent(answer(paused, "yes", "no")).stop_reason == "end_turn"
+    assert sorted(ran) == ["no b", "read b", "yes a"]
 
 
-def test_stop_on_failure_does_not_blame_an_invalid_call_that_comes_later():
-    sequential(call("read", "a"), ("not a name", {}), call("read", "b"))("go")
+def test_a_sibling_on_another_thread_finishes_before_the_pause():
+    started = threading.Event()
+    cascaded = threading.Event()
+
+    def wait_for_the_cascade(event: BeforeToolCallEvent):
+        started.set()
+        cascaded.wait(60)
+
+    async def ask_once_started(context):
+        await asyncio.to_thread(started.wait, 60)
+        try:
+            await ask(context, worker([call("confirm")]), "b")
+        finally:
+            cascaded.set()
+
+    async def body(context):
+        slow = worker([call("read")])
+        slow.hooks.add_callback(BeforeToolCallEvent, wait_for_the_cascade)
+        await asyncio.gather(asyncio.to_thread(slow, "a"), ask_once_started(context))
+
+    agent = parent_running(body)
+    paused = agent("go")
     assert ran == ["read a"]
+    assert agent(answer(paused, "yes")).stop_reason == "end_turn"
+    assert (ran, results_of(agent)[0][0]) == (["read a", "yes b"], "success")
 
 
 def run_step(kind, folder, prompt):
@@ -459,7 +485,7 @@ def run_step(kind, folder, prompt):
 
     async def body(context):
         await ask(context, worker([call("read")]), "first")
-        children = [worker([call("confirm")]), sequential(call("delete"), call("read"))]
+        children = [worker([call("confirm")]), worker([call("delete")])]
         results = [await child.invoke_async(prompt) for child, prompt in zip(children, "ab", strict=True)]
         if interrupts := [interrupt for result in results for interrupt in result.interrupts or []]:
             context.cascade_interrupts(interrupts)
