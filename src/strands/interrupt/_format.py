@@ -20,7 +20,11 @@ from ._upstream import older_batch
 
 VERSION = 1
 
-_ORIGIN_FIELDS = ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "hops", "exact")
+# The fields of an origin by their stored names.
+_ORIGIN_FIELDS = {
+    **{name: name for name in ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "exact")},
+    "hops": "owner_distance",
+}
 _SCOPE_FLAGS = ("cascaded", "in_flight", "attempt", "request")
 _ENTRY_FIELDS = (
     "identity",
@@ -116,7 +120,7 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
         _check_version(ours)
         for name in ours["questions"].keys() & state.interrupts.keys():
             question, origin = state.interrupts[name], ours["questions"][name]
-            known = {field: origin[field] for field in _ORIGIN_FIELDS if field in origin}
+            known = {field: origin[key] for key, field in _ORIGIN_FIELDS.items() if key in origin}
             question._origin = Origin(reason=copy_tree(question.reason), **known)
         state.records = {key: _load_call(record) for key, record in ours["scopes"].items()}
         state.finished = list(ours["finished"])
@@ -130,7 +134,7 @@ def _dump_question(question: Interrupt) -> dict[str, Any]:
 
 
 def _dump_origin(origin: Origin) -> dict[str, Any]:
-    fields = {name: value for name in _ORIGIN_FIELDS if (value := getattr(origin, name))}
+    fields = {key: value for key, field in _ORIGIN_FIELDS.items() if (value := getattr(origin, field))}
     return {**fields, "path": list(origin.path)}
 
 

@@ -42,7 +42,7 @@ class Journal:
 
     def __init__(self, owner: Attempt) -> None:
         self._attempt = owner
-        self._records = owner.record
+        self._record = owner.record
         self._claimed: list[ChildRecord] = []
         self._matcher = Matcher(owner, self._claimed)
         self.failures = Failures(owner.signal, owner.task)
@@ -78,7 +78,7 @@ class Journal:
             for inner, answer in answers.items()
             if refusal_in(answer, is_approval=routed[inner]._origin.approval) is not None
         }
-        of_others = {inner for other in self._records.journal if other is not child for inner in other.routes}
+        of_others = {inner for other in self._record.journal if other is not child for inner in other.routes}
         for inner, value in listed_answers(prompt):
             guarded = inner in questions and questions[inner]._origin.owner_distance > 0
             if guarded and inner not in child.routes:
@@ -93,7 +93,7 @@ class Journal:
     def unclaimed_answers(self) -> list[InterruptResponseContent]:
         return [
             {"interruptResponse": {"interruptId": inner, "response": copy_tree(question.response)}}
-            for child in self._records.journal
+            for child in self._record.journal
             if child.status != "finished" and child not in self._claimed
             for inner, question in self._answered(child).items()
         ]
@@ -126,15 +126,15 @@ class Journal:
                 self._drop_spent_routes()
             for child, inner in askers:
                 outer = self._outer_question(child, next(own for own in child.questions if own.id == inner), prefix)
-                self._records.questions = [*(name for name in self._records.questions if name != outer.id), outer.id]
+                self._record.questions = [*(name for name in self._record.questions if name != outer.id), outer.id]
                 if outer not in self._attempt.raised:
                     self._attempt.raised.append(outer)
                 if child.last_run is not None:
                     child.last_run.note_cascade()
-            self._records.cascaded = True
-            journal = enumerate(self._records.journal)
+            self._record.cascaded = True
+            journal = enumerate(self._record.journal)
             rank = {outer: position for position, child in journal for outer in child.routes.values()}
-            self._records.questions = sorted(self._records.questions, key=lambda name: rank.get(name, -1))
+            self._record.questions = sorted(self._record.questions, key=lambda name: rank.get(name, -1))
 
     async def wait_for_children(self, *, same_loop: bool = False) -> None:
         """Wait until no child is at work. One whose stream nobody reads would never end, and does not count."""
@@ -155,10 +155,10 @@ class Journal:
     def drop_within(self, key: str) -> None:
         """Forget the children of a `once` that has its value: no later pass will call them."""
         with records_lock:
-            self._records.journal = [child for child in self._records.journal if child.within != key]
+            self._record.journal = [child for child in self._record.journal if child.within != key]
 
     def warn_of_loose_ends(self, tool_name: str) -> None:
-        for child in self._records.journal:
+        for child in self._record.journal:
             name = child.identity[-1] if child.identity else "a sub-agent"
             if child in self._claimed and child.status == "paused":
                 logger.warning(
@@ -192,7 +192,7 @@ class Journal:
     def _new_child(self, digest: str) -> ChildRecord:
         once = current_once.get()
         child = ChildRecord(digest=digest, within=once[1] if once and once[0] is self._attempt else None)
-        self._records.journal.append(child)
+        self._record.journal.append(child)
         self.failures.go_on()
         return child
 
@@ -221,7 +221,7 @@ class Journal:
             if child.run is None and child.last_run is not None and child.status != "running":
                 spent = [inner for inner in child.routes if inner not in child.last_run.questions_at_end]
                 outers = [state.interrupts.get(child.routes.pop(inner)) for inner in spent]
-                state.forget(self._records, filter(None, outers))
+                state.forget(self._record, filter(None, outers))
 
 
 _NOT_A_CHILD = (

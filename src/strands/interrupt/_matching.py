@@ -17,7 +17,7 @@ class Matcher:
     """Serves one pass, and `claimed` lists the entries that its calls have taken."""
 
     def __init__(self, owner: Attempt, claimed: list[ChildRecord]) -> None:
-        self._attempt, self._records, self._claimed = owner, owner.record, claimed
+        self._attempt, self._record, self._claimed = owner, owner.record, claimed
         self._proven: set[tuple[str, ...]] = set()
 
     def child_for(self, run: Runnable[Any], prompt: Any) -> ChildRecord | None:
@@ -45,13 +45,13 @@ class Matcher:
 
     def _kin_of(self, run: Runnable[Any]) -> list[ChildRecord]:
         if self._attempt.has_one_child:
-            return self._records.journal.copy()
-        return [child for child in self._records.journal if child.identity in (run.identity, None)]
+            return self._record.journal.copy()
+        return [child for child in self._record.journal if child.identity in (run.identity, None)]
 
     def mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[ChildRecord]:
         """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
         free: list[ChildRecord] = []
-        for child in self._records.journal if self._records.cascaded else ():
+        for child in self._record.journal if self._record.cascaded else ():
             if child not in self._claimed:
                 free.append(child)
             elif child.status == "finished" and child.last_run is not None and child.last_run.parent is self._attempt:

@@ -39,13 +39,13 @@ class NodeCall:
         self._run = run
         self._scheduler = run.scheduler
         self._node = node
-        self._records = run.state.record_of(node.node_id)
-        self._asking = Attempt(run, self._records)
-        self._body = NodeBody(run, self._records, node)
+        self._record = run.state.record_of(node.node_id)
+        self._asking = Attempt(run, self._record)
+        self._body = NodeBody(run, self._record, node)
         self._started = self._paused = False
 
     async def run(self) -> None:
-        run, record, known = self._run, self._records, self._run.state.interrupts
+        run, record, known = self._run, self._record, self._run.state.interrupts
         if record.waiting_on and all(name in known and known[name].response is None for name in record.waiting_on):
             return await self._pause(None)
         record.waiting_on = ()
@@ -75,7 +75,7 @@ class NodeCall:
             raise
 
     async def _start(self) -> None:
-        node, record = self._node, self._records
+        node, record = self._node, self._record
         with self._scheduler.lock:
             self._scheduler.enter(node, afresh=not (record.journal or record.once))
         self._started = True
@@ -98,7 +98,7 @@ class NodeCall:
         return not attempt.must_wait(BEFORE_NODE)
 
     async def _execute(self) -> NodeResult | None:
-        record = self._records
+        record = self._record
         # Only code that has paused on a child before is known to be written for a second pass.
         if record.in_flight and not (record.awaits_child and record.cascaded):
             try:
@@ -112,7 +112,7 @@ class NodeCall:
         return await self._body.execute(copy_tree(record.once[_INPUT]["value"]))
 
     def _settle_lost_outcome(self) -> NodeResult | None:
-        record, name = self._records, self._node.node_id
+        record, name = self._record, self._node.node_id
         answer = ask_what_happened(
             Attempt(self._run, record, {"toolUseId": name, "name": name, "input": {}}), record.attempt
         )
@@ -140,7 +140,7 @@ class NodeCall:
         await self._run.show(MultiAgentNodeInterruptEvent(name, questions))
 
     async def _finish(self, result: NodeResult) -> None:
-        run, record, state = self._run, self._records, self._run.state
+        run, record, state = self._run, self._record, self._run.state
         with self._scheduler.lock:
             for question in self._asking.own_questions():
                 if (state.ledger.latest(question.id) or {}).get("outcome", "") in (None, "started"):
