@@ -16,6 +16,7 @@ THROTTLED = '"raised": "ModelThrottledException"'
 DIFFERENCES = {
     **{(name, title): AS_TEXT for name in VENDORS for title in ("search result block", "result with search result")},
     ("anthropic", "result with stored image"): '"content": [{"type": "text", "text": "left"}]',
+    ("anthropic", "result with video"): "Left out: video content",
     ("anthropic", "redacted thinking"): "redactedContent",
     ("anthropic", "rate_limit_error in mid-stream"): THROTTLED,
     ("gemini", "citations block"): '{"text": "Rain falls."}',

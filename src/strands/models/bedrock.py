@@ -26,13 +26,13 @@ from ._bedrock.counting import TokenCounter
 from ._bedrock.dialect import Dialect
 from ._bedrock.guardrails import guard_latest_message
 from ._bedrock.recovery import Attempt, Recovery
-from ._bedrock.request import Request, base_request, with_additional_args, with_native_output
+from ._bedrock.request import Request, base_request, constrained, with_additional_args
 from ._bedrock.response import ended_by_content_filter, tagged_as_claude, whole_response_chunks, with_redactions
 from ._blocking.line import Line
 from ._blocking.pump import pumped
 from ._ignored import review_settings
 from ._model_info import ModelInfo, resolve_config_metadata, resolve_max_tokens
-from ._native_output import OutputMechanisms
+from ._output_demands import OutputDemands
 from ._structured import ask_for_output
 from .model import Model
 
@@ -84,7 +84,7 @@ class BedrockModel(Model):
         }
         self.update_config(**model_config)
         self._recovery = Recovery()
-        self._mechanisms = OutputMechanisms()
+        self._demands = OutputDemands()
         self._counter = TokenCounter()
 
         session = boto_session or boto3.Session()
@@ -237,21 +237,18 @@ class BedrockModel(Model):
         output_model: "type[BaseModel]",
     ) -> tuple[Any, bool]:
         """Try each way to get a structured answer, best first, until Bedrock takes one."""
-        model_id = self.config["model_id"]
-        for mechanism in self._mechanisms.candidates(model_id, output_model, tool_choice, self.model_info)[:-1]:
-            if mechanism == "forced":
+        for demand in self._demands.each(self.config["model_id"], self.model_info, output_model, tool_choice):
+            if demand.schema is None:
                 request = request_for(tool_choice)
             elif knows_native_output(self.client):
-                request = with_native_output(request_for(None), output_model)
+                request = constrained(request_for(None), output_model.__name__, demand.schema)
             else:
                 continue
             try:
                 return send(request)
             except ClientError as error:
-                invalid = errors.has_code(error, "ValidationException")
-                if not (
-                    invalid and self._mechanisms.learn(model_id, mechanism, output_model, errors.error_text(error))
-                ):
+                is_invalid = errors.has_code(error, "ValidationException")
+                if not (is_invalid and demand.note_refusal(errors.error_text(error))):
                     raise
         return send(request_for(None))
 

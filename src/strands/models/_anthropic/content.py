@@ -1,10 +1,13 @@
 """Content blocks in the form of Anthropic's Messages API."""
 
 import base64
+import logging
 
 from ...types._mime import MIME_TYPES
 from .._blocks import has_location_source
 from .._chat.content import Block, Json, encoded, text_part, to_part
+
+logger = logging.getLogger("strands.models.anthropic")
 
 PROVIDER = "anthropic"
 
@@ -17,15 +20,18 @@ READABLE_MIME_TYPES = (
 
 def wire_block(block: Block) -> Json | None:
     """Give None for a block that the API would refuse and the conversation can do without."""
+    if "text" in block:
+        return text_part(str(block["text"]))
+    if "toolUse" in block:
+        call = block["toolUse"]
+        return {"type": "tool_use", "id": call["toolUseId"], "name": call["name"], "input": call["input"]}
+    if "toolResult" in block:
+        return _tool_result(block["toolResult"])
     if has_location_source(block):
         return None
     match block:
         case {"summary": {"text": text}}:
             return text_part(text)
-        case {"toolUse": call}:
-            return {"type": "tool_use", "id": call["toolUseId"], "name": call["name"], "input": call["input"]}
-        case {"toolResult": result}:
-            return _tool_result(result)
         case {"reasoningContent": reasoning}:
             return _thinking(reasoning)
         case {"image": image}:
@@ -35,7 +41,16 @@ def wire_block(block: Block) -> Json | None:
     return to_part(block, {}, "Anthropic")
 
 
-def is_compaction(block: Block) -> bool:
+def wire_block_or_note(block: Block) -> Json | None:
+    """Give a note in place of a block that Anthropic has no form for, where `wire_block` raises."""
+    try:
+        return wire_block(block)
+    except TypeError as error:
+        logger.warning("a note was sent in place of a block: %s", error)
+        return text_part(f"[Left out: {next(iter(block), 'empty')} content that this model cannot read.]")
+
+
+def is_server_summary(block: Block) -> bool:
     return "summary" in block and block["summary"].get("provider") == PROVIDER
 
 
@@ -49,7 +64,7 @@ def _tool_result(result: Block) -> Json:
         "type": "tool_result",
         "tool_use_id": result["toolUseId"],
         "is_error": result.get("status") == "error",
-        "content": [item for item in map(wire_block, result["content"]) if item],
+        "content": [item for item in map(wire_block_or_note, result["content"]) if item],
     }
 
 

@@ -1,89 +1,86 @@
-"""A history as the `messages` of a request."""
+"""A history as the `messages` of a request.
+
+It is read from the newest message back, because what a message becomes depends only on what follows it: the cache
+point goes to the last thing that the user said, injected text lasts until the user speaks again, and a compaction
+block stands for everything before it.
+"""
 
 import logging
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
-from ...types.content import Message, Messages
+from ...types.content import Messages
 from .._blocks import log_skipped_blocks
 from .._cache_points import Section
 from .._chat.content import Block, Json, text_part
 from .._model_info import ModelCapabilities
 from .caching import Point, mark_latest, mark_placed
-from .content import compaction, is_compaction, wire_block
+from .content import compaction, is_server_summary, wire_block, wire_block_or_note
 
 logger = logging.getLogger("strands.models.anthropic")
 
 
-@dataclass
-class Turn:
-    """A message, with its cache points and injected text set apart from its blocks."""
+class ConversationWriter:
+    """Writes the messages of one request as new dicts and lists."""
 
-    role: str
-    blocks: list[Json] = field(default_factory=list)
-    points: list[Point] = field(default_factory=list)
-    injected: list[Json] = field(default_factory=list)
-    only_points: bool = True
+    def __init__(
+        self, able: ModelCapabilities, caching: Section, dynamic_trailing_blocks: int, assistant_documents: bool
+    ) -> None:
+        self._able = able
+        self._caching = caching
+        self._dynamic_trailing_blocks = dynamic_trailing_blocks
+        self._assistant_documents = assistant_documents
+        self._newest_first: list[Json] = []
+        self._skipped: Counter[str] = Counter()
+        self._passed_latest_prompt = False
+        self._reached_compaction = False
 
+    def write(self, messages: Messages) -> list[Json]:
+        for message in reversed(messages):
+            self._prepend(message["role"], message["content"])
+            if self._reached_compaction:
+                break
+        log_skipped_blocks(logger, self._skipped)
+        return self._newest_first[::-1]
 
-def read_turns(messages: Messages, able: ModelCapabilities, assistant_documents: bool) -> list[Turn]:
-    skipped: Counter[str] = Counter()
-    turns = []
-    for message in _since_compaction(messages) if able.server_side_summary else messages:
-        turn = Turn(message["role"])
-        for block in message["content"]:
-            if "document" in block and turn.role == "assistant" and not assistant_documents:
-                skipped["left out a document in an assistant message: this API version refuses it"] += 1
-            elif not _take(turn, block, able):
-                skipped["left out unsigned reasoning, or media given by location"] += 1
-        turns.append(turn)
-    log_skipped_blocks(logger, skipped)
-    return turns
+    def _prepend(self, role: str, content: Sequence[Block]) -> None:
+        is_latest_prompt = False
+        if role == "user" and not self._passed_latest_prompt:
+            is_latest_prompt = self._passed_latest_prompt = any("cachePoint" not in block for block in content)
+        # The user can still correct the latest prompt. An error for an older block would fail every later turn.
+        convert = wire_block if is_latest_prompt else wire_block_or_note
 
+        blocks: list[Json] = []
+        points: list[Point] = []
+        injected: list[Json] = []
+        for block in content:
+            if "cachePoint" in block:
+                points.append(Point(len(blocks), block["cachePoint"].get("ttl")))
+            elif "injected" in block:
+                injected.append(text_part(block["injected"]["text"]))
+            elif "summary" in block and self._able.server_side_summary and is_server_summary(block):
+                self._reached_compaction = True
+                blocks = [compaction(block["summary"])]
+                points.clear()
+                injected.clear()
+            elif "document" in block and role == "assistant" and not self._assistant_documents:
+                self._skipped["left out a document in an assistant message: this API version refuses it"] += 1
+            elif written := convert(block):
+                blocks.append(written)
+            else:
+                self._skipped["left out unsigned reasoning, or media given by location"] += 1
+        if not blocks:
+            return
 
-def place_points(turns: list[Turn], section: Section, dynamic_trailing_blocks: int) -> None:
-    """With caching on, the conversation gets one point, so that old ones do not use up the four allowed."""
-    if not section.enabled:
-        for turn in turns:
-            mark_placed(turn.blocks, turn.points)
-    elif latest := next((turn for turn in reversed(turns) if turn.role == "user" and not turn.only_points), None):
-        mark_latest(latest.blocks, latest.points[:1], section, dynamic_trailing_blocks)
+        # With caching on, the conversation gets one point, so that old ones do not use up the four allowed.
+        if points and not self._caching.enabled:
+            mark_placed(blocks, points)
+        elif is_latest_prompt and self._caching.enabled:
+            mark_latest(blocks, points[:1], self._caching, self._dynamic_trailing_blocks)
+        if injected and role == "user" and self._able.temporary_messages and not self._user_speaks_next():
+            self._newest_first.append({"role": "system", "content": injected, "clear_at": "next_user_message"})
+        self._newest_first.append({"role": role, "content": blocks})
 
-
-def wire_messages(turns: list[Turn]) -> list[Json]:
-    sent: list[Json] = []
-    for turn in turns:
-        if not turn.blocks:
-            continue
-        if turn.role == "user" and sent and sent[-1]["role"] == "system":
-            sent.pop()  # It would be cleared before the model got to answer it.
-        sent.append({"role": turn.role, "content": turn.blocks})
-        if turn.role == "user" and turn.injected:
-            sent.append({"role": "system", "content": turn.injected, "clear_at": "next_user_message"})
-    return sent
-
-
-def _take(turn: Turn, block: Block, able: ModelCapabilities) -> bool:
-    """Put a block where it belongs in the turn, and tell whether it had a place."""
-    if "cachePoint" in block:
-        turn.points.append(Point(len(turn.blocks), block["cachePoint"].get("ttl")))
-        return True
-    turn.only_points = False
-    if "injected" in block:
-        if able.temporary_messages:
-            turn.injected.append(text_part(block["injected"]["text"]))
-        return True
-    written = compaction(block["summary"]) if able.server_side_summary and is_compaction(block) else wire_block(block)
-    if written:
-        turn.blocks.append(written)
-    return written is not None
-
-
-def _since_compaction(messages: Messages) -> Messages:
-    """A compaction block stands for all that came before it."""
-    for index in reversed(range(len(messages))):
-        content = messages[index]["content"]
-        for position in reversed(range(len(content))):
-            if is_compaction(content[position]):
-                return [Message(role=messages[index]["role"], content=content[position:]), *messages[index + 1 :]]
-    return messages
+    def _user_speaks_next(self) -> bool:
+        """Injected text would then be cleared before the model got to answer it."""
+        return bool(self._newest_first) and self._newest_first[-1]["role"] == "user"

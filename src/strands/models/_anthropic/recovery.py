@@ -1,7 +1,9 @@
 """What to do when a request is refused: send it in another form, or raise what the agent can act on."""
 
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import anthropic
@@ -9,17 +11,14 @@ import anthropic
 from ...types.exceptions import ContextWindowOverflowException, ModelThrottledException
 from .._chat.content import Json
 from .._chat.steps import field
-from .._native_output import OutputMechanisms, output_schema, to_native_output_schema
+from .._claude import EDITED_HISTORY_BETA, EDITED_HISTORY_REFUSAL, allowing_edited_history
 from .._older_sdks import fitted
-from .._thinking_binding import (
-    THINKING_BINDING_BETA,
-    StaleThinking,
-    is_thinking_binding_error,
-    replays_thinking,
-    thinking_with_drop_block,
-)
+from .._output_demands import OutputDemands
+from .._remedies import Remedy, RemedyRecord, Trial
 from ..model import Model
 from .headers import with_beta
+
+logger = logging.getLogger("strands.models.anthropic")
 
 _NEWER_FIELDS = ("output_config", "thinking")
 _OVERLOADED = 529
@@ -54,55 +53,55 @@ class Recovery:
     """The forms of request that one `AnthropicModel` has found its models and conversations to need."""
 
     def __init__(self) -> None:
-        self._mechanisms = OutputMechanisms()
-        self._stale_thinking = StaleThinking()
+        self._demands = OutputDemands()
+        self._record = RemedyRecord()
 
     async def send(self, client: Any, stack: AsyncExitStack, request: Json) -> Reply:
         """Open a stream that closes with `stack`."""
-
-        async def attempt(form: Json) -> Reply:
-            stream = client.messages.stream
-            return Reply(await stack.enter_async_context(stream(**fitted(stream, form, _NEWER_FIELDS))), form)
-
-        if self._stale_thinking.found_in(request["model"], request["messages"]):
-            request = _with_stale_thinking_dropped(request, client) or request
-        try:
-            return await attempt(request)
-        except anthropic.BadRequestError as error:
-            mended = _with_stale_thinking_dropped(request, client) if is_thinking_binding_error(error) else None
-            if mended is None:
-                raise
-        reply = await attempt(mended)
-        self._stale_thinking.remember(request["model"], request["messages"])
-        return reply
+        change = partial(_without_stale_thinking, client)
+        remedy = Remedy[Json]("without stale thinking", EDITED_HISTORY_REFUSAL, change, _signatures)
+        trial = Trial(self._record, [remedy], request["model"], request, logger)
+        open_stream = client.messages.stream
+        while True:
+            try:
+                arguments = fitted(open_stream, trial.request, _NEWER_FIELDS)
+                stream = await stack.enter_async_context(open_stream(**arguments))
+            except anthropic.BadRequestError as error:
+                if not trial.amend_after(str(error)):
+                    raise
+            else:
+                trial.accepted()
+                return Reply(stream, trial.request)
 
     async def send_for_output(
         self, model: Model, send: Send, write: Callable[[Any], Json], tool_choice: Any, shape: Any
     ) -> Reply:
         """`write` gives the request for a tool choice. The last resort leaves the choice to the model."""
-        model_id = model.get_config()["model_id"]
-        for mechanism in self._mechanisms.candidates(model_id, shape, tool_choice, model.model_info)[:-1]:
+        for demand in self._demands.each(model.get_config()["model_id"], model.model_info, shape, tool_choice):
+            request = write(tool_choice) if demand.schema is None else _constrained(write(None), demand.schema)
             try:
-                return await send(
-                    write(tool_choice) if mechanism == "forced" else _with_native_output(write(None), shape)
-                )
+                return await send(request)
             except anthropic.BadRequestError as error:
-                if not self._mechanisms.learn(model_id, mechanism, shape, str(error)):
+                if not demand.note_refusal(str(error)):
                     raise
         return await send(write({"auto": {}}))
 
 
-def _with_native_output(request: Json, output_model: Any) -> Json:
+def _constrained(request: Json, schema: Json) -> Json:
     """The tools stay in the request, unusable, since dropping them would miss the cache."""
-    shape = {"type": "json_schema", "schema": to_native_output_schema(output_schema(output_model))}
-    output_config = {**(request.get("output_config") or {}), "format": shape}
+    output_config = {**(request.get("output_config") or {}), "format": {"type": "json_schema", "schema": schema}}
     return {**request, "output_config": output_config, "tool_choice": {"type": "none"}}
 
 
-def _with_stale_thinking_dropped(request: Json, client: Any) -> Json | None:
-    """Give None if the request cannot be changed so, or has been already."""
-    forced = field(request, "tool_choice", "type") in ("any", "tool")
-    thinking = thinking_with_drop_block(request.get("thinking"), forced)
-    if thinking is None or not replays_thinking(request["messages"]):
-        return None
-    return with_beta({**request, "thinking": thinking}, THINKING_BINDING_BETA, client)
+def _signatures(request: Json) -> list[str]:
+    """A conversation is known by the signatures of its thinking blocks."""
+    blocks = [block for message in request["messages"] for block in message["content"] if isinstance(block, dict)]
+    thoughts = [block for block in blocks if block["type"] in ("thinking", "redacted_thinking")]
+    return [seal for thought in thoughts if (seal := thought.get("signature") or thought.get("data"))]
+
+
+def _without_stale_thinking(client: Any, request: Json) -> Json:
+    changed = allowing_edited_history(request, forces_tool=field(request, "tool_choice", "type") in ("any", "tool"))
+    if changed is request or not _signatures(request):
+        return request
+    return with_beta(changed, EDITED_HISTORY_BETA, client)

@@ -9,7 +9,7 @@ from .._cache_points import Section
 from .._chat.content import Block, Json, text_part
 from .._model_info import ModelCapabilities
 from .caching import Point, cache_plan, mark_latest, mark_tools, unmark_surplus
-from .conversation import place_points, read_turns, wire_messages
+from .conversation import ConversationWriter
 from .headers import COMPACTION_BETA, TURN_SCOPED_SYSTEM_BETA, strict_version, with_beta
 
 _SAMPLING = frozenset({"temperature", "top_k", "top_p"})
@@ -32,9 +32,8 @@ def build_request(
     tools = _tools(config, tool_specs, tool_choice)
     mark_tools(tools, plan.tools)
     system_field = _system(system, plan.system)
-    turns = read_turns(messages, able, assistant_documents=version is None)
-    place_points(turns, plan.messages, dynamic_trailing_blocks)
-    conversation = wire_messages(turns)
+    writer = ConversationWriter(able, plan.messages, dynamic_trailing_blocks, assistant_documents=version is None)
+    conversation = writer.write(messages)
     unmark_surplus(tools, system_field if isinstance(system_field, list) else [], conversation, plan)
 
     optional = {"system": system_field, "tool_choice": _choice(tool_choice or {})}

@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ...types.tools import ToolChoice, ToolSpec
 from .._model_info import resolve_max_tokens
-from .._native_output import forces_tool, output_schema, to_native_output_schema
+from .._output_demands import forces_tool
 from .._strict_schema import ensure_strict_json_schema
 from .content import WireMessage
 from .guardrails import guardrail_field
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
 
 Request = dict[str, Any]
 
@@ -63,10 +60,9 @@ def with_additional_args(request: Request, arguments: Mapping[str, Any] | None) 
     return {**request, **arguments, "inferenceConfig": inference}
 
 
-def with_native_output(request: Request, output_model: "type[BaseModel]") -> Request:
+def constrained(request: Request, name: str, schema: Mapping[str, Any]) -> Request:
     """Have Bedrock hold the text of the answer to a schema."""
-    schema = {"name": output_model.__name__, "schema": json.dumps(to_native_output_schema(output_schema(output_model)))}
-    text_format = {"type": "json_schema", "structure": {"jsonSchema": schema}}
+    text_format = {"type": "json_schema", "structure": {"jsonSchema": {"name": name, "schema": json.dumps(schema)}}}
     return {**request, "outputConfig": {**request.get("outputConfig", {}), "textFormat": text_format}}
 
 
