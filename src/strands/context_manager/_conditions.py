@@ -1,4 +1,4 @@
-"""The conditions of an offload strategy, each of which is a count or a share."""
+"""The conditions that `.when(...)` puts on an offload strategy."""
 
 from __future__ import annotations
 
@@ -14,79 +14,95 @@ if TYPE_CHECKING:
     from ..models.model import Model
     from ._types import ContextState
 
-Amount = int | Fraction
-"""An `int` is a count, and a `Fraction` a share."""
+# What each option takes, for the error that a wrong value gets.
+_ACCEPTED = {
+    "context_utilization": 'a share of the window, as in 0.8 or "80%", or a number of tokens from 1000 up',
+    "block_threshold": 'a number of tokens above 0 as an int, or a share under 100%, as in "25%"',
+    "preserve_recent": 'a number of messages as an int, or a share under 100%, as in "25%"',
+}
 
-# Below this, a number is much more likely to be a percentage than a size.
-_FEWEST_TOKENS = 1000
+
+@dataclass(frozen=True)
+class Count:
+    """So many tokens or messages, however many there are in all."""
+
+    number: int
+
+    def count_of(self, whole: int) -> int:
+        return self.number
+
+    def share_of(self, whole: int) -> float:
+        return self.number / whole
+
+
+@dataclass(frozen=True)
+class Share:
+    """A part of the context window, or of the matching messages. The fraction is exact, so 7% of 100 is 7."""
+
+    fraction: Fraction
+
+    def count_of(self, whole: int) -> int:
+        return math.ceil(self.fraction * whole)
+
+    def share_of(self, whole: int) -> float:
+        return float(self.fraction)
 
 
 @dataclass(frozen=True)
 class Conditions:
-    utilization: Amount | None = None
-    size: Amount | None = None
-    recent: Amount | None = None
+    """The options of `.when(...)`, under their own names. None stands for an option that restricts nothing."""
+
+    context_utilization: Count | Share | None = None
+    block_threshold: Count | Share | None = None
+    preserve_recent: Count | Share | None = None
 
     @classmethod
-    def parse(cls, context_utilization: object, block_threshold: object, preserve_recent: object) -> Conditions:
-        return cls(
-            _utilization(context_utilization),
-            _below_whole("block_threshold", block_threshold, "a number of tokens above 0", zero=False),
-            _below_whole("preserve_recent", preserve_recent, "a number of messages", zero=True) or None,
-        )
+    def from_options(cls, **options: object) -> Conditions:
+        return cls(**{option: _read(option, value) for option, value in options.items() if value is not None})
 
     @property
     def waits(self) -> bool:
         """Whether the model gets to read content before it is offloaded."""
-        return self.utilization is not None or self.recent is not None
+        return self.context_utilization is not None or self.preserve_recent is not None
 
-    def met(self, state: ContextState) -> bool:
-        if self.utilization is None or state.overflow:
+    def is_full_enough(self, state: ContextState) -> bool:
+        """Tell whether the request is large enough for the strategy to act. One that the model refused always is."""
+        if state.overflow or self.context_utilization is None:
             return True
-        whole = _window(state.agent.model) if isinstance(self.utilization, int) else 1
-        return state.utilization >= float(self.utilization / whole)
+        return state.utilization >= self.context_utilization.share_of(_window_size(state.agent.model))
 
-    def threshold(self, model: Model) -> int | None:
-        return None if self.size is None else _count(self.size, _window(model))
+    def threshold_tokens(self, model: Model) -> int | None:
+        """Give the size up to which a block or a message is left alone."""
+        if self.block_threshold is None:
+            return None
+        return self.block_threshold.count_of(_window_size(model))
 
-    def all_but_recent(self, positions: list[int]) -> list[int]:
-        return positions[: max(len(positions) - _count(self.recent or 0, len(positions)), 0)]
+    def without_recent(self, positions: list[int]) -> list[int]:
+        """Leave out the positions of the latest matching messages, which are to be spared."""
+        spared = self.preserve_recent.count_of(len(positions)) if self.preserve_recent else 0
+        return positions[:-spared] if spared else positions
 
 
-def _window(model: Model) -> int:
+def _window_size(model: Model) -> int:
     return model.context_window_limit or DEFAULT_CONTEXT_WINDOW_LIMIT
 
 
-def _count(amount: Amount, whole: int) -> int:
-    return amount if isinstance(amount, int) else math.ceil(amount * whole)
-
-
-def _percentage(value: object) -> Fraction | None:
-    if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?%", value, re.ASCII):
-        return Fraction(value[:-1]) / 100
-    return None
-
-
-def _utilization(value: object) -> Amount | None:
-    if value is None:
-        return None
-    share = _percentage(value)
-    if isinstance(value, (int, float)) and not isinstance(value, bool) and math.isfinite(value):
-        if value >= _FEWEST_TOKENS and value == int(value):
-            return int(value)
-        share = Fraction(value)
-    if share is not None and 0 < share <= 1:
-        return share
-    raise ValueError(
-        f'context_utilization={value!r} is invalid: give a share of the window, as in 0.8 or "80%", '
-        f"or a number of tokens from {_FEWEST_TOKENS} up"
-    )
-
-
-def _below_whole(name: str, value: object, counted: str, *, zero: bool) -> Amount | None:
-    if value is None:
-        return None
-    amount = value if type(value) is int else _percentage(value)
-    if amount is not None and (amount > 0 or (zero and amount == 0)) and (isinstance(amount, int) or amount < 1):
-        return amount
-    raise ValueError(f'{name}={value!r} is invalid: give {counted} as an int, or a share under 100%, as in "25%"')
+def _read(option: str, given: object) -> Count | Share | None:
+    """Read an option's value. Each case below is one form that is accepted."""
+    is_percentage = isinstance(given, str) and re.fullmatch(r"[0-9]+(\.[0-9]+)?%", given)
+    value = Fraction(str(given).removesuffix("%")) / 100 if is_percentage else given
+    match option, value:
+        case _, bool():
+            pass  # Python counts True as an int, but nobody means 1 by it.
+        case "context_utilization", int() | float() | Fraction() as share if 0 < share <= 1:
+            return Share(Fraction(share))
+        # A number such as 80 is refused, since it was probably meant as a percentage.
+        case "context_utilization", int() | float() as tokens if tokens >= 1000 and tokens % 1 == 0:
+            return Count(int(tokens))
+        case "preserve_recent", int() | Fraction() as amount if amount == 0:
+            return None
+        case "block_threshold" | "preserve_recent", int() as number if number > 0:
+            return Count(number)
+        case "block_threshold" | "preserve_recent", Fraction() as part if 0 < part < 1:
+            return Share(part)
+    raise ValueError(f"{option}={given!r} is invalid: give {_ACCEPTED[option]}")

@@ -11,7 +11,7 @@ from .._base.warn import warn_caller
 from .._history.content import Block, media_kind, parts
 from .._history.pins import is_pinned
 from ..hooks.events import MessageAddedEvent
-from ._conditions import Conditions
+from ._conditions import Conditions, Count
 from ._methods import Method, Truncate, discard
 from ._retrieval import RETRIEVAL_TOOL_NAME
 from ._spans import is_note, placeholder, removable, size_of
@@ -50,14 +50,29 @@ class Rule:
         block_threshold: int | str | None = None,
         preserve_recent: int | str | None = None,
     ) -> Rule:
-        conditions = Conditions.parse(context_utilization, block_threshold, preserve_recent)
+        """Give this strategy with conditions.
+
+        Args:
+            context_utilization: Wait until the request is this large: 0.8, "80%", or 1,000 tokens and up.
+            block_threshold: Touch only what is larger than this many tokens, or than a share of the window ("5%").
+            preserve_recent: Spare this many of the latest matching messages, or a share of them ("50%").
+
+        Raises:
+            ValueError: A value is out of range, or the conditions do not suit the strategy.
+        """
+        conditions = Conditions.from_options(
+            context_utilization=context_utilization, block_threshold=block_threshold, preserve_recent=preserve_recent
+        )
         rule = Rule(self._method, self._target, conditions)
-        rule._check(conditions.size if isinstance(conditions.size, int) else None)
+        # A share of the window has no size until the strategy meets a model, in `init`.
+        size = conditions.block_threshold
+        rule._check(size.number if isinstance(size, Count) else None)
         return rule
 
     def init(self, agent: Agent, archive: Archive | None = None) -> None:
-        self._check(self._conditions.threshold(agent.model))
-        if isinstance(wanted := self._conditions.utilization, int):
+        self._check(self._conditions.threshold_tokens(agent.model))
+        if isinstance(self._conditions.context_utilization, Count):
+            wanted = self._conditions.context_utilization.number
             if not (window := agent.model.context_window_limit):
                 warn_caller(f"{self!r} waits for {wanted} tokens, which may never fit: set context_window_limit")
             elif wanted > window:
@@ -78,7 +93,7 @@ class Rule:
         agent.add_hook(on_arrival, MessageAddedEvent)
 
     async def apply(self, context: ContextState) -> bool:
-        if not self._conditions.met(context):
+        if not self._conditions.is_full_enough(context):
             return False
         messages = context.messages
         everything = range(len(messages))
@@ -86,7 +101,7 @@ class Rule:
             measured = self._measured.get(context.agent, ())
             due = [at for at in everything if messages[at].get("tracking_id", at) not in measured]
         else:
-            due = self._conditions.all_but_recent([at for at in everything if any(self._matches(context, at))])
+            due = self._conditions.without_recent([at for at in everything if any(self._matches(context, at))])
             if self._target == "*":
                 return await self._remove_messages(context, due)
             due = [at for at in due if 0 < at < len(messages) - 1]
@@ -97,7 +112,7 @@ class Rule:
             raise ValueError(f"{self!r} would act on every message at every call: add a condition with .when()")
         if self._target == "media" and self._on_arrival:
             raise ValueError(f"{self!r} would hide media from the model: set context_utilization or preserve_recent")
-        if not isinstance(self._method, Truncate) or self._conditions.size is None:
+        if not isinstance(self._method, Truncate) or self._conditions.block_threshold is None:
             return
         if self._target == "*":
             raise ValueError(f"{self!r} goes by position and takes no block_threshold; Offload.drop does")
@@ -105,15 +120,17 @@ class Rule:
             raise ValueError(f"block_threshold ({threshold}) must be greater than preview_tokens ({kept})")
 
     def _matches(self, state: ContextState, at: int) -> Iterator[tuple[int, Block, str | None]]:
-        message, names = state.messages[at], tool_names(state.messages, at)
+        message = state.messages[at]
+        names = tool_names(state.messages, at)
         for position, block in enumerate(message["content"]):
             tool = names.get(block["toolResult"]["toolUseId"]) if "toolResult" in block else None
             if self._selects(block, message["role"], tool):
                 yield position, block, tool
 
     async def _remove_messages(self, state: ContextState, due: list[int]) -> bool:
-        steps, model = removable(state.messages, set(due)), state.agent.model
-        if (threshold := self._conditions.threshold(model)) is not None:
+        steps = removable(state.messages, set(due))
+        model = state.agent.model
+        if (threshold := self._conditions.threshold_tokens(model)) is not None:
             large = {at for step in steps for at in step if await model.count_tokens([state.messages[at]]) > threshold}
             steps = [step for step in steps if not large.isdisjoint(step)]
         return await self._method.remove(state, steps)
@@ -136,14 +153,15 @@ class Rule:
         return True
 
     async def _shrink_block(self, state: ContextState, at: int, position: int, block: Any) -> Any:
-        items, message = parts(block), state.messages[at]
+        items = parts(block)
+        message = state.messages[at]
         earlier = {item["offloaded"]["method"] for item in items if "offloaded" in item}
         may_go_further = self._method.name == "drop" and "toolResult" in block and "drop" not in earlier
         if not items or (earlier and not may_go_further) or not block.get("text", "x").strip():
             return None
         tokens = await size_of(state, [{"role": message["role"], "content": [block]}])
         unmeasurable = tokens == 0 and not self._on_arrival and any(map(media_kind, items))
-        threshold = self._conditions.threshold(state.agent.model)
+        threshold = self._conditions.threshold_tokens(state.agent.model)
         if threshold is not None and tokens <= threshold and not unmeasurable:
             return None
         if (shrunk := await self._method.shrink(state, block, tokens)) is None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from typing_extensions import Required
 
@@ -34,11 +35,42 @@ class InvocationContextUsage(Usage):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelUsage:
-    """The tokens that went to one model."""
+    """The tokens that went to one model.
+
+    Attributes:
+        provider_name: Such as "bedrock". None for a custom model.
+        model_id: The model's id, or the name of its endpoint. None if its config gives neither.
+        usage: The token counts.
+    """
 
     provider_name: str | None
     model_id: str | None
     usage: Usage = field(hash=False)
+
+
+class _Label(NamedTuple):
+    """The heading under which a model's tokens are added up. Models with equal labels share one `ModelUsage`."""
+
+    provider_name: str | None
+    model_id: str | None
+
+    @classmethod
+    def of(cls, model: Any) -> _Label:
+        # Some providers, such as SageMaker, know a model only by its endpoint.
+        model_id = _text_setting(model, "model_id") or _text_setting(model, "endpoint_name")
+        return cls(_text_field(model, "_provider_name"), model_id)
+
+
+def _text_setting(model: Any, name: str) -> str | None:
+    # A custom model's `get_config` may be a stub that raises. Its tokens are then counted with no id.
+    with suppress(Exception):
+        return _text_field(model.get_config(), name)
+    return None
+
+
+def _text_field(holder: Any, name: str) -> str | None:
+    value = holder.get(name) if isinstance(holder, dict) else getattr(holder, name, None)
+    return value if isinstance(value, str) else None
 
 
 class InvocationContext:
@@ -48,7 +80,7 @@ class InvocationContext:
     _limits: Mapping[str, Any]
     _is_auxiliary: bool
     _counts: dict[str, int]
-    _by_model: dict[tuple[str | None, str | None], dict[str, int]]
+    _by_model: dict[_Label, dict[str, int]]
 
     def __init__(self) -> None:
         raise TypeError("An InvocationContext is created by the SDK. Take it from a result, an event or a ToolContext.")
@@ -92,12 +124,12 @@ class InvocationContext:
 
     def record_usage(self, usage: Mapping[str, Any], model: Any) -> None:
         """Count the tokens of one model call."""
-        key = _model_key(model)
+        label = _Label.of(model)
         counted = [(kind, usage[kind]) for kind in _TOKEN_KINDS if usage.get(kind) is not None]
         context: InvocationContext | None = self
         with _counting:
             while context is not None:
-                context = context._add_tokens(key, counted)  # noqa: SLF001
+                context = context._add_tokens(label, counted)  # noqa: SLF001
 
     def count(self, name: str) -> None:
         """Add one to "turns_taken" or "failed_outputs"."""
@@ -122,8 +154,9 @@ class InvocationContext:
         if self._parent is not None and not self._is_auxiliary:
             yield from self._parent._budgets()  # noqa: SLF001
 
-    def _add_tokens(self, key: Any, counted: list[tuple[str, int]]) -> InvocationContext | None:
-        counts, of_model = self._counts, self._by_model.setdefault(key, {})
+    def _add_tokens(self, label: _Label, counted: list[tuple[str, int]]) -> InvocationContext | None:
+        counts = self._counts
+        of_model = self._by_model.setdefault(label, {})
         for kind, count in counted:
             counts[kind] = counts.get(kind, 0) + count
             of_model[kind] = of_model.get(kind, 0) + count
@@ -136,15 +169,3 @@ def _check(limits: Mapping[str, Any]) -> None:
     for name, value in limits.items():
         if type(value) is not int or value < 1:
             raise TypeError(f"limits[{name!r}] must be a positive int, got {value!r}")
-
-
-def _model_key(model: Any) -> tuple[str | None, str | None]:
-    """Give the provider and the model id. They only label usage, so settings that cannot be read are no error."""
-    provider = getattr(model, "_provider_name", None)
-    name = "endpoint_name" if provider == "sagemaker" else "model_id"
-    try:
-        config = model.get_config()
-        model_id = config.get(name) if isinstance(config, dict) else getattr(config, name, None)
-    except Exception:
-        model_id = None
-    return provider if isinstance(provider, str) else None, model_id if isinstance(model_id, str) else None
