@@ -14,13 +14,24 @@ _SECTION = re.compile(r"^\s*(?:\w+:\s*$|[:@]|-{3})", re.MULTILINE)
 
 
 def tool_description(docstring: str) -> str:
-    """Return the docstring less its `Args:` section, which goes into the schema instead."""
+    """Return the docstring less its `Args:` section, which goes into the schema instead.
+
+    The section ends at the next heading, or where the text comes back from under `Args:` to the margin.
+    """
     kept = []
-    keeping = True
+    margin = None  # The indent of `Args:`, while its section lasts.
+    has_indented_entries = False
     for line in docstring.split("\n"):
+        indent = len(line) - len(line.lstrip())
         if heading := _HEADING.match(line):
-            keeping = not heading["parameters"]
-        if keeping:
+            margin = indent if heading["parameters"] else None
+            has_indented_entries = False
+        elif margin is not None and line.strip():
+            if indent > margin:
+                has_indented_entries = True
+            elif has_indented_entries:
+                margin = None
+        if margin is None:
             kept.append(line)
     return "\n".join(kept).strip()
 

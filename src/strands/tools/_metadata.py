@@ -4,9 +4,11 @@ import inspect
 import threading
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from .._base.overrides import ChecksOverrides
+from .._base.replay import load
 from ..types.tools import ToolContext, ToolSpec, ToolUse
 from ._docstring import parameter_descriptions, tool_description
 from ._plain_input import Parameter, PlainInput
@@ -20,6 +22,11 @@ class FunctionToolMetadata(ChecksOverrides):
     """A function's signature and docstring, seen as a tool's.
 
     The model never sees `self`, `cls`, `agent`, `*args`, `**kwargs` or the parameter named by `context_param`.
+
+    Args:
+        func: The function.
+        context_param: The name of the parameter that gets a `ToolContext`, if there is one.
+        typed_input: Pass pydantic models and dataclasses as instances, and not as dicts.
     """
 
     def __init__(
@@ -42,6 +49,7 @@ class FunctionToolMetadata(ChecksOverrides):
             if name not in ("self", "cls", "agent", context_param)
             and parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         ]
+        self._warn_of_positional_only()
         self._plain = PlainInput.of(self._parameters)
         self._model: type[BaseModel] | None = None if self._plain else self._build_model()
 
@@ -54,7 +62,8 @@ class FunctionToolMetadata(ChecksOverrides):
 
     @input_model.setter
     def input_model(self, model: "type[BaseModel]") -> None:
-        self._model, self._plain = model, None
+        self._model = model
+        self._plain = None
 
     @cached_property
     def doc(self) -> "Docstring":
@@ -66,7 +75,10 @@ class FunctionToolMetadata(ChecksOverrides):
         """Build a new spec, which the caller may edit."""
         schema = _trim(self._new_schema())
         name = self.func.__name__
-        return {"name": name, "description": tool_description(self._docstring) or name, "inputSchema": {"json": schema}}
+        # An `Args:` section that could not be parsed stays in the description, where the model still reads it.
+        is_unparsed = self._parameters and not self.param_descriptions
+        description = self._docstring.strip() if is_unparsed else tool_description(self._docstring)
+        return {"name": name, "description": description or name, "inputSchema": {"json": schema}}
 
     @cached_property
     def _whole_schema(self) -> dict[str, Any]:
@@ -115,8 +127,20 @@ class FunctionToolMetadata(ChecksOverrides):
             raise ValueError(f"@tool(context) must be set if passing in ToolContext param: write {fix}")
         raise ValueError(f"the ToolContext param must be named {context_param!r}: rename {name!r}, or write {fix}")
 
+    def _warn_of_positional_only(self) -> None:
+        declared = self.signature.parameters
+        names = [
+            each.name for each in self._parameters if declared[each.name].kind is inspect.Parameter.POSITIONAL_ONLY
+        ]
+        if names:
+            load("strands._base.warn").warn_caller(
+                f"A model cannot call {self.func.__name__}: it passes arguments by name, and {names} are "
+                "positional-only. Remove the / from the signature."
+            )
+
     def _describe(self, parameter: inspect.Parameter) -> Parameter:
-        name, annotation = parameter.name, parameter.annotation
+        name = parameter.name
+        annotation = parameter.annotation
         # Only strings are resolved: on Python 3.10 the resolved hint of `x: int = None` would be optional.
         if isinstance(annotation, str):
             annotation = self.type_hints.get(name, annotation)
@@ -124,7 +148,7 @@ class FunctionToolMetadata(ChecksOverrides):
             annotation = Any
         annotation, *notes = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
         descriptions = [self.param_descriptions.get(name, f"Parameter {name}")]
-        descriptions += (note for note in notes if isinstance(note, str))
+        descriptions += _texts_among([*_notes_under_optional(annotation), *notes])
         default = ... if parameter.default is parameter.empty else parameter.default
         return Parameter(name, annotation, default, descriptions[-1], tuple(notes))
 
@@ -132,6 +156,22 @@ class FunctionToolMetadata(ChecksOverrides):
         from ._model_input import build_model
 
         return build_model(self.func.__name__, self._parameters)
+
+
+def _notes_under_optional(annotation: Any) -> tuple[Any, ...]:
+    """Give the notes of `Annotated[T, ...] | None`, which describe the whole parameter."""
+    if get_origin(annotation) not in (Union, UnionType):
+        return ()
+    choices = [choice for choice in get_args(annotation) if choice is not NoneType]
+    if len(choices) == 1 and get_origin(choices[0]) is Annotated:
+        return get_args(choices[0])[1:]
+    return ()
+
+
+def _texts_among(notes: list[Any]) -> list[str]:
+    """Give what the notes of an `Annotated` say in words: a string, a `Field`'s description or a `Doc`."""
+    said = [getattr(note, "description", None) or getattr(note, "documentation", note) for note in notes]
+    return [text for text in said if isinstance(text, str)]
 
 
 def _trim(schema: dict[str, Any]) -> dict[str, Any]:

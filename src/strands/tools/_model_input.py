@@ -3,11 +3,12 @@
 import copy
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, create_model
-from pydantic.fields import FieldInfo
+from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic_core import PydanticUndefined
 
+from ._json_text import misplaced_texts
 from ._plain_input import Parameter
 
 
@@ -17,26 +18,27 @@ def build_model(function_name: str, parameters: Sequence[Parameter]) -> type[Bas
 
 
 def _field(parameter: Parameter) -> tuple[Any, Any]:
-    name, annotation, default, description, notes = parameter
-    if any(isinstance(note, FieldInfo) for note in notes):
-        raise NotImplementedError(
-            "Using pydantic.Field within Annotated is not yet supported. "
-            f"Make it the default instead, as in `{name}: int = Field(ge=0)`"
-        )
-    if not isinstance(default, FieldInfo):
-        return annotation, Field(default, description=description)
-    if default.description is None:
-        default = FieldInfo.merge_field_infos(default, description=description)
-    return annotation, default
+    """Give a parameter's annotation and default as a pydantic model would declare them."""
+    _, annotation, default, description, notes = parameter
+    # Of two `Field`s, pydantic lets the later win. Ours goes first, so that it only fills in a missing description.
+    rules = [note for note in notes if not isinstance(note, str)]
+    declared = Annotated[(annotation, Field(description=description), *rules)]  # type: ignore[valid-type]
+    return declared, PydanticUndefined if default is ... else default
 
 
 def arguments_from(model: type[BaseModel], given: Any, *, typed: bool) -> dict[str, Any]:
     """Validate input. Nested models come out as dicts, or as instances if `typed`."""
     if not isinstance(given, Mapping):
         raise TypeError(f"the input must be a JSON object of named parameters, not {type(given).__name__}")
-    if not typed:
-        return model(**given).model_dump()
-    return dict(model(**_unshared(given)))
+    try:
+        validated = model(**_unshared(given)) if typed else model(**given)
+    except ValidationError as refusal:
+        # The text is not decoded here. Hooks have judged it as a string, and a guard may have missed what it holds.
+        if texts := misplaced_texts(refusal):
+            names = ", ".join(dict.fromkeys(str(location[0]) for location, _ in texts if location))
+            raise ValueError(f"{refusal}\nIn {names}, send the object or array itself, not JSON text.") from refusal
+        raise
+    return dict(validated) if typed else validated.model_dump()
 
 
 def _unshared(value: Any) -> Any:

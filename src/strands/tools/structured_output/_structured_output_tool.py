@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from ..._base.codec import copy_tree
 from ...types._events import ToolResultEvent
 from ...types.tools import AgentTool, ToolGenerator, ToolResultStatus, ToolSpec, ToolUse
+from .._json_text import validate_reading_json_text
 from .structured_output_utils import convert_pydantic_to_tool_spec
 
 _PURPOSE = "Call this last, once all other work is done: its input is the final answer that the caller receives."
@@ -50,8 +51,10 @@ class StructuredOutputTool(AgentTool):
         call_id = str(tool_use.get("toolUseId", ""))
         status: ToolResultStatus = "error"
         try:
-            self.outputs[call_id] = self._model(**tool_use.get("input", {}))
-            status, text = "success", f"Successfully validated {self.tool_name} structured output"
+            given = tool_use.get("input", {})
+            self.outputs[call_id] = validate_reading_json_text(lambda fields: self._model(**fields), given)
+            status = "success"
+            text = f"Successfully validated {self.tool_name} structured output"
         except ValidationError as refusal:
             heading = f"Validation failed for {self.tool_name}. Correct these and call it again:"
             text = "\n".join([heading, *map(_fault, refusal.errors())])
