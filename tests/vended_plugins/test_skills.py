@@ -44,10 +44,58 @@ def test_a_file_loads_the_same_however_it_was_saved(tmp_path, data):
     assert loaded(folder) == loaded(str(folder.parent)) == loaded(folder / "SKILL.md") == [expected]
 
 
-@pytest.mark.parametrize("description", ['Use when: asked "why"', "`git` help", "Steps:"])
+@pytest.mark.parametrize(
+    "description",
+    [
+        'Use when: asked "why"',
+        "`git` help",
+        "Steps:",
+        '"Pay" people',
+        "[Beta] Pays people",
+        "'Tis for paying",
+        "- pays people",
+        "Fixes issue #12 in the #general channel",
+        "Pays people.\n  With audit: check first",
+        "\n  Pays people. With audit: check first,\n  then pay.",
+        "\n  Use when: asked",
+        "Pays: people.\n\n  Check first.",
+        "Pays people,\nand checks first.",
+    ],
+)
 def test_prose_that_yaml_forbids_is_read_as_written(description):
     skill = Skill.from_content(f"---\nname: a\ndescription: {description}\nmetadata:\n  n: 1\n---")
-    assert (skill.description, skill.metadata) == (description, {"n": 1})
+    assert (skill.description, skill.metadata) == (" ".join(description.split()), {"n": 1})
+
+
+@pytest.mark.parametrize(
+    ("header", "description"),
+    [
+        ("description: |\n  Pays: #1\n  people", "Pays: #1\npeople\n"),
+        ('description: "Pays: #1" # A comment.', "Pays: #1"),
+        ("description: Pays\n#description: Old", "Pays"),
+        ("license: &same Pays\ndescription: *same", "Pays"),
+    ],
+)
+def test_valid_yaml_keeps_its_meaning(header, description, caplog):
+    assert Skill.from_content(f"---\nname: a\n{header}\n---").description == description
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("header", "said"),
+    [
+        ("disable-model-invocation: true", "'disable-model-invocation' is not known"),
+        ("argument-hint: [order] [amount]", "'argument-hint' is not known"),
+        ("Use when: asked", "'Use when' is not known"),
+        ("metadata: by Ann", "'metadata' must be"),
+        ("allowed-tools:\n  read: true", "'allowed-tools' must be"),
+        ("description: Pays", "2 'description' fields"),
+        ("compatibility: C # and F", "'# and F' in a skill's compatibility is a YAML comment"),
+    ],
+)
+def test_what_is_not_kept_is_said(header, said, caplog):
+    assert Skill.from_content(f"---\nname: a\ndescription: Pays\n{header}\n---", strict=True).description == "Pays"
+    assert said in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ __all__ = ["Skill"]
 logger = logging.getLogger(__name__)
 
 _FETCH_SECONDS = 30
+_FIELDS = ("name", "description", "allowed-tools", "allowed_tools", "metadata", "license", "compatibility")
 _NAME_RULES = (
     (r".{1,64}", "is over the 64 character limit"),
     (r"[a-z0-9](.*[a-z0-9])?", "should start and end with a lowercase alphanumeric character"),
@@ -30,8 +31,17 @@ _NAME_RULES = (
 class Skill:
     """Instructions that the model reads only once it needs them. Until then it sees the name and description.
 
-    Loaders warn of a name that breaks the Agent Skills rules, or with `strict` refuse it. `allowed_tools` is
-    shown to the model and not enforced.
+    Loaders warn of a name that breaks the Agent Skills rules, or with `strict` refuse it.
+
+    Attributes:
+        name: What the model calls the skill by.
+        description: Tells the model when to use the skill.
+        instructions: What the model gets when it opens the skill.
+        path: The folder of its SKILL.md, if it came from one.
+        allowed_tools: Tool names that are shown to the model. They are not enforced.
+        metadata: The header's `metadata` mapping, for your own use.
+        license: The header's `license`.
+        compatibility: What the skill needs of its environment. The model is shown this.
     """
 
     name: str
@@ -52,6 +62,8 @@ class Skill:
         description = _required(fields, "description")
         if broken := next((problem for rule, problem in _NAME_RULES if not re.fullmatch(rule, name)), None):
             _object(f"The skill name {name!r} {broken}", strict)
+        if unread := _unread_fields(fields):
+            logger.warning("the skill %r has header fields that have no effect: %s", name, "; ".join(unread))
         metadata = fields.get("metadata")
         return cls(
             name,
@@ -134,6 +146,19 @@ def _object(problem: str, strict: bool) -> None:
     if strict:
         raise ValueError(problem)
     logger.warning("%s", problem)
+
+
+def _unread_fields(fields: dict[str, Any]) -> list[str]:
+    """Name the fields that a `Skill` does not keep, such as another product's `disable-model-invocation`."""
+    unread = [f"{key!r} is not known" for key in fields if key not in _FIELDS]
+    if not isinstance(fields.get("metadata"), dict | None):
+        unread.append("'metadata' must be indented lines of `key: value`")
+    for key in ("allowed-tools", "allowed_tools"):
+        if not isinstance(fields.get(key), str | list | None):
+            unread.append(f"{key!r} must be a list, or names separated by spaces")
+    if fields.get("allowed-tools") and fields.get("allowed_tools"):
+        unread.append("'allowed_tools' gives way to 'allowed-tools'")
+    return unread
 
 
 def _optional(fields: dict[str, Any], key: str) -> str | None:
