@@ -116,6 +116,19 @@ def test_parameters_that_cannot_be_parsed_stay_in_the_description():
     assert "such as A1" in refund.tool_spec["description"]
 
 
+def test_a_docstring_may_open_with_its_parameters():
+    @tool
+    def refund(order: str):
+        """Args:
+        order: Its id.
+        """
+
+    assert (refund.tool_spec["description"], schema_of(refund)["properties"]["order"]["description"]) == (
+        "refund",
+        "Its id.",
+    )
+
+
 def test_a_positional_only_parameter_is_reported_at_once():
     with pytest.warns(UserWarning, match=r"\['order'\] are positional-only"):
         tool(lambda order, /: None, name="refund")

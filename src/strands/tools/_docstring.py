@@ -1,6 +1,7 @@
 """What a function's docstring tells the model."""
 
 import re
+import textwrap
 
 from .._base.replay import load
 
@@ -39,5 +40,10 @@ def tool_description(docstring: str) -> str:
 def parameter_descriptions(docstring: str) -> dict[str, str]:
     if not _SECTION.search(docstring):
         return {}
+    first_line, _, rest = docstring.partition("\n")
+    opening = _HEADING.fullmatch(first_line)
+    if opening and opening["parameters"] and not rest.startswith(" "):
+        # `Args:` stood right after the quotes, so cleaning the docstring took the indent from its entries.
+        docstring = f"\n{first_line}\n{textwrap.indent(rest, '    ')}"
     entries = load("docstring_parser").parse(docstring).params
     return {entry.arg_name: entry.description or f"Parameter {entry.arg_name}" for entry in entries}
