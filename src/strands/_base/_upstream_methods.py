@@ -14,6 +14,9 @@ METHODS_BY_CLASS = {
         _resolve_memory_manager _run_loop _should_resume _start_agent_trace_span _start_cancel_watcher
         _try_consume_checkpoint_resume
     """,
+    "AgentDelegation": """
+        _handle_tool_execution _on_after_tool_call _on_after_tools _on_before_model_call _on_before_tools
+    """,
     "AgentSkills": """
         _format_skill_response _generate_skills_xml _list_skill_resources _load_skill_paths _on_before_invocation
         _resolve_skills _set_state_field _skills_for _track_activated_skill
@@ -36,6 +39,15 @@ METHODS_BY_CLASS = {
         _should_redact_guardrail_content _stream _structured_output_request _supported_ttl _tag_reasoning
         _takes_gpt_cache_points
     """,
+    "BedrockNovaSonicModel": """
+        _build_initialization_events _build_tool_configuration _complete_response _convert_nova_event _end_audio_input
+        _get_audio_metadata_for_logging _get_connection_end_event _get_connection_start_event _get_content_end_event
+        _get_message_history_events _get_prompt_end_event _get_prompt_start_event _get_system_prompt_events
+        _get_text_content_start_event _get_text_input_event _get_tool_content_start_event _get_tool_result_event
+        _log_event_type _resolve_audio_config _send_audio_content _send_message _send_nova_events _send_text_content
+        _send_tool_result _send_tool_result_after_restart _start_audio_connection
+    """,
+    "CedarAuthorization": "_counts_for _decrement_call_count _increment_call_count",
     "ConcurrentToolExecutor": "_task",
     "ContextInjector": "_inject _render _wrote",
     "ContextManager": "_archive_for _backfill_archive _init_agent_state _run_strategies _warn_if_ambiguous",
@@ -45,6 +57,9 @@ METHODS_BY_CLASS = {
     """,
     "ConversationManager": "_on_before_model_call_threshold",
     "DecoratedFunctionTool": "_wrap_tool_result",
+    "DogwoodAuthorization": """
+        _context_of _declares_context_group _declares_principal_type _event_fields _timestamp _widen_decimals
+    """,
     "FileSessionManager": """
         _default_storage_dir _get_agent_path _get_message_path _get_multi_agent_path _get_session_path _read_file
         _write_file
@@ -61,6 +76,16 @@ METHODS_BY_CLASS = {
         _format_chunk _format_message_stop _format_request _format_request_config _format_request_content
         _format_request_content_part _format_request_tools _format_tool_choice _format_tool_result _get_client
         _validate_gemini_tools
+    """,
+    "GenAIPricesEstimator": "_emit_estimate _estimate _estimate_model _event_after_call _find_price",
+    "GoalLoop": "_build_validator",
+    "GoogleGeminiLiveModel": """
+        _has_model_output _send_blocks _send_delta _to_google_function_response _to_google_history _to_google_input
+        _to_google_session_config _to_google_tool _to_strands_audio_events _to_strands_events
+        _to_strands_input_start_event _to_strands_input_start_events _to_strands_input_stop_event
+        _to_strands_input_transcript_events _to_strands_output_transcript_events _to_strands_response_stop_events
+        _to_strands_text_events _to_strands_text_stop_event _to_strands_token_details _to_strands_tool_use_events
+        _to_strands_usage_event
     """,
     "Graph": """
         _accumulate_metrics _activate_interrupt _build_node_input _build_result _compute_pending_sources
@@ -112,10 +137,22 @@ METHODS_BY_CLASS = {
         _format_request_messages _format_request_tool_message _handle_non_streaming_response
     """,
     "ModelRetryStrategy": "_handle_after_invocation _handle_after_model_call _reset_retry_state",
+    "ModelRouter": """
+        _advance _ask _clear_state _on_model_result _open _resolve _routing_context _routing_context_from_agent
+        _select_model _selection_middleware _state_key _strategy_name _validated
+    """,
     "MultiAgentBase": """
         _clear_interrupts _commit_active_interval _execution_time_with_active_interval _parse_trace_attributes
     """,
     "OllamaModel": "_format_request_message_contents _format_request_messages",
+    "OpenAILiveModel": """
+        _receive _send_blocks _send_delta _to_openai_response_function_call_output _to_openai_response_items
+        _to_openai_session_audio _to_openai_session_config _to_openai_session_delegation _to_openai_session_input
+        _to_strands_audio_delta_event _to_strands_connection_start_event _to_strands_connection_stop_event
+        _to_strands_error _to_strands_events _to_strands_response_events _to_strands_response_start_event
+        _to_strands_response_stop_event _to_strands_text_delta_event _to_strands_text_stop_event _to_strands_tool_use
+        _to_strands_transcript_delta_event _to_strands_usage_event
+    """,
     "OpenAIModel": """
         _belongs_in_user_message _format_non_streaming_response _format_regular_messages _format_request_tool_choice
         _format_system_messages _get_client _resolve_client_args _routing_cache_config _split_tool_message_media
