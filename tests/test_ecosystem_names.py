@@ -1,6 +1,7 @@
 """The private names that other packages rely on. Each test is named for its package; nothing else private is owed."""
 
 import inspect
+import sys
 
 import pytest
 from mcp.types import CallToolResult, TextContent, Tool
@@ -8,13 +9,14 @@ from mcp.types import CallToolResult, TextContent, Tool
 from strands import Agent, ToolContext, tool
 from strands._identifier import Identifier, validate
 from strands.agent.conversation_manager import SlidingWindowConversationManager
-from strands.interrupt import Interrupt
+from strands.interrupt import Interrupt, _InterruptState
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import InMemoryStorage
 from strands.testing import ScriptedModel, tool_call
 from strands.tools import ToolProvider
 from strands.tools._tool_helpers import generate_missing_tool_result_content
 from strands.tools.decorator import DecoratedFunctionTool, FunctionToolMetadata
+from strands.tools.executors._executor import ToolExecutor
 from strands.tools.mcp import MCPAgentTool, MCPClient
 from strands.types._events import ToolInterruptEvent, ToolResultEvent, ToolStreamEvent
 from strands.types.tools import AgentTool
@@ -161,3 +163,31 @@ def test_ai_functions_closes_calls_that_have_no_result():
         ("c1", "error"),
         ("c2", "error"),
     ]
+
+
+def test_applications_store_a_pause_through_its_state_class():
+    agent = scripted([tool_call("ask")], tools=[ask])
+    [question] = agent("Go.").interrupts
+    restored = _InterruptState.from_dict(agent._interrupt_state.to_dict())
+    assert restored.activated and list(restored.interrupts) == [question.id]
+
+
+async def test_harness_runs_one_call_through_the_hooks():
+    agent = scripted(tools=[add])
+    call = {"toolUseId": "c1", "name": "add", "input": {"a": 1, "b": 2}}
+    results = []
+    events = [event async for event in ToolExecutor._stream(agent, call, results, {})]
+    assert results == [events[-1].tool_result] == [result(call, "3")]
+
+
+def test_newrelic_finds_a_tools_exception_while_its_result_is_made(monkeypatch):
+    seen = []
+    make_result = DecoratedFunctionTool._wrap_tool_result
+
+    def spy(*args, **kwargs):
+        seen.append(sys.exc_info()[0])
+        return make_result(*args, **kwargs)
+
+    monkeypatch.setattr(DecoratedFunctionTool, "_wrap_tool_result", spy)
+    scripted([tool_call("add", a="one", b=2), "Done."], tools=[add])("Go.")
+    assert seen == [ValueError]
