@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ._model_info import ModelInfo
     from .model import Model
 
-_BLANK = "[blank text]"
+BLANK_TEXT = "[blank text]"
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _MEDIA = ("image", "document", "video", "audio")
 _SPECIAL = frozenset({*_MEDIA, "summary", "injected", "offloaded"})
@@ -36,7 +36,7 @@ def without_blank_text(content: list[Any]) -> list[Any]:
     """Drop an answer's blank text if it has tool calls, and otherwise fill it, so that it is never empty."""
     if any("toolUse" in block for block in content):
         return [block for block in content if not _is_blank(block)]
-    return [{**block, "text": _BLANK} if _is_blank(block) else block for block in content] or [{"text": _BLANK}]
+    return [{**block, "text": BLANK_TEXT} if _is_blank(block) else block for block in content] or [{"text": BLANK_TEXT}]
 
 
 def needs_adapting(message: Message) -> bool:
@@ -55,7 +55,7 @@ def adapt_message(message: Message, info: "ModelInfo", *, latest: bool = False) 
             # Some providers run neighbouring blocks together.
             content.append({"text": text if position == 0 or text.startswith("\n") else "\n\n" + text})
     if not content and message["role"] == "assistant":
-        content.append({"text": _BLANK})
+        content.append({"text": BLANK_TEXT})
     return {**message, "content": content}
 
 

@@ -23,6 +23,8 @@ from ._anthropic.request import build_request
 from ._cache_points import check_cache_config
 from ._chat.content import Json
 from ._ignored import review_settings
+from ._mending import Rules, mend
+from ._mending.rules import CLAUDE_IDS
 from ._model_info import (
     ModelCapabilities,
     ModelInfo,
@@ -50,6 +52,14 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _FALLBACK_MAX_TOKENS = 64_000
+_RULES = Rules(
+    call_ids=CLAUDE_IDS,
+    claude=True,
+    result_status=True,
+    user_first=False,
+    named_documents=False,
+    user_only=frozenset({"image"}),
+)
 _COUNTED = ("model", "messages", "system", "tools", "extra_headers")
 
 
@@ -153,10 +163,12 @@ class AnthropicModel(Model):
         structured_output_model: "type[BaseModel] | None" = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamEvent, None]:
+        history = mend(messages, _RULES)
+
         def write(choice: ToolChoice | None) -> Json:
             trailing = kwargs.get("dynamic_trailing_blocks", 0)
             return self.format_request(
-                messages, tool_specs, system_prompt, choice, trailing, system_prompt_content=system_prompt_content
+                history, tool_specs, system_prompt, choice, trailing, system_prompt_content=system_prompt_content
             )
 
         reader = MessageReader()
@@ -190,7 +202,7 @@ class AnthropicModel(Model):
         if self.config.get("use_native_token_count"):
             try:
                 sent = self.format_request(
-                    messages, tool_specs, system_prompt, system_prompt_content=system_prompt_content
+                    mend(messages, _RULES), tool_specs, system_prompt, system_prompt_content=system_prompt_content
                 )
                 count = await self.client.messages.count_tokens(
                     **{name: sent[name] for name in _COUNTED if name in sent}
@@ -221,7 +233,7 @@ class AnthropicModel(Model):
         compacted = SummarizeResult()
         if self.model_info.capabilities.server_side_summary and not (cancel_signal and cancel_signal.is_set()):
             sent, trailing = adapt_messages([outgoing_message(message) for message in messages], self)
-            request = self.format_request(sent, dynamic_trailing_blocks=trailing, **setting)
+            request = self.format_request(mend(sent, _RULES), dynamic_trailing_blocks=trailing, **setting)
             compacted = await compact(self.client, request, instructions)
         if compacted.content:
             return compacted

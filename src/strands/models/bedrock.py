@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
 
 import boto3
 from botocore.config import Config as BotocoreConfig
+from botocore.eventstream import EventStream
 from botocore.exceptions import ClientError
 from typing_extensions import Unpack
 
 from .._base.bridge import run_in_thread
+from ..storage._aws import refuse_beside_client, share_descriptions
 from ..types.content import ContentBlock, Messages, SystemContentBlock
 from ..types.streaming import StreamEvent
 from ..types.tools import ToolChoice, ToolSpec
@@ -20,14 +22,21 @@ from ._bedrock import config as settings
 from ._bedrock import errors
 from ._bedrock.caching import CachePoints
 from ._bedrock.client import DEFAULT_READ_TIMEOUT as DEFAULT_READ_TIMEOUT
-from ._bedrock.client import guardrail_image_formats, knows_native_output, open_client
+from ._bedrock.client import fit_out, guardrail_image_formats, knows_native_output, open_client
 from ._bedrock.content import block_writer, write_messages
 from ._bedrock.counting import TokenCounter
 from ._bedrock.dialect import Dialect
 from ._bedrock.guardrails import guard_latest_message
 from ._bedrock.recovery import Attempt, Recovery
-from ._bedrock.request import Request, base_request, constrained, with_additional_args
-from ._bedrock.response import ended_by_content_filter, tagged_as_claude, whole_response_chunks, with_redactions
+from ._bedrock.request import Request, base_request, constrained, mended, with_additional_args
+from ._bedrock.response import (
+    ended_by_content_filter,
+    failing_if_unusable,
+    tagged_as_claude,
+    whole_response_chunks,
+    with_redactions,
+)
+from ._bedrock.shortcuts import speed_up_deltas
 from ._blocking.line import Line
 from ._blocking.pump import pumped
 from ._ignored import review_settings
@@ -68,14 +77,31 @@ class BedrockModel(Model):
         region_name: str | None = None,
         endpoint_url: str | None = None,
         api_key: str | None = None,
+        client: Any = None,
         **model_config: Unpack[settings.BedrockConfig],
     ) -> None:
         """Make the client. Nothing is sent yet.
 
         Args:
+            boto_session: The session whose credentials and region to use. Left out, a new one finds them.
+            boto_client_config: botocore's settings. The read timeout is 120 seconds unless this sets one.
             region_name: Left out, it is the session's region, else `AWS_REGION`, else us-west-2.
+            endpoint_url: Another endpoint than the region's, such as a VPC endpoint.
             api_key: A Bedrock API key, which is then used in place of AWS credentials.
+            client: A ready `bedrock-runtime` client, in place of the five arguments above. It is yours to close.
+            **model_config: The settings that `BedrockConfig` lists.
+
+        Raises:
+            ValueError: Two arguments or settings contradict each other.
         """
+        refuse_beside_client(
+            client,
+            boto_session=boto_session,
+            boto_client_config=boto_client_config,
+            region_name=region_name,
+            endpoint_url=endpoint_url,
+            api_key=api_key,
+        )
         if boto_session and region_name:
             raise ValueError("Cannot specify both `region_name` and `boto_session`. Give the session that region.")
         self.config: settings.BedrockConfig = {
@@ -87,9 +113,11 @@ class BedrockModel(Model):
         self._demands = OutputDemands()
         self._counter = TokenCounter()
 
-        session = boto_session or boto3.Session()
-        region = region_name or session.region_name or os.environ.get("AWS_REGION") or DEFAULT_BEDROCK_REGION
-        self.client = open_client(session, region, endpoint_url, boto_client_config, api_key)
+        if client is None:
+            session = boto_session or share_descriptions(boto3.Session())
+            region = region_name or session.region_name or os.environ.get("AWS_REGION") or DEFAULT_BEDROCK_REGION
+            client = open_client(session, region, endpoint_url, boto_client_config, api_key)
+        self.client = fit_out(client)
 
     def update_config(self, **model_config: Unpack[settings.BedrockConfig]) -> None:  # type: ignore[override]
         """Change some settings. If the outcome is refused, none changes."""
@@ -170,7 +198,7 @@ class BedrockModel(Model):
         history = list(messages)  # The thread may still be at work when a cancelled caller adds to its list.
 
         def request_for(choice: ToolChoice | None) -> Request:
-            return self.format_request(history, tool_specs, system, choice, **trailing)
+            return self._mended(self.format_request(history, tool_specs, system, choice, **trailing))
 
         def ask(send: _Send) -> tuple[Any, bool]:
             if structured_output_model is None:
@@ -198,7 +226,10 @@ class BedrockModel(Model):
         """Ask Bedrock if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
         if self.config.get("use_native_token_count") and self.config["model_id"] not in self._counter.refused:
             system = _system_blocks(system_prompt, system_prompt_content)
-            build = partial(self.format_request, messages, tool_specs, system)
+
+            def build() -> Request:
+                return self._mended(self.format_request(messages, tool_specs, system))
+
             count = await run_in_thread(self._counter.count, self.client, self.config["model_id"], build)
             if count is not None:
                 return count
@@ -208,14 +239,19 @@ class BedrockModel(Model):
     def _dialect(self) -> Dialect:
         return Dialect(self.config["model_id"])
 
+    def _mended(self, request: Request) -> Request:
+        return mended(request, self._dialect.rules(self.config.get("include_tool_result_status")))
+
     def _chunks(self, ask: Callable[[_Send], tuple[Any, bool]], line: Line) -> Iterator[Any]:
         """Make the call and read its response. This blocks, so it runs on the stream's thread."""
         dialect = self._dialect
         try:
             answer, streamed = ask(partial(self._send, dialect))
             source = answer["stream"] if streamed else self.convert_non_streaming_to_streaming(answer)
+            speed_up_deltas(source)
             with closing(line.read(source)) as raw:
                 chunks = with_redactions(ended_by_content_filter(raw), self.config, early=streamed)
+                chunks = failing_if_unusable(chunks, must_stop=isinstance(source, EventStream))
                 yield from tagged_as_claude(chunks, dialect.model_id) if dialect.claude else chunks
         except ClientError as error:
             if known := errors.agent_error(error):

@@ -70,7 +70,7 @@ def _choice(choice: Mapping[str, Any]) -> Json | None:
 
 
 def _system(system: str | Sequence[Block] | None, section: Section) -> str | list[Json] | None:
-    if not system:
+    if not system or (isinstance(system, str) and system.isspace()):
         return None
     if isinstance(system, str):
         return _system([{"text": system}], section) if section.enabled else system
@@ -79,7 +79,7 @@ def _system(system: str | Sequence[Block] | None, section: Section) -> str | lis
     for block in system:
         if "cachePoint" in block:
             points.setdefault(len(blocks), Point(len(blocks), block["cachePoint"].get("ttl")))
-        elif "text" in block:
+        elif block.get("text", "").strip():
             blocks.append(text_part(block["text"]))
     mark_latest(blocks, list(points.values()), section)
     return blocks

@@ -8,6 +8,7 @@ from botocore.model import NoShapeFoundError
 
 from ..._base.product import user_agent_extra
 from .._blocking.line import make_droppable
+from .shortcuts import speed_up_requests
 
 DEFAULT_READ_TIMEOUT = 120
 
@@ -25,9 +26,15 @@ def open_client(session: Any, region: str, endpoint_url: str | None, own: Config
     def present_key(request: Any, **_: Any) -> None:
         request.headers["Authorization"] = f"Bearer {api_key}"
 
-    make_droppable(client)
     if api_key:
         client.meta.events.register("before-send.bedrock-runtime.*", present_key)
+    return client
+
+
+def fit_out(client: Any) -> Any:
+    """Let calls be cancelled, and send long histories quickly. Its owner's other calls behave as before."""
+    make_droppable(client)
+    speed_up_requests(client)
     return client
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...types.content import Messages
 from .._blocks import log_skipped_blocks
+from .._mending.blocks import FAILED
 from .dialect import Dialect
 
 logger = logging.getLogger("strands.models.bedrock")
@@ -98,6 +99,8 @@ class BlockWriter:
         written = {"toolUseId": result["toolUseId"], "content": items or [{"text": ""}]}
         if self._with_status and result.get("status") is not None:
             written["status"] = result["status"]
+        elif result.get("status") == "error" and written["content"] == [{"text": ""}]:
+            written["content"] = [{"text": FAILED}]  # With no status and no words, it would pass for a success.
         return written
 
     def _json_item(self, value: Any) -> Block:
@@ -136,7 +139,7 @@ class BlockWriter:
 def block_writer(model_id: str, include_status: bool | str | None) -> BlockWriter:
     """Give the writer for a model id and its `include_tool_result_status` setting."""
     dialect = Dialect(model_id)
-    return BlockWriter(dialect, include_status if isinstance(include_status, bool) else dialect.takes_result_status)
+    return BlockWriter(dialect, dialect.sends_status(include_status))
 
 
 def _fields(source: Mapping[str, Any], *names: str, filled: tuple[str, ...] = ()) -> Block:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from .._mending.rules import CLAUDE_ON_CONVERSE_IDS, CONVERSE_IDS, Rules
 from .._model_info import ModelCapabilities, ModelInfo, PromptCaching
 
 _NOVA_WITH_CACHE = ("nova-micro-v1", "nova-lite-v1", "nova-pro-v1", "nova-2-lite-v1")
@@ -53,6 +54,22 @@ class Dialect:
             return True
         families = (f"{vendor}.{start}" for vendor, starts in _NO_REASONING_TEXT.items() for start in starts.split())
         return not signed and not any(family in self._name for family in families)
+
+    def sends_status(self, include_status: object) -> bool:
+        """Resolve the setting `include_tool_result_status`."""
+        return include_status if isinstance(include_status, bool) else self.takes_result_status
+
+    def rules(self, include_status: object) -> Rules:
+        # Other vendors' models may need their own ids back, such as "functions.find:0".
+        may_be_claude = self.claude or self.anonymous
+        return Rules(
+            call_ids=CLAUDE_ON_CONVERSE_IDS if may_be_claude else CONVERSE_IDS,
+            claude=may_be_claude,
+            result_status=self.sends_status(include_status),
+            user_first=True,
+            named_documents=True,
+            user_only=frozenset({"image", "document", "video"}),
+        )
 
     def corrections(self, listed: ModelInfo, points_refused: bool) -> ModelInfo:
         """Give what holds over Converse, whatever is `listed` for the vendor's own API."""

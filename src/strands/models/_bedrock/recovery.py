@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -17,6 +19,8 @@ from .errors import error_text, has_code
 logger = logging.getLogger("strands.models.bedrock")
 
 Request = dict[str, Any]
+
+_MOST_DOCUMENTS = 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,42 @@ def _results_apart(attempt: Attempt) -> Attempt:
     return replace(attempt, request={**attempt.request, "messages": messages})
 
 
+def _roles_in_turn(attempt: Attempt) -> Attempt:
+    """For some models Bedrock does not join neighbouring messages of one role."""
+    messages = []
+    for role, turn in groupby(attempt.request["messages"], itemgetter("role")):
+        messages.append({"role": role, "content": [block for message in turn for block in message["content"]]})
+    return replace(attempt, request={**attempt.request, "messages": messages})
+
+
+def _latest_documents_only(attempt: Attempt) -> Attempt:
+    """Put notes in place of the earliest documents. Those of the last message stay, since it asks about them."""
+    *earlier, last = attempt.request["messages"]
+    surplus = sum(_count_documents(message["content"]) for message in (*earlier, last)) - _MOST_DOCUMENTS
+
+    def thinned(blocks: list[Any]) -> list[Any]:
+        nonlocal surplus
+        kept = []
+        for block in blocks:
+            if "toolResult" in block:
+                block = {"toolResult": {**block["toolResult"], "content": thinned(block["toolResult"]["content"])}}
+            elif "document" in block and surplus > 0:
+                surplus -= 1
+                name = block["document"]["name"]
+                logger.warning("left out the document %r: this model takes %d in a request", name, _MOST_DOCUMENTS)
+                block = {"text": f'[document "{name}" omitted: only the latest {_MOST_DOCUMENTS} can be shown]'}
+            kept.append(block)
+        return kept
+
+    messages = [{**message, "content": thinned(message["content"])} for message in earlier]
+    return replace(attempt, request={**attempt.request, "messages": [*messages, last]})
+
+
+def _count_documents(blocks: list[Any]) -> int:
+    within_results = sum(_count_documents(block["toolResult"]["content"]) for block in blocks if "toolResult" in block)
+    return within_results + sum("document" in block for block in blocks)
+
+
 def _signatures(attempt: Attempt) -> list[str | bytes]:
     """A conversation is known by what seals its reasoning blocks."""
     blocks = (block for message in attempt.request["messages"] for block in message["content"])
@@ -70,6 +110,8 @@ def _uncached(attempt: Attempt) -> Attempt:
 _FOR_ANY_MODEL = (
     Remedy("without streaming", "support tool use in streaming mode", _unstreamed),
     Remedy("with tool results apart", "cannot be provided in the same turn", _results_apart),
+    Remedy("with the roles in turn", "must alternate between user and assistant", _roles_in_turn),
+    Remedy("with fewer documents", f"more than {_MOST_DOCUMENTS} documents", _latest_documents_only),
     Remedy("without stale thinking", EDITED_HISTORY_REFUSAL, _without_stale_thinking, _signatures),
 )
 # This one is for GPT alone. For any other model a refused cache point is the user's mistake, which must not be hidden.

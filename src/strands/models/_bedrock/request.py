@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from itertools import dropwhile
 from typing import Any
 
 from ...types.tools import ToolChoice, ToolSpec
+from .._mending import Rules, mend
 from .._model_info import resolve_max_tokens
 from .._output_demands import forces_tool
 from .._strict_schema import ensure_strict_json_schema
@@ -60,6 +62,15 @@ def with_additional_args(request: Request, arguments: Mapping[str, Any] | None) 
     return {**request, **arguments, "inferenceConfig": inference}
 
 
+def mended(request: Request, rules: Rules) -> Request:
+    """Change what Bedrock is known to refuse. This is the last step, so it also covers what a subclass has built."""
+    fields = {"messages": mend(request.get("messages", []), rules)}
+    if "system" in request:
+        system = [block for block in request["system"] if "text" not in block or (block["text"] or "").strip()]
+        fields["system"] = list(dropwhile(lambda block: "cachePoint" in block, system))
+    return {**request, **fields}
+
+
 def constrained(request: Request, name: str, schema: Mapping[str, Any]) -> Request:
     """Have Bedrock hold the text of the answer to a schema."""
     text_format = {"type": "json_schema", "structure": {"jsonSchema": {"name": name, "schema": json.dumps(schema)}}}
@@ -83,6 +94,8 @@ def _tool(spec: ToolSpec, strict: bool) -> dict[str, Any]:
         "description": spec["description"],
         "inputSchema": spec["inputSchema"],
     }
+    if not spec["description"]:
+        del tool["description"]  # Converse takes none, but not an empty one.
     if strict:
         tool |= {"strict": True, "inputSchema": {"json": ensure_strict_json_schema(spec["inputSchema"]["json"])}}
     return tool

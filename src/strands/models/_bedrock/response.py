@@ -6,6 +6,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
+from ...types.exceptions import ContextWindowOverflowException, ModelNetworkException
 from .errors import says
 from .guardrails import redactions, was_blocked
 
@@ -55,6 +56,24 @@ def ended_by_content_filter(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         if not {"text", "citation"}.isdisjoint(last.get("contentBlockDelta", {}).get("delta", ())):
             yield {"contentBlockStop": {}}
         yield {"messageStop": {"stopReason": "content_filtered"}}
+
+
+def failing_if_unusable(chunks: Iterable[Chunk], *, must_stop: bool) -> Iterator[Chunk]:
+    """Raise after a response that came with the status of a success and is none. Its usage is yielded first."""
+    stop_reason = None
+    has_content = False
+    for chunk in chunks:
+        if "contentBlockDelta" in chunk:
+            has_content = True
+        elif "messageStop" in chunk:
+            stop_reason = chunk["messageStop"].get("stopReason", "")
+        yield chunk
+    if stop_reason is None and must_stop:
+        raise ModelNetworkException("Bedrock's stream ended before the message did, so the answer is incomplete.")
+    if stop_reason in ("malformed_model_output", "malformed_tool_use"):
+        raise RuntimeError(f"The model wrote something that Bedrock could not read ({stop_reason}). Ask it again.")
+    if stop_reason == "model_context_window_exceeded" and not has_content:
+        raise ContextWindowOverflowException("The conversation leaves no room in the context window for an answer.")
 
 
 def with_redactions(chunks: Iterable[Chunk], config: Mapping[str, Any], *, early: bool) -> Iterator[Chunk]:

@@ -72,7 +72,7 @@ class Line:
 
 def make_droppable(client: Any) -> None:
     """Let a line be dropped before its response begins. Requests sent on no line are not affected."""
-    client.meta.events.register_first("request-created", _check_current)
+    client.meta.events.register_first("request-created", _check_current, unique_id="strands-line")
     # If botocore moves its table of pools, a dropped call merely lasts until the response begins.
     with contextlib.suppress(AttributeError, TypeError):
         pools = client._endpoint.http_session._pool_classes_by_scheme  # noqa: SLF001
@@ -85,11 +85,14 @@ def _check_current(**_: Any) -> None:
 
 
 @cache
-def _droppable(pool: Any) -> type:
+def _droppable(pool: Any) -> Any:
+    if getattr(pool, "is_droppable", False):  # Several models may share one client.
+        return pool
+
     class Connection(pool.ConnectionCls):  # type: ignore[misc]
         def getresponse(self, *args: Any, **kwargs: Any) -> Any:
             line, sock = _current.get(), self.sock
             with line.blocking(lambda: sock.shutdown(socket.SHUT_RDWR)) if line else contextlib.nullcontext():
                 return super().getresponse(*args, **kwargs)
 
-    return type(pool.__name__, (pool,), {"ConnectionCls": Connection})
+    return type(pool.__name__, (pool,), {"ConnectionCls": Connection, "is_droppable": True})
