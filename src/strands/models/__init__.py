@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from .._base.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from . import bedrock, model
+    from . import bedrock, model, routing
     from ._model_info import ModelCapabilities, ModelInfo, ModelLimits, PromptCaching
     from ._summarize import SummarizeResult
     from .anthropic import AnthropicModel as AnthropicModel
@@ -19,6 +19,16 @@ if TYPE_CHECKING:
     from .ollama import OllamaModel as OllamaModel
     from .openai import OpenAIModel as OpenAIModel
     from .openai_responses import OpenAIResponsesModel as OpenAIResponsesModel
+    from .routing import (
+        CandidateInput,
+        ClassifierStrategy,
+        FallbackStrategy,
+        ModelRouter,
+        RoutingAttempt,
+        RoutingCandidate,
+        RoutingContext,
+        RoutingStrategy,
+    )
     from .sagemaker import SageMakerAIModel as SageMakerAIModel
     from .writer import WriterModel as WriterModel
 
@@ -28,14 +38,23 @@ __all__ = [
     "BedrockModel",
     "CacheConfig",
     "CacheToolsConfig",
+    "CandidateInput",
+    "ClassifierStrategy",
+    "FallbackStrategy",
     "Model",
     "ModelCapabilities",
     "ModelInfo",
     "ModelLimits",
+    "ModelRouter",
     "PromptCaching",
+    "RoutingAttempt",
+    "RoutingCandidate",
+    "RoutingContext",
+    "RoutingStrategy",
     "SummarizeResult",
     "bedrock",
     "model",
+    "routing",
 ]
 
 __getattr__ = lazy_exports(
@@ -54,6 +73,16 @@ __getattr__ = lazy_exports(
         ".ollama": ["OllamaModel"],
         ".openai": ["OpenAIModel"],
         ".openai_responses": ["OpenAIResponsesModel"],
+        ".routing": [
+            "CandidateInput",
+            "ClassifierStrategy",
+            "FallbackStrategy",
+            "ModelRouter",
+            "RoutingAttempt",
+            "RoutingCandidate",
+            "RoutingContext",
+            "RoutingStrategy",
+        ],
         ".sagemaker": ["SageMakerAIModel"],
         ".writer": ["WriterModel"],
     },
