@@ -1,4 +1,4 @@
-"""What the stores that rewrite their own files have in common."""
+"""What the ready-made stores have in common."""
 
 import asyncio
 import threading
@@ -8,6 +8,20 @@ from contextlib import asynccontextmanager
 from ..memory.types import MemoryStore, MemoryStoreConfig, SearchOptions
 
 DEFAULT_MAX_SEARCH_RESULTS = 10
+
+
+def search_limit(store: MemoryStore, options: SearchOptions | None) -> int:
+    limit = (options or {}).get("max_search_results", store.max_search_results)
+    if limit is not None and limit <= 0:
+        raise ValueError(f"max_search_results must be at least 1, not {limit}")
+    return limit or DEFAULT_MAX_SEARCH_RESULTS
+
+
+def check_new_entry(store: MemoryStore, content: str) -> None:
+    if not store.writable:
+        raise ValueError(f"Memory store {store.name!r} is not writable: it was built with writable=False")
+    if not content.strip():
+        raise ValueError("An entry's content must not be empty")
 
 
 class RewritingStore(MemoryStore):
@@ -25,17 +39,11 @@ class RewritingStore(MemoryStore):
         self._limit(None)
 
     def _limit(self, options: SearchOptions | None) -> int:
-        limit = (options or {}).get("max_search_results", self.max_search_results)
-        if limit is not None and limit <= 0:
-            raise ValueError(f"max_search_results must be at least 1, not {limit}")
-        return limit or DEFAULT_MAX_SEARCH_RESULTS
+        return search_limit(self, options)
 
     @asynccontextmanager
     async def _adding(self, content: str) -> AsyncIterator[None]:
-        if not self.writable:
-            raise ValueError(f"Memory store {self.name!r} is not writable: it was built with writable=False")
-        if not content.strip():
-            raise ValueError("An entry's content must not be empty")
+        check_new_entry(self, content)
         while not self._writing.acquire(blocking=False):
             await asyncio.sleep(0.002)
         try:
