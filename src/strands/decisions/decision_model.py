@@ -57,5 +57,4 @@ class _ReportedModel:
     model_id: str | None
 
     def get_config(self) -> dict[str, str | None]:
-        # The usage of SageMaker is labelled by endpoint name.
-        return {"model_id": self.model_id, "endpoint_name": self.model_id}
+        return {"model_id": self.model_id}

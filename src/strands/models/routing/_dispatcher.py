@@ -12,7 +12,7 @@ from ...hooks.events import AfterInvocationEvent, AfterModelCallEvent, BeforeInv
 from ...hooks.registry import HookOrder
 from ...middleware.stages import InvokeModelContext, InvokeModelStage
 from ...plugins._carried import Carried
-from ...types._invocation_context import _model_key
+from ...types._invocation_context import _Label
 from .fallback_strategy import _has_just_failed
 from .strategy import RoutingAttempt, RoutingContext
 
@@ -183,5 +183,5 @@ def _error_name(error: Exception | None) -> str | None:
 
 
 def _label(candidate: RoutingCandidate, model: Model) -> str:
-    _, model_id = _model_key(model)
+    _, model_id = _Label.of(model)
     return "/".join(filter(None, (candidate.name, type(model).__name__, model_id)))

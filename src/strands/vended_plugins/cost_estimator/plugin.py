@@ -15,7 +15,7 @@ from ...hooks.events import AfterInvocationEvent, BeforeInvocationEvent
 from ...hooks.registry import HookOrder
 from ...middleware.stages import InvokeModelContext, InvokeModelStage
 from ...plugins.plugin import Plugin
-from ...types._invocation_context import InvocationContext, ModelUsage, _model_key
+from ...types._invocation_context import InvocationContext, ModelUsage, _Label
 from ...types.event_loop import Usage
 from ...types.events import ModelStopReason, TypedEvent
 from . import _earlier_usage
@@ -180,7 +180,7 @@ class GenAIPricesEstimator(Plugin):
             async for event in events:
                 yield event
                 if isinstance(event, ModelStopReason) and call.invocation_context is not None:
-                    provider, model_id = _model_key(call.model)
+                    provider, model_id = _Label.of(call.model)
                     try:
                         share = self._share(ModelUsage(provider_name=provider, model_id=model_id, usage=event.usage))
                         total = self.estimate(call.invocation_context)
