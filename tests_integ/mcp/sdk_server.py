@@ -80,6 +80,23 @@ async def greet(ctx: Context):
     return types.InputRequiredResult(input_requests={"who": types.ElicitRequest(params=question)})
 
 
+@server.tool(structured_output=False)
+async def pay(ctx: Context, order: str, times: int = 1):
+    """Asks before each payment, and counts them in the request's state. It needs mcp 2.x."""
+    paid = int(ctx.request_state or 0)
+    if ctx.input_responses:
+        answer = ctx.input_responses["payer"]
+        if answer.action != "accept":
+            return answer.action
+        note("payments", f"{order}:{answer.content['name']}")
+        paid += 1
+    if paid == times:
+        return "paid"
+    question = types.ElicitRequestFormParams(message="Who pays?", requested_schema=Name.model_json_schema())
+    requests = {"payer": types.ElicitRequest(params=question)}
+    return types.InputRequiredResult(input_requests=requests, request_state=str(paid))
+
+
 @server.prompt()
 def apology(name: str) -> str:
     return f"Say sorry to {name}"

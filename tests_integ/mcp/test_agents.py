@@ -8,9 +8,10 @@ import pytest
 
 from strands import Agent
 from strands.approvals import RequireApproval
-from strands.hooks import BeforeToolCallEvent
+from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
 from strands.testing import ScriptedModel, tool_call
 from strands.tools.mcp import MCPAgentTool
+from strands.types.exceptions import OutcomeUnknownError
 from tests_integ.mcp.shop import eventually, is_alive, once, text_of
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
@@ -86,8 +87,11 @@ def test_a_tools_own_timeout_holds_in_an_agent(client):
     agent = clerk(client, order="late", seconds=600)
     refund = agent.tool_registry.registry["shop_refund"]
     agent.tool_registry.replace(MCPAgentTool(refund.mcp_tool, client, "shop_refund", timedelta(seconds=0.2)))
+    errors = []
+    agent.hooks.add_callback(AfterToolCallEvent, lambda event: errors.append(type(event.exception)))
     agent("Refund")
-    assert "timed out" in text_of(outcome(agent)).lower()
+    assert "timed out after 0.2 seconds. The call was sent and may have run" in text_of(outcome(agent))
+    assert errors == [OutcomeUnknownError]
 
 
 def test_a_server_killed_in_an_approved_call_gives_the_model_an_error(own_shop, gate):

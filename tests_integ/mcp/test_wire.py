@@ -33,6 +33,10 @@ def embedded(**fields):
     return {"type": "resource", "resource": {"uri": "file:///a", **fields}}
 
 
+def unreadable(kind):
+    return {"text": f"[The tool returned a resource that cannot be passed on: file:///a ({kind})]"}
+
+
 def image(kind):
     return {"image": {"format": kind, "source": {"bytes": b"{}"}}}
 
@@ -45,13 +49,20 @@ def image(kind):
             {"type": "image", "data": BRACES, "mimeType": "image/bmp"},
             [{"text": "[The tool returned an unreadable image: image/bmp]"}],
         ),
-        ({"type": "audio", "data": BRACES, "mimeType": "audio/wav"}, []),
+        (
+            {"type": "audio", "data": BRACES, "mimeType": "audio/wav"},
+            [{"text": "[The tool returned audio that cannot be passed on: audio/wav]"}],
+        ),
+        (
+            {"type": "resource_link", "name": "q1", "uri": "repo://q1"},
+            [{"text": '[The tool returned a link to a resource: {"name": "q1", "uri": "repo://q1"}]'}],
+        ),
         (embedded(text="hi"), [{"text": "hi"}]),
         (embedded(blob=BRACES, mimeType="text/csv"), [{"text": "{}"}]),
         (embedded(blob=BRACES, mimeType="application/ld+json"), [{"text": "{}"}]),
         (embedded(blob=BRACES, mimeType="image/png"), [image("png")]),
-        (embedded(blob=BRACES, mimeType="application/pdf"), []),
-        (embedded(blob="a", mimeType="text/plain"), []),
+        (embedded(blob=BRACES, mimeType="application/pdf"), [unreadable("application/pdf")]),
+        (embedded(blob="a", mimeType="text/plain"), [unreadable("text/plain")]),
     ],
 )
 def test_content_is_translated(client, block, expected):
@@ -63,6 +74,11 @@ def test_a_result_keeps_its_verdict_and_metadata(client):
     reply = {"content": [], "isError": True, "_meta": {"cost": 1}, "structuredContent": {}}
     result = client.call_tool_sync("t1", "reply", {"result": reply})
     assert (result["status"], result["metadata"], result["structuredContent"]) == ("error", {"cost": 1}, {})
+
+
+def test_structured_content_alone_reaches_the_model(client):
+    result = client.call_tool_sync("t1", "reply", {"result": {"content": [], "structuredContent": {"total": 3}}})
+    assert result["content"] == [{"text": '{"total": 3}'}]
 
 
 def test_protocol_errors_become_results(client):

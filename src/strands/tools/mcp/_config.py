@@ -22,7 +22,7 @@ T = TypeVar("T")
 _VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>[^\W\d]\w*)\}", re.ASCII)
 _PASSED_ON = (
     "prefix", "application_name", "application_version", "continue_on_error", "auto_reconnect",
-    "startup_timeout", "silence_timeout", "tool_timeout",
+    "startup_timeout", "silence_timeout", "tool_timeout", "elicitation",
 )  # fmt: skip
 _GENERAL_KEYS = ("transport", "disabled", "tool_filters")
 _TRANSPORT_KEYS = {

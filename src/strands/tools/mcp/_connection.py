@@ -27,6 +27,7 @@ from ._compat import error_code, unwrapped
 from ._delivery import Deliveries
 from ._errors import PROBE_REFUSED, CallCancelled, ConnectionLost, NotSent, describe, root_cause, session_expired
 from ._http_guard import guarding
+from ._listing import repair_listing
 from ._requests import Requests
 from ._session import COURTESY_SECONDS, Session
 from ._streams import IdNotingWriter, WatchedReader
@@ -78,6 +79,7 @@ class Connection:
         self._held = contextlib.AsyncExitStack()
         self._watching_tools = False
         self._deliveries = Deliveries()
+        self._listing_ids: set[str] = set()  # As text, since some servers send a number back as a string.
         self._calls_in_flight = 0  # Requests other than probes.
 
     def open(self, timeout: float) -> None:
@@ -207,7 +209,7 @@ class Connection:
         if ask := options.get("elicitation_callback"):
             options["elicitation_callback"] = self._requests.excusing(ask)
         watched: Any = WatchedReader(reader, self._on_item, lambda: self._end("the MCP server closed the connection"))
-        noting: Any = IdNotingWriter(writer, self._deliveries.note_sent)
+        noting: Any = IdNotingWriter(writer, self._on_request)
         async with ClientSession(watched, noting, message_handler=self._on_message, **options) as raw, self._held:
             self.session = Session(raw, self._requests)
             # On a task of its own, so that giving up on it still lets the transport close in good order.
@@ -232,8 +234,17 @@ class Connection:
     def _keep(self, chore: Coroutine[Any, Any, None]) -> None:
         self._held.callback(asyncio.ensure_future(chore).cancel)
 
+    def _on_request(self, request: Any) -> None:
+        self._deliveries.note_sent(request)
+        if request.method == "tools/list":
+            self._listing_ids.add(str(request.id))
+
     def _on_item(self, item: Any) -> None:
-        error = getattr(unwrapped(getattr(item, "message", None)), "error", None)
+        message = unwrapped(getattr(item, "message", None))
+        if hasattr(message, "result") and str(message.id) in self._listing_ids:
+            self._listing_ids.remove(str(message.id))
+            repair_listing(message.result, any_output_type=self.session.stateless)
+        error = getattr(message, "error", None)
         if getattr(error, "code", None) != CONNECTION_CLOSED:  # The transport made that reply up, not the server.
             self._requests.note_life()
         if isinstance(item, ValidationError):  # Most often a stray print() in a stdio server.

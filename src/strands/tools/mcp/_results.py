@@ -21,6 +21,7 @@ MIME_TO_FORMAT = cast(
 )
 
 _TEXT_SUBTYPES = frozenset({"json", "xml", "javascript", "yaml", "x-yaml"})
+_LINK_FIELDS = {"uri", "name", "title", "description", "mime_type", "mimeType", "size"}
 _URL_ELICITATION_REQUIRED = -32042
 _MAY_HAVE_RUN = "The call was sent and may have run. Find out whether it did before you repeat it."
 
@@ -32,6 +33,8 @@ def tool_result(tool_use_id: str, reply: Any, convert: Callable[[Any], ToolResul
     result: MCPToolResult = {"status": "error" if failed else "success", "toolUseId": tool_use_id, "content": blocks}
     if (structured := field(reply, "structured_content")) is not None:
         result["structuredContent"] = structured
+        if not reply.content:  # Models read only the content.
+            blocks.append({"text": json.dumps(structured, ensure_ascii=False)})
     if reply.meta:
         result["metadata"] = reply.meta
     if failed is not None:
@@ -58,35 +61,44 @@ def mark_outcome_unknown(result: MCPToolResult) -> None:
 
 
 def content_block(content: Any) -> ToolResultContent | None:
-    """Translate one block, or return None for a kind that models do not take."""
+    """Translate one block. A kind that models do not take becomes a note, and what is no block becomes None."""
     kind = getattr(content, "type", None)
     if kind == "text":
         return {"text": content.text}
     if kind == "image":
         mime = field(content, "mime_type")
         return _from_base64(content.data, mime) or {"text": f"[The tool returned an unreadable image: {mime}]"}
-    if kind == "resource" and hasattr(content.resource, "text"):
-        return {"text": content.resource.text}
+    if kind == "audio":
+        return {"text": f"[The tool returned audio that cannot be passed on: {field(content, 'mime_type')}]"}
+    if kind == "resource_link":
+        details = content.model_dump(mode="json", by_alias=True, exclude_none=True, include=_LINK_FIELDS)
+        return {"text": f"[The tool returned a link to a resource: {json.dumps(details, ensure_ascii=False)}]"}
     if kind == "resource":
-        return _from_base64(content.resource.blob, field(content.resource, "mime_type"))
+        return _from_resource(content.resource)
     logger.warning("leaving MCP content of type %r out of a tool result", kind)
     return None
 
 
+def _from_resource(resource: Any) -> ToolResultContent:
+    if hasattr(resource, "text"):
+        return {"text": resource.text}
+    mime = field(resource, "mime_type")
+    note = f"[The tool returned a resource that cannot be passed on: {resource.uri} ({mime or 'no type'})]"
+    return _from_base64(resource.blob, mime) or {"text": note}
+
+
 def _from_base64(encoded: str, declared: str | None) -> ToolResultContent | None:
-    # The tool has run by now. To fail its call over one block would invite the model to run it again.
+    """Return an image or text, or None for other data. An error would invite the model to run the tool again."""
     mime = (declared or "").partition(";")[0].strip().lower()
     try:
         data = base64.b64decode(encoded)
     except ValueError:
-        logger.warning("leaving MCP content that is not valid base64 out of a tool result")
         return None
     if mime in MIME_TO_FORMAT:
         return {"image": {"format": MIME_TO_FORMAT[mime], "source": {"bytes": data}}}
     family, _, subtype = mime.partition("/")
     if family == "text" or subtype.rpartition("+")[2] in _TEXT_SUBTYPES:
         return {"text": data.decode(errors="replace")}
-    logger.warning("leaving MCP content of type %r out of a tool result", mime)
     return None
 
 

@@ -6,13 +6,16 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mcp.types
 
 from ._compat import MCP_V2, MCPError, error_code, field, read_timeout
 from ._requests import Requests
 from ._streams import last_request_id
+
+if TYPE_CHECKING:
+    from ._questions import Round
 
 types: Any = mcp.types  # Which names it has depends on the version.
 
@@ -37,6 +40,7 @@ class ToolCall:
     timeout: timedelta | None
     meta: dict[str, Any] | None
     on_progress: Any
+    round: "Round | None" = None  # Given if the server's questions go back to the caller, and not to a callback.
 
 
 class Session:
@@ -86,6 +90,8 @@ class Session:
         """Return the tool's result, or a task handle if the session has offered to take one."""
         timeout = read_timeout(call.timeout)
         send = partial(self.raw.call_tool, call.name, call.arguments, timeout, call.on_progress, meta=call.meta)
+        if self.stateless and call.round is not None:
+            return await self._send_round(send, call.round)
         if MCP_V2:
             return await self._with_inputs(partial(send, allow_claimed=True))
         try:
@@ -142,14 +148,27 @@ class Session:
             if not isinstance(reply, types.InputRequiredResult):
                 break
             answers = await self.answer(reply.input_requests or {})
-            if not answers:  # The server only asks us to come back.
-                await asyncio.sleep(0.1)
+            await self._pause_unless_asked(reply)
             reply = await send(
                 allow_input_required=True, input_responses=answers or None, request_state=reply.request_state
             )
         if isinstance(reply, types.InputRequiredResult):
             raise RuntimeError(f"the MCP server still asks for input after {_INPUT_ROUNDS} rounds")
         return reply
+
+    async def _send_round(self, send: Callable[..., Awaitable[Any]], request: "Round") -> Any:
+        """Send a call once. If the server replies with questions, leave them in `request`."""
+        answers = {key: types.ElicitResult(**answer) for key, answer in (request.answers or {}).items()}
+        reply = await send(allow_input_required=True, input_responses=answers or None, request_state=request.state)
+        if not isinstance(reply, types.InputRequiredResult):
+            return reply
+        request.asked = reply.model_dump(mode="json", by_alias=True, exclude_none=True)
+        await self._pause_unless_asked(reply)
+        return types.CallToolResult(content=[types.TextContent(text="The server needs input.")], is_error=True)
+
+    async def _pause_unless_asked(self, reply: Any) -> None:
+        if not reply.input_requests:  # The server only asks us to come back.
+            await asyncio.sleep(0.1)
 
     async def _withdraw_request(self) -> None:
         # 2.x does this by itself.

@@ -8,7 +8,7 @@ from ...types.exceptions import ToolProviderException
 from ._compat import MCPError
 from ._errors import is_refusal
 from ._link import Link
-from .mcp_agent_tool import MCPAgentTool
+from .mcp_agent_tool import MCPAgentTool, with_distinct_names
 
 if TYPE_CHECKING:
     from .mcp_client import MCPClient
@@ -72,6 +72,9 @@ class ToolSupply:
         return True
 
     def _all_pages(self) -> list[MCPAgentTool]:
+        return with_distinct_names(self._read_pages())
+
+    def _read_pages(self) -> list[MCPAgentTool]:
         tools: list[MCPAgentTool] = []
         cursors: list[str | None] = [None]
         while True:
@@ -81,8 +84,7 @@ class ToolSupply:
                 if cursors[-1] != "" or not is_refusal(error):
                     raise
                 return tools  # The server meant its empty cursor as the end, and does not take it back.
-            known = {tool.tool_name for tool in tools}
-            tools += [tool for tool in page if tool.tool_name not in known]
+            tools += page
             if page.pagination_token is None:
                 return tools
             if page.pagination_token in cursors:

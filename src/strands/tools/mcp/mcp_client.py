@@ -10,12 +10,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from mcp import types
 
 from ..._base import product
 from ..._base.bridge import run_in_thread
+from ..._base.warn import warn_caller
 from ...types.collections import PaginatedList
 from ..tool_provider import ToolProvider
 from . import _results
@@ -27,6 +28,7 @@ from ._errors import CallCancelled, is_refusal
 from ._filters import check_filters, passes
 from ._http import choose_transport
 from ._link import Link
+from ._questions import NEEDS_NEW_PROTOCOL, current_round, refuse_question
 from ._results import MIME_TO_FORMAT as MIME_TO_FORMAT
 from ._session import ProgressFnT, Session, ToolCall
 from ._supply import ToolSupply
@@ -34,6 +36,7 @@ from ._task_methods import TaskMethods
 from ._tasks import Tasks
 from ._trace_context import instrument_local_servers, with_trace_context
 from .mcp_agent_tool import MCPAgentTool as MCPAgentTool
+from .mcp_agent_tool import with_distinct_names
 from .mcp_tasks import TasksConfig
 from .mcp_types import MCPClientCredentials, MCPToolResult, MCPTransport, ToolsChanged
 from .mcp_types import MCPServerConfig as MCPServerConfig
@@ -55,15 +58,33 @@ class MCPClient(TaskMethods, ToolProvider):
 
     Args:
         transport_callable: Opens a transport of the mcp package. Called for each connection.
-        url: A streamable HTTP server, in place of a transport. `headers`, `auth` and `auth_provider` go with it.
+        url: A streamable HTTP server, in place of a transport.
+        headers: Sent with each request to `url`.
+        auth: OAuth client credentials for `url`.
+        auth_provider: Any other authentication for `url`.
+        startup_timeout: Seconds within which the server has to finish connecting.
+        tool_filters: Which of the server's tools are offered.
         prefix: The model sees each tool as `<prefix>_<name>`.
+        application_name: The name by which the client introduces itself.
+        application_version: The version that goes with `application_name`.
         continue_on_error: If the server cannot be reached, an agent goes without its tools.
+        elicitation_callback: An `async (context, params)` that answers the server's questions while the call waits.
+        progress_callback: An `async (progress, total, message)` for calls that bring none of their own.
+        tasks_config: Lets the server turn a call into a task, which the client follows. `{}` takes the defaults.
         on_tools_changed: Called on a worker thread when the server's tools have changed and been listed anew.
         meta: The `_meta` of each tool call that brings none of its own.
         auto_reconnect: Replace a connection that has dropped. A call that may have reached the server is sent
             again only if the server marks its tool as read-only or idempotent.
         silence_timeout: Seconds after which requests fail if the server sends nothing and answers no ping.
         tool_timeout: Seconds after which a tool call with no timeout of its own fails.
+        elicitation: With "interrupt", a server's question pauses the agent, and can be answered after a restart.
+            That needs protocol 2026-07-28. Questions that cannot pause an agent go to `elicitation_callback`.
+
+    Attributes:
+        server_instructions: What the server says about its use, once the client has started.
+
+    Raises:
+        ValueError: The server is named in no way or in two, or a filter, a timeout or `elicitation` is not valid.
     """
 
     def __init__(
@@ -88,7 +109,12 @@ class MCPClient(TaskMethods, ToolProvider):
         auto_reconnect: bool = False,
         silence_timeout: float | None = 120,
         tool_timeout: float | None = 900,
+        elicitation: Literal["callback", "interrupt"] = "callback",
     ) -> None:
+        if elicitation not in ("callback", "interrupt"):
+            raise ValueError(f"elicitation must be 'callback' or 'interrupt', not {elicitation!r}")
+        if elicitation == "interrupt" and tasks_config is not None:
+            raise ValueError("a task's questions cannot pause an agent: with tasks_config, use elicitation_callback")
         check_filters(tool_filters)
         _check_seconds(startup_timeout=startup_timeout, silence_timeout=silence_timeout, tool_timeout=tool_timeout)
         self.server_instructions: str | None = None
@@ -104,10 +130,12 @@ class MCPClient(TaskMethods, ToolProvider):
         self._silence_timeout = silence_timeout
         self._tool_timeout = None if tool_timeout is None else timedelta(seconds=tool_timeout)
         self._tasks_config = tasks_config
+        self._elicitation = elicitation
         self._meta = meta
         self._progress_callback = progress_callback
         self._on_tools_changed = on_tools_changed
         self._listed: dict[str, types.Tool] = {}
+        self._server_names: dict[str, str] = {}  # By the name that a tool was given in place of the server's.
         self._supply = ToolSupply(self, self._link, continue_on_error)
         instrument_local_servers()
 
@@ -119,7 +147,17 @@ class MCPClient(TaskMethods, ToolProvider):
         continue_on_error: bool = False,
         prefix_with_server_name: bool = False,
     ) -> list[MCPClient]:
-        """Build a client, not yet started, for each enabled server of an `mcpServers` mapping or JSON file."""
+        """Build a client, not yet started, for each enabled server of an `mcpServers` mapping or JSON file.
+
+        Args:
+            config: The mapping, or the path of the file. Keys that have no effect are logged as warnings.
+            continue_on_error: Skip an entry that is not valid, and make this the default of each client.
+            prefix_with_server_name: Use each server's key as its `prefix`, unless its entry has one.
+
+        Raises:
+            ValueError: The file is not JSON, or an entry is not valid.
+            FileNotFoundError: There is no such file.
+        """
         return load_clients(
             cls, config, continue_on_error=continue_on_error, prefix_with_server_name=prefix_with_server_name
         )
@@ -130,7 +168,13 @@ class MCPClient(TaskMethods, ToolProvider):
         return self._application[0]
 
     @property
+    def elicitation(self) -> Literal["callback", "interrupt"]:
+        """Whether a server's question goes to `elicitation_callback` or pauses the agent."""
+        return self._elicitation
+
+    @property
     def continue_on_error(self) -> bool:
+        """Whether an agent goes without these tools if the server cannot be reached."""
         return self._supply.optional
 
     @property
@@ -140,6 +184,7 @@ class MCPClient(TaskMethods, ToolProvider):
 
     @property
     def on_tools_changed(self) -> ToolsChanged | None:
+        """The function that hears of changes to the server's tools. It can be set at any time."""
         return self._on_tools_changed
 
     @on_tools_changed.setter
@@ -152,7 +197,10 @@ class MCPClient(TaskMethods, ToolProvider):
 
     def start(self) -> Self:
         """Connect, or raise `MCPClientInitializationError`."""
-        self.server_instructions = self._link.start().session.instructions
+        session = self._link.start().session
+        self.server_instructions = session.instructions
+        if self._elicitation == "interrupt" and not session.stateless and self._elicitation_callback is None:
+            warn_caller(f"MCPClient: {NEEDS_NEW_PROTOCOL}. This server's questions need an elicitation_callback.")
         return self
 
     def stop(
@@ -178,9 +226,11 @@ class MCPClient(TaskMethods, ToolProvider):
         return await run_in_thread(self._supply.load)
 
     def add_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
+        """Note an agent that uses these tools."""
         self._supply.add_consumer(consumer_id)
 
     def remove_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
+        """Forget an agent. With the last one, a client that an agent started is stopped."""
         self._supply.remove_consumer(consumer_id)
 
     # Listing and reading
@@ -195,22 +245,29 @@ class MCPClient(TaskMethods, ToolProvider):
         page = self._page("tools", pagination_token)
         self._listed.update((tool.name, tool) for tool in page.tools)
         tools = [MCPAgentTool(tool, self, f"{prefix}_{tool.name}" if prefix else None) for tool in page.tools]
-        offered = [tool for tool in tools if self._should_include_tool_with_filters(tool, filters)]
+        offered = with_distinct_names(tool for tool in tools if self._should_include_tool_with_filters(tool, filters))
+        if not prefix:
+            self._server_names.update((tool.tool_name, tool.mcp_tool.name) for tool in offered)
         return PaginatedList(offered, field(page, "next_cursor"))
 
     def list_prompts_sync(self, pagination_token: str | None = None) -> types.ListPromptsResult:
+        """Return one page of prompts. `pagination_token` is the cursor that the previous page gave."""
         return cast(types.ListPromptsResult, self._page("prompts", pagination_token))
 
     def list_resources_sync(self, pagination_token: str | None = None) -> types.ListResourcesResult:
+        """Return one page of resources. `pagination_token` is the cursor that the previous page gave."""
         return cast(types.ListResourcesResult, self._page("resources", pagination_token))
 
     def list_resource_templates_sync(self, pagination_token: str | None = None) -> types.ListResourceTemplatesResult:
+        """Return one page of resource templates. `pagination_token` is the cursor that the previous page gave."""
         return cast(types.ListResourceTemplatesResult, self._page("resource_templates", pagination_token))
 
     def get_prompt_sync(self, prompt_id: str, args: dict[str, Any]) -> types.GetPromptResult:
+        """Return the prompt named `prompt_id`, which the server fills in from `args`."""
         return self._link.ask(lambda session: session.get_prompt(prompt_id, args))
 
     def read_resource_sync(self, uri: AnyUrl | str) -> types.ReadResourceResult:
+        """Return the contents of the resource at `uri`."""
         return self._link.ask(lambda session: session.read_resource(uri))
 
     # Calling tools
@@ -228,7 +285,17 @@ class MCPClient(TaskMethods, ToolProvider):
     ) -> MCPToolResult:
         """Call a tool by the server's name for it. Every failure is an error result, unless the client is not started.
 
-        Setting `cancel_signal` gives up the call, asks the server to stop it, and leaves the session usable.
+        Args:
+            tool_use_id: Becomes the result's `toolUseId`.
+            name: The tool's name, without the client's prefix.
+            arguments: The tool's input.
+            read_timeout_seconds: Replaces the client's `tool_timeout`.
+            meta: Replaces the client's `meta`.
+            progress_callback: Replaces the client's `progress_callback`.
+            cancel_signal: Setting it gives up the call, asks the server to stop it, and leaves the session usable.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
         """
         call = self._tool_call(name, arguments, read_timeout_seconds, meta, progress_callback)
         return await self._call(tool_use_id, call, cancel_signal)
@@ -267,7 +334,12 @@ class MCPClient(TaskMethods, ToolProvider):
         if isinstance(timeout, int | float):  # What the parameter's name suggests.
             timeout = timedelta(seconds=timeout)
         meta = with_trace_context(self._meta if meta is None else meta)
-        return ToolCall(name, arguments, timeout, meta, on_progress or self._progress_callback)
+        if name not in self._listed:  # Programs pass a listed tool's `tool_name`, which may not be the server's.
+            name = self._server_names.get(name, name)
+        pausing = current_round.get() if self._elicitation == "interrupt" else None
+        if pausing is not None and pausing.tool_name != name:  # A subclass makes a call of its own on the way.
+            pausing = None
+        return ToolCall(name, arguments, timeout, meta, on_progress or self._progress_callback, pausing)
 
     async def _call(self, tool_use_id: str, call: ToolCall, cancel_signal: threading.Event | None) -> MCPToolResult:
         self._link.started()
@@ -287,6 +359,8 @@ class MCPClient(TaskMethods, ToolProvider):
         except Exception as error:
             logger.debug("the MCP tool %r gave no result", call.name, exc_info=True)
             result = self._handle_tool_execution_error(tool_use_id, error)
+            if call.round is not None:
+                call.round.note_error(error)
             if delivery.requests and not is_refusal(error) and not isinstance(error, CallCancelled):
                 _results.mark_outcome_unknown(result)
             return result
@@ -296,6 +370,8 @@ class MCPClient(TaskMethods, ToolProvider):
 
     def _connection_settings(self) -> Settings:
         options: dict[str, Any] = {"elicitation_callback": self._elicitation_callback}
+        if self._elicitation == "interrupt":  # A session offers to take questions only if it has a callback.
+            options["elicitation_callback"] = self._elicitation_callback or refuse_question
         name, version = self._application
         if name:
             options["client_info"] = types.Implementation(name=name, version=version or product.version())

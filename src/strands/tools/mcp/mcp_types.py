@@ -61,7 +61,17 @@ class ToolFilters(TypedDict, total=False):
 
 
 class MCPServerConfig(TypedDict, total=False):
-    """One entry of an `mcpServers` file."""
+    """One entry of an `mcpServers` file. The keys that are not described here are arguments of `MCPClient`.
+
+    Attributes:
+        transport: "stdio", "sse" or "streamable-http". By default `command` means the first, and `url` the last.
+        disabled: Leave this server out.
+        command: The program of a stdio server.
+        args: Its arguments.
+        env: Variables to add to its environment.
+        cwd: Its working directory.
+        tool_filters: As for `MCPClient`, but a string is a regular expression.
+    """
 
     transport: str
     disabled: bool
@@ -84,6 +94,7 @@ class MCPServerConfig(TypedDict, total=False):
     startup_timeout: int
     silence_timeout: float | None
     tool_timeout: float | None
+    elicitation: Literal["callback", "interrupt"]
 
 
 class ToolsChangedCallback(Protocol):
