@@ -18,6 +18,8 @@ from .tool_provider import ToolProvider
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from ..hooks import HookRegistry
+
 logger = logging.getLogger(__name__)
 
 _serial_numbers = itertools.count(1)
@@ -42,6 +44,19 @@ class ToolRegistry:
         self._tool_providers: list[ToolProvider] = []
         self._registry_id = f"tool-registry-{next(_serial_numbers)}"
         self._offered: dict[str, OfferedSpec] = {}
+        self._hooks: HookRegistry | None = None
+
+    def _attach(self, hooks: "HookRegistry") -> None:
+        """Give the agent the hooks that its tools bring, now and whenever a tool is registered."""
+        self._hooks = hooks
+        for tool in self.registry.values():
+            self._add_hooks_of(tool)
+
+    def _add_hooks_of(self, tool: AgentTool) -> None:
+        # Looked up in the instance's own attributes, since a mock claims to have any.
+        provider = getattr(tool, "__dict__", {}).get("_own_hooks")
+        if provider is not None and self._hooks is not None:
+            self._hooks.add_hook(provider)
 
     def process_tools(self, tools: list[Any]) -> list[str]:
         """Register everything that `Agent(tools=...)` accepts, and return the names added.
@@ -85,6 +100,7 @@ class ToolRegistry:
         elif not tool.supports_hot_reload:
             raise ValueError(f"Tool name '{name}' already exists. Cannot register tools with exact same name.")
         self.registry[name] = tool
+        self._add_hooks_of(tool)
         if tool.is_dynamic:
             self.dynamic_tools[name] = tool
 
@@ -102,6 +118,7 @@ class ToolRegistry:
         if name in self.dynamic_tools or name in self.registry:
             raise ValueError(f"Tool '{name}' already exists")
         self.dynamic_tools[name] = tool
+        self._add_hooks_of(tool)
 
     def replace(self, new_tool: AgentTool) -> None:
         """Swap a registered tool for another of the same name."""
@@ -110,6 +127,7 @@ class ToolRegistry:
             raise ValueError(f"Cannot replace tool '{name}' - tool does not exist. Add it with register_tool")
         self.dynamic_tools.pop(name, None)
         self.registry[name] = new_tool
+        self._add_hooks_of(new_tool)
         if new_tool.is_dynamic:
             self.dynamic_tools[name] = new_tool
 
@@ -131,12 +149,15 @@ class ToolRegistry:
         tools = self.registry.copy()  # Hot reload registers from another thread.
         if self.dynamic_tools:
             tools = tools | self.dynamic_tools | tools
-        known, offered, specs = self._offered, {}, {}
+        known = self._offered
+        offered = {}
+        specs = {}
         for name, tool in tools.items():
             source = tool.tool_spec
             entry = known.get(name)
             if entry is None or not entry.stands_for(source):
-                entry = OfferedSpec(name, source)
+                keep_untyped = getattr(tool, "_keeps_untyped_properties", False) is True
+                entry = OfferedSpec(name, source, keep_untyped=keep_untyped)
             offered[name] = entry
             if entry.spec is not None:
                 specs[name] = entry.spec
