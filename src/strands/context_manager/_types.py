@@ -28,8 +28,10 @@ class ContextState:
 
     Attributes:
         messages: The agent's own list. Edit it in place.
+        agent: The agent whose history it is.
         utilization: The share of the context window that the next request would fill.
         overflow: The model has just refused the history as too long.
+        archive: Where originals are kept, or None if they are not.
         invocation_context: Where to count the usage of any model call.
     """
 
@@ -93,28 +95,49 @@ class OffloadConditions(TypedDict, total=False):
 
 
 class TruncateConfig(TypedDict, total=False):
-    """How much stays (1,000 tokens unless set), and from which end (both unless set)."""
+    """What stays of a block that is truncated.
+
+    Attributes:
+        preview_tokens: How much stays. The default is 1,000.
+        preview: Which end stays. The default is both.
+    """
 
     preview_tokens: int
     preview: Literal["head", "tail", "head_tail"]
 
 
 class SummarizeConfig(TypedDict, total=False):
-    """Who writes the summary (the agent's model unless set), and under which instructions."""
+    """How a summary is written.
+
+    Attributes:
+        model: Writes the summary, in place of the agent's own.
+        system_prompt: Replaces the built-in instructions.
+    """
 
     model: Model
     system_prompt: str
 
 
 class ArchiveConfig(TypedDict, total=False):
-    """Where originals go (the agent's `storage`, or else memory), and whether the model may fetch them."""
+    """How the originals of offloaded content are kept.
+
+    Attributes:
+        storage: Where they go. The default is the agent's `storage`, or else memory.
+        retrieval_tool: Whether the model gets a tool that fetches them.
+    """
 
     storage: Storage
     retrieval_tool: bool
 
 
 class ContextManagerConfig(TypedDict, total=False):
-    """The arguments of `ContextManager`, which `Agent(context_manager=...)` also takes as a dict."""
+    """The arguments of `ContextManager`, which `Agent(context_manager=...)` also takes as a dict.
+
+    Attributes:
+        strategies: The strategies, or names of presets, in the order in which they run.
+        archive: How originals are kept. False keeps none.
+        stash: The old name of `archive`.
+    """
 
     strategies: list[ContextStrategy | str]
     archive: ArchiveConfig | bool

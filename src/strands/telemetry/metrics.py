@@ -52,7 +52,16 @@ new_id = _Ids().take
 
 
 class Trace:
-    """A timed step of a run, with the steps inside it. It is plain data, unrelated to OpenTelemetry's spans."""
+    """A timed step of a run, with the steps inside it. It is plain data, unrelated to OpenTelemetry's spans.
+
+    Args:
+        name: What the step is, for display.
+        parent_id: The `id` of the step that holds this one.
+        start_time: In seconds since the epoch. The default is now.
+        raw_name: A more exact name, which is shown in place of `name`.
+        metadata: Further facts, such as a tool call's id.
+        message: The message that the step produced.
+    """
 
     def __init__(
         self,
@@ -66,7 +75,8 @@ class Trace:
         self.id = new_id()
         self.parent_id = parent_id
         self.children: list[Trace] = []
-        self.name, self.raw_name = name, raw_name
+        self.name = name
+        self.raw_name = raw_name
         self.message = message
         self.metadata = metadata or {}
         self.start_time = time.time() if start_time is None else start_time
@@ -101,7 +111,15 @@ class Trace:
 
 @dataclass
 class ToolMetrics:
-    """Totals for one tool name. `tool` is its latest call, and times are in seconds."""
+    """Totals for one tool name.
+
+    Attributes:
+        tool: Its latest call.
+        call_count: How many calls have finished.
+        success_count: How many of them succeeded.
+        error_count: How many of them failed.
+        total_time: Seconds that they took together.
+    """
 
     tool: ToolUse
     call_count: int = 0
@@ -140,7 +158,12 @@ def _no_latency() -> Metrics:
 
 @dataclass
 class EventLoopCycleMetric:
-    """The tokens of one cycle."""
+    """The tokens of one cycle.
+
+    Attributes:
+        event_loop_cycle_id: The cycle's id, as in `invocation_state`.
+        usage: Its token counts.
+    """
 
     event_loop_cycle_id: str
     usage: Usage
@@ -148,7 +171,12 @@ class EventLoopCycleMetric:
 
 @dataclass
 class AgentInvocation:
-    """The tokens of one invocation, in all and by cycle."""
+    """The tokens of one invocation, in all and by cycle.
+
+    Attributes:
+        cycles: The tokens of each cycle, in order.
+        usage: Their sum.
+    """
 
     cycles: list[EventLoopCycleMetric] = field(default_factory=list)
     usage: Usage = field(default_factory=_no_usage)
@@ -164,7 +192,17 @@ def prompt_tokens(usage: Usage) -> int:
 
 @dataclass
 class EventLoopMetrics:
-    """Totals over an agent's life, with a record of each of its latest 900 to 1,000 invocations."""
+    """Totals over an agent's life, with a record of each of its latest 900 to 1,000 invocations.
+
+    Attributes:
+        cycle_count: How many cycles have started.
+        tool_metrics: The totals of each tool, by name.
+        cycle_durations: Seconds that each recorded cycle took.
+        agent_invocations: The tokens of each recorded invocation, the latest last.
+        traces: The timed steps of each recorded cycle.
+        accumulated_usage: The sum of all tokens.
+        accumulated_metrics: The sum of the latencies that the model reported.
+    """
 
     cycle_count: int = 0
     tool_metrics: dict[str, ToolMetrics] = field(default_factory=dict)

@@ -13,7 +13,12 @@ if TYPE_CHECKING:
 
 @dataclass
 class ClassifierResult:
-    """Whether to ask. `reason` becomes part of the question."""
+    """A classifier's verdict on one tool call.
+
+    Attributes:
+        requires_human_in_the_loop: Whether to ask a person.
+        reason: Becomes part of the question.
+    """
 
     requires_human_in_the_loop: bool
     reason: str | None = None
@@ -29,7 +34,12 @@ class HumanInTheLoopClassifier(Protocol):
 
 @dataclass
 class LLMClassifierConfig:
-    """Has a model classify: by default the agent's `aux_model`, under built-in rules."""
+    """Has a model decide which calls to ask about.
+
+    Attributes:
+        system_prompt: Replaces the built-in rules.
+        model: The default is the agent's `aux_model`.
+    """
 
     system_prompt: str | None = None
     model: Model | None = None

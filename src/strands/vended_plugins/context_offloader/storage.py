@@ -43,7 +43,11 @@ class Storage(Protocol):
 
 
 class InMemoryStorage:
-    """Keeps content in the process. The offloader discards what has gone unused for `evict_after_turns` cycles."""
+    """Keeps content in the process.
+
+    Args:
+        evict_after_turns: The offloader discards what has gone unused for this many cycles. None keeps everything.
+    """
 
     def __init__(self, evict_after_turns: int | None = 20) -> None:
         if evict_after_turns is not None and evict_after_turns <= 0:
@@ -129,7 +133,15 @@ class FileStorage(ChecksOverrides):
 
 
 class S3Storage:
-    """Keeps content as objects under `prefix`. A reference is an `s3://` URL, and none outside the prefix is read."""
+    """Keeps content as objects under `prefix`. A reference is an `s3://` URL, and none outside the prefix is read.
+
+    Args:
+        bucket: The bucket's name. It must exist.
+        prefix: The folder inside the bucket.
+        boto_session: Gives the credentials and the region. By default, a new session is made.
+        boto_client_config: Settings of the S3 client, such as retries.
+        region_name: The region of that new session.
+    """
 
     def __init__(
         self,

@@ -31,6 +31,12 @@ class AgentSkills(Plugin):
 
     A source is a `Skill`, an `https://` URL, or the path of a SKILL.md, of its folder, or of a folder of such
     folders. Paths are read through each agent's sandbox. Of two skills with one name, the later loaded stays.
+
+    Args:
+        skills: One source, or a list of them.
+        state_key: Where `agent.state` keeps the names of the opened skills.
+        max_resource_files: How many of a skill's resource files the tool lists.
+        strict: Leave out a skill whose name breaks the Agent Skills rules, instead of only warning.
     """
 
     name = "agent_skills"
