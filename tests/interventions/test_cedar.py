@@ -6,6 +6,7 @@ import pytest
 
 from strands import Agent
 from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
+from strands.middleware import ExecuteToolStage
 from strands.testing import ScriptedModel, tool_call
 from tests.restarts import desk  # noqa: F401
 
@@ -179,3 +180,41 @@ def test_an_abandoned_call_lends_its_number_to_no_later_one(desk):  # noqa: F811
     desk.restart().abandon_interrupts()
     assert desk.restart()("Again.").stop_reason == "end_turn"
     assert desk.paid == []
+
+
+@pytest.mark.parametrize(("edited", "paid"), [(900, []), (50, [50])])
+def test_an_approvers_edit_is_judged_too_and_is_no_further_call(desk, edited, paid):  # noqa: F811
+    policies = forbid("context.input.amount > 100 || context.session.call_count > 1")
+    desk.start(
+        lambda: {"model": ScriptedModel([pay(5), "Done."]), "interventions": [CedarAuthorization(policies=policies)]}
+    )
+    agent = desk.restart()
+    agent([agent.pending_interrupts[0].approve(input={"amount": edited})])
+    assert desk.paid == paid
+    assert agent.state.get() == {"cedar-authorization": {"pay": 1}}
+
+
+def test_a_change_by_middleware_is_judged_too(shop):
+    def in_cents(call):
+        call.tool_use["input"]["amount"] *= 100
+        return call
+
+    agent = shop.agent(
+        pay(5), pay(1), interventions=[CedarAuthorization(policies=forbid("context.input.amount > 100"))]
+    )
+    agent.add_middleware(ExecuteToolStage.Input, in_cents)
+    agent("Go.")
+    assert shop.paid == [100]
+    assert shop.told(agent).startswith("DENIED")
+
+
+def test_a_direct_call_is_judged_and_counted(shop):
+    agent = shop.agent(interventions=[at_most(1)])
+    assert [agent.tool.pay(amount=5)["status"] for _ in range(2)] == ["success", "error"]
+
+
+@pytest.mark.parametrize(("on_error", "paid"), [("deny", []), ("proceed", [5])])
+def test_a_resolver_that_raises_counts_as_on_error_says(shop, on_error, paid):
+    cedar = CedarAuthorization(policies=ALL, principal_resolver=lambda state: state["user"], on_error=on_error)
+    shop.agent(interventions=[cedar])("Go.")
+    assert shop.paid == paid

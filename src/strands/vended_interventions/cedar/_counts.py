@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
     from ...agent.agent import Agent
-    from ...hooks.events import AfterToolCallEvent, BeforeToolCallEvent
     from ...types.content import Message
 
 _TOTALS = "cedar-authorization"
@@ -21,29 +20,27 @@ class CallCounts:
         # A sub-agent's state is reset for each call of it, and that must not renew its allowance.
         self._in_memory: WeakKeyDictionary[Agent, dict[str, int]] = WeakKeyDictionary()
 
-    def number_of(self, event: BeforeToolCallEvent, tool_name: str) -> int:
-        """Tell which call of its tool this is, from 1."""
-        earlier = _unfinished(event.agent).get(event.tool_use["toolUseId"])
+    def number_of(self, agent: Agent, call_id: str, tool_name: str, *, is_counted: bool) -> int:
+        """Tell which call of its tool this is, from 1. With `is_counted`, the total includes it already."""
+        earlier = _unfinished(agent).get(call_id)
         if earlier is not None and earlier["tool"] == tool_name:
             return int(earlier["number"])
-        return self._totals(event.agent).get(tool_name, 0) + 1
+        total = self._totals(agent).get(tool_name, 0)
+        return total if is_counted and total else total + 1
 
-    def admit(self, event: BeforeToolCallEvent, tool_name: str, number: int) -> None:
-        agent = event.agent
+    def admit(self, agent: Agent, call_id: str, tool_name: str, number: int) -> None:
         totals = self._totals(agent)
         totals[tool_name] = max(totals.get(tool_name, 0), number)
         self._store(agent, totals)
-        call_id = event.tool_use["toolUseId"]
         # Calls that share an id cannot be told apart, and must not share a number. Each of their passes counts.
         if _ids_in_batch(agent).count(call_id) < 2:
             entry = {"tool": tool_name, "number": number, "batch": _batch_of(agent)}
             agent.state.set(_UNFINISHED, {**_unfinished(agent), call_id: entry})
 
-    def finish(self, event: AfterToolCallEvent) -> None:
+    def finish(self, agent: Agent, call_id: str) -> None:
         """If a hook has the call run again, that is one more."""
-        agent = event.agent
         others = _unfinished(agent)
-        others.pop(event.tool_use["toolUseId"], None)
+        others.pop(call_id, None)
         if others:
             agent.state.set(_UNFINISHED, others)
         else:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from ...hooks.events import AfterToolCallEvent, BeforeToolCallEvent
 from ...interventions._steps import tool_names
 from ...interventions.actions import Deny, Proceed
 from ...interventions.handler import InterventionHandler, OnError
+from ...middleware.stages import ExecuteToolContext, ExecuteToolStage
+from ...types.events import ToolResultEvent
 from ._counts import CallCounts
 from ._engine import Engine
 from ._sources import entities_of, text_of
@@ -18,6 +22,7 @@ from ._tools import KnownTools, ToolDefinition
 
 if TYPE_CHECKING:
     from ...agent.agent import Agent
+    from ...types.tools import ToolUse
 
 TypeAndId = dict[str, str]
 """Names an entity, as in `{"type": "User", "id": "ada"}`."""
@@ -75,6 +80,8 @@ class CedarAuthorization(InterventionHandler):
         self._entities = entities
         self._schema = schema
         self._counts = CallCounts()
+        # For each agent, the tool and the input that were permitted, by the id of the unfinished call.
+        self._permitted: WeakKeyDictionary[Agent, dict[str, tuple[str, str]]] = WeakKeyDictionary()
         self._counting = threading.Lock()  # Direct calls come from any thread.
         self.reload()
 
@@ -99,24 +106,70 @@ class CedarAuthorization(InterventionHandler):
 
     def before_tool_call(self, event: BeforeToolCallEvent, **kwargs: Any) -> Proceed | Deny:
         """Judge the call, and count it if it is permitted. After a pause it is judged again."""
-        principal = self._find_principal(event.invocation_state) or {}
-        if not (principal.get("type") and principal.get("id")):
-            return Deny("No principal identity is known for this call")
-        _, tool_name = tool_names(event)
-        arguments = event.tool_use.get("input") or {}
-        call = {"tool_name": tool_name, "tool_input": arguments, "invocation_state": event.invocation_state}
-        session = {} if self._enrich is None else dict(self._enrich(call))
-        session["hour_utc"] = datetime.now(timezone.utc).hour
         with self._counting:
-            session["call_count"] = self._counts.number_of(event, tool_name)
-            refusal = self._engine.refusal(principal, tool_name, {"input": arguments, "session": session})
-            if refusal is not None:
-                return Deny(refusal)
-            self._counts.admit(event, tool_name, session["call_count"])
-        return Proceed()
+            if event.agent not in self._permitted:
+                self._permitted[event.agent] = {}
+                # A handler first meets its agent here. Middleware that is added this late is the closest to the tool.
+                event.agent.add_middleware(ExecuteToolStage, self._judge_changes)
+        _, tool_name = tool_names(event)
+        refusal = self._judge(event.agent, tool_name, event.tool_use, event.invocation_state)
+        return Proceed() if refusal is None else Deny(refusal)
 
     def after_tool_call(self, event: AfterToolCallEvent, **kwargs: Any) -> Proceed:
         """Note that the call has its result."""
         with self._counting:
-            self._counts.finish(event)
+            self._counts.finish(event.agent, event.tool_use["toolUseId"])
+            self._permitted.get(event.agent, {}).pop(event.tool_use["toolUseId"], None)
         return Proceed()
+
+    async def _judge_changes(self, call: ExecuteToolContext, proceed: Any) -> AsyncGenerator[Any, None]:
+        """An approver's edit, a later hook or other middleware may have made another call of the permitted one."""
+        if (refusal := self._refusal_of_change(call)) is not None:
+            content: Any = [{"text": f"DENIED: {refusal}"}]
+            yield ToolResultEvent({"toolUseId": call.tool_use["toolUseId"], "status": "error", "content": content})
+            return
+        async with aclosing(proceed(call)) as events:
+            async for event in events:
+                yield event
+
+    def _refusal_of_change(self, call: ExecuteToolContext) -> str | None:
+        agent: Any = call.agent
+        if call.tool is None:
+            return None
+        tool_name = call.tool.tool_name
+        judged = self._permitted[agent].get(call.tool_use["toolUseId"])
+        if judged == (tool_name, repr(call.tool_use.get("input"))):
+            return None
+        is_counted = judged is None or judged[0] == tool_name
+        try:
+            return self._judge(agent, tool_name, call.tool_use, call.invocation_state, is_counted=is_counted)
+        except Exception:
+            if self.on_error != "proceed":
+                raise
+            return None
+
+    def _judge(
+        self,
+        agent: Agent,
+        tool_name: str,
+        tool_use: ToolUse,
+        invocation_state: dict[str, Any],
+        *,
+        is_counted: bool = False,
+    ) -> str | None:
+        """Say why the call must not run, or count it and give None."""
+        principal = self._find_principal(invocation_state) or {}
+        if not (principal.get("type") and principal.get("id")):
+            return "No principal identity is known for this call"
+        call_id = tool_use["toolUseId"]
+        arguments = tool_use.get("input") or {}
+        call = {"tool_name": tool_name, "tool_input": arguments, "invocation_state": invocation_state}
+        session = {} if self._enrich is None else dict(self._enrich(call))
+        session["hour_utc"] = datetime.now(timezone.utc).hour
+        with self._counting:
+            session["call_count"] = self._counts.number_of(agent, call_id, tool_name, is_counted=is_counted)
+            refusal = self._engine.refusal(principal, tool_name, {"input": arguments, "session": session})
+            if refusal is None:
+                self._counts.admit(agent, call_id, tool_name, session["call_count"])
+                self._permitted[agent][call_id] = (tool_name, repr(tool_use.get("input")))
+        return refusal
