@@ -25,7 +25,12 @@ T = TypeVar("T", bound="BaseModel")
 
 
 class BaseModelConfig(TypedDict, total=False):
-    """Settings that every provider takes. Both override what is known about the model id; `model_info` wins."""
+    """Settings that every provider takes. Both override what is known about the model id.
+
+    Attributes:
+        context_window_limit: How many tokens the model can take in.
+        model_info: Its limits and capabilities. A context window given here wins over `context_window_limit`.
+    """
 
     context_window_limit: int | None
     model_info: ModelInfo | None
@@ -41,7 +46,10 @@ class CacheConfig:
     Attributes:
         strategy: "auto" places points if the model is known to take them; "anthropic" always does.
         ttl: The default duration, such as "5m" or "1h". None leaves it to the provider.
+        system_prompt_ttl: The setting for the system prompt.
         cache_key: For providers that route by key. None derives one from the session, and False sends none.
+        tools_ttl: The setting for the tools.
+        messages_ttl: The setting for the messages.
     """
 
     strategy: Literal["auto", "anthropic"] = "auto"
@@ -59,7 +67,12 @@ class CacheConfig:
 
 @dataclass
 class CacheToolsConfig:
-    """A value of the deprecated `cache_tools` setting. `CacheConfig.tools_ttl` replaces it."""
+    """A value of the deprecated `cache_tools` setting. `CacheConfig.tools_ttl` replaces it.
+
+    Attributes:
+        type: The provider's name for the kind of cache point.
+        ttl: How long it lives, such as "5m". None leaves it to the provider.
+    """
 
     type: str = "default"
     ttl: str | None = None
@@ -102,11 +115,19 @@ class Model(abc.ABC):
         stream at any await, so release connections in `finally`.
 
         Args:
+            messages: The conversation so far.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            tool_choice: Whether the model has to call a tool, and which.
             system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+            invocation_state: What the caller shares with hooks and tools. It is not meant for the model.
             model_state: A dict for the provider's own use, which is saved with the session.
             dynamic_trailing_blocks: How many blocks at the end of the latest user message differ from call to
                 call, and so must stay behind any cache point.
             cancel_signal: Set when the caller no longer wants the answer.
+            agent_metadata: Names the calling agent's session, for providers that cache by key.
+            structured_output_model: A schema for the reply. Only providers that can enforce one are given it.
+            **kwargs: Accept and pass over arguments that later releases may add.
 
         Raises:
             ModelThrottledException: The call should be tried again later.
@@ -117,7 +138,14 @@ class Model(abc.ABC):
     def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Yield any progress events, and last `{"output": <an instance of output_model>}`."""
+        """Yield any progress events, and last `{"output": <an instance of output_model>}`.
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: Instructions for this call.
+            **kwargs: Options for the provider.
+        """
 
     @property
     def model_info(self) -> ModelInfo:
@@ -152,7 +180,14 @@ class Model(abc.ABC):
         system_prompt: str | None = None,
         system_prompt_content: list[SystemContentBlock] | None = None,
     ) -> int:
-        """Estimate a request's input tokens from its length. Providers with a real counter override this."""
+        """Estimate a request's input tokens from its length. Providers with a real counter override this.
+
+        Args:
+            messages: The conversation.
+            tool_specs: The tools on offer.
+            system_prompt: The system prompt as text.
+            system_prompt_content: The system prompt as blocks, which wins over the text.
+        """
         return estimate_tokens(messages, tool_specs, system_prompt, system_prompt_content)
 
     async def summarize(
@@ -170,6 +205,16 @@ class Model(abc.ABC):
         """Condense the messages into a `summary` block. The content is empty if the model wrote none.
 
         Pass the conversation's own tools and system prompt, so that the request can be served from its cache.
+
+        Args:
+            messages: What to condense.
+            tool_specs: The conversation's tools.
+            system_prompt: Its system prompt as text.
+            system_prompt_content: Its system prompt as blocks.
+            instructions: What the summary should keep, in place of the built-in request.
+            cancel_signal: Set when the caller no longer wants the summary.
+            agent_metadata: Names the calling agent's session.
+            **kwargs: For providers that override this method.
         """
         from ._summarize import summarize_by_asking
 
