@@ -14,7 +14,7 @@ from botocore.exceptions import ClientError
 from typing_extensions import Unpack
 
 from .._base.bridge import run_in_thread
-from ..storage._aws import refuse_beside_client, share_descriptions
+from ..storage._aws import new_session, refuse_beside_client
 from ..types.content import ContentBlock, Messages, SystemContentBlock
 from ..types.streaming import StreamEvent
 from ..types.tools import ToolChoice, ToolSpec
@@ -38,7 +38,7 @@ from ._bedrock.response import (
 )
 from ._bedrock.shortcuts import speed_up_deltas
 from ._blocking.line import Line
-from ._blocking.pump import pumped
+from ._blocking.pump import Post, posted
 from ._ignored import review_settings
 from ._model_info import ModelInfo, resolve_config_metadata, resolve_max_tokens
 from ._output_demands import OutputDemands
@@ -114,7 +114,7 @@ class BedrockModel(Model):
         self._counter = TokenCounter()
 
         if client is None:
-            session = boto_session or share_descriptions(boto3.Session())
+            session = boto_session or new_session(boto3.Session)
             region = region_name or session.region_name or os.environ.get("AWS_REGION") or DEFAULT_BEDROCK_REGION
             client = open_client(session, region, endpoint_url, boto_client_config, api_key)
         self.client = fit_out(client)
@@ -173,6 +173,8 @@ class BedrockModel(Model):
 
     def _format_request_message_content(self, content: ContentBlock) -> dict[str, Any] | None:
         """Give one block of a message or of a tool result in Converse's form, or None to leave it out."""
+        if "text" in content and content["text"] is not None:  # Most blocks are, and this runs for each in each turn.
+            return {"text": content["text"]}
         writer = block_writer(self.config["model_id"], self.config.get("include_tool_result_status"))
         return writer.write(content, self._format_request_message_content)
 
@@ -193,9 +195,44 @@ class BedrockModel(Model):
         **kwargs: Any,
     ) -> AsyncGenerator[StreamEvent, None]:
         """Yield one response. Setting `cancel_signal`, or closing the stream, hangs up on Bedrock."""
-        trailing = {name: kwargs[name] for name in ("dynamic_trailing_blocks",) if kwargs.get(name)}
         system = _system_blocks(system_prompt, system_prompt_content)
-        history = list(messages)  # The thread may still be at work when a cancelled caller adds to its list.
+        trailing_blocks = kwargs.get("dynamic_trailing_blocks") or 0
+
+        def work(line: Line, post: Post) -> None:
+            self._stream(
+                post,
+                messages,
+                tool_specs,
+                system,
+                tool_choice,
+                trailing_blocks,
+                line=line,
+                structured_output_model=structured_output_model,
+            )
+
+        async with aclosing(posted(work, cancel_signal)) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    def _stream(
+        self,
+        callback: Post,
+        messages: Messages,
+        tool_specs: list[ToolSpec] | None,
+        system: list[SystemContentBlock] | None,
+        tool_choice: ToolChoice | None,
+        dynamic_trailing_blocks: int,
+        *,
+        line: Line,
+        structured_output_model: "type[BaseModel] | None",
+    ) -> None:
+        """Do all of one response's work on the stream's thread, and give each chunk to `callback`.
+
+        New Relic appends its trace to `messages` in a wrapper on `stream`, and takes it off in a wrapper on this
+        method. So `stream` must neither read nor copy that list.
+        """
+        trailing = {"dynamic_trailing_blocks": dynamic_trailing_blocks} if dynamic_trailing_blocks else {}
+        history = list(messages)  # This thread may still be at work when a cancelled caller adds to its list.
 
         def request_for(choice: ToolChoice | None) -> Request:
             return self._mended(self.format_request(history, tool_specs, system, choice, **trailing))
@@ -205,9 +242,8 @@ class BedrockModel(Model):
                 return send(request_for(tool_choice))
             return self._ask_for_structure(send, request_for, tool_choice, structured_output_model)
 
-        async with aclosing(pumped(partial(self._chunks, ask), cancel_signal)) as chunks:
-            async for chunk in chunks:
-                yield chunk
+        for chunk in self._chunks(ask, line):
+            callback(chunk)
 
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any

@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 
 from .._base.bridge import run_in_thread
 from .._base.product import user_agent_extra
-from ..storage._aws import share_descriptions
+from ..storage._aws import new_session
 from ..types.content import Messages
 from ..types.exceptions import ModelThrottledException
 from ..types.tools import ToolChoice, ToolResult, ToolSpec
@@ -123,7 +123,7 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
         region = self.config.get("region_name") or os.environ.get("AWS_REGION") or "us-west-2"
         own = boto_client_config or BotocoreConfig()
         config = own.merge(BotocoreConfig(user_agent_extra=user_agent_extra(own)))
-        session = boto_session or share_descriptions(boto3.Session(region_name=region))
+        session = boto_session or new_session(boto3.Session, region_name=region)
         self.client = session.client(service_name="sagemaker-runtime", config=config)
         make_droppable(self.client)
         weakref.finalize(self, self.client.close)

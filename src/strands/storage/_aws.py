@@ -1,6 +1,8 @@
 """The boto3 sessions and clients that this package builds for itself."""
 
 import contextlib
+import copy
+import functools
 import os
 import threading
 from typing import Any
@@ -38,10 +40,33 @@ def share_descriptions(session: Any) -> Any:
     return session
 
 
-def new_session(region: str | None) -> Any:
-    import boto3
+def new_session(session_class: Any, **arguments: Any) -> Any:
+    """Give what `boto3.Session(**arguments)` gives, in a fraction of the time.
 
-    return share_descriptions(boto3.Session(region_name=region))
+    The caller passes `boto3.Session` as its own module sees it, because users' tests replace it there.
+    """
+    if not isinstance(session_class, type) or session_class.__module__ != "boto3.session":
+        return session_class(**arguments)
+    from botocore import handlers, session
+
+    # Libraries such as moto add to the built-in handlers, so the list is part of the key.
+    hooks = copy.copy(_hooks_with(tuple(map(tuple, handlers.BUILTIN_HANDLERS))))
+    core = session.Session(event_hooks=hooks, include_builtin_handlers=False)
+    return share_descriptions(session_class(botocore_session=core, **arguments))
+
+
+@functools.lru_cache(maxsize=1)
+def _hooks_with(built_in_handlers: tuple[tuple[Any, ...], ...]) -> Any:
+    """Register botocore's own handlers once. It inspects each of them, which is most of the cost of a session."""
+    from botocore import handlers, hooks
+
+    emitter = hooks.HierarchicalEmitter()
+    events = hooks.EventAliaser(emitter)
+    by_place = {handlers.REGISTER_FIRST: events.register_first, handlers.REGISTER_LAST: events.register_last}
+    for event, handler, *place in built_in_handlers:
+        register = by_place[place[0]] if place else events.register
+        register(event, handler)
+    return emitter
 
 
 def refuse_beside_client(client: Any, **arguments: Any) -> None:
@@ -76,6 +101,8 @@ class Connection:
     def client(self) -> Any:
         with self._lock:
             if self._client is None:
-                session = self.session or new_session(self.region)
+                import boto3
+
+                session = self.session or new_session(boto3.Session, region_name=self.region)
                 self._client = aws_client(session, self._service, self._config)
             return self._client

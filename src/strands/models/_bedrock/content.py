@@ -156,12 +156,15 @@ def _tool_use(call: Mapping[str, Any]) -> Block:
 
 def _without_blank_keys(value: Any) -> Any:
     """A model may write a blank key, but Bedrock then refuses every request that holds it."""
-    if isinstance(value, dict):
-        # A key such as 404 is sent as "404", as in any JSON.
-        return {key: _without_blank_keys(item) for key, item in value.items() if str(key).strip()}
     if isinstance(value, list):
         return list(map(_without_blank_keys, value))
-    return value
+    if not isinstance(value, dict):
+        return value
+    kept = {}
+    for key, item in value.items():
+        if str(key).strip():  # A key such as 404 is sent as "404", as in any JSON.
+            kept[key] = item if type(item) is str else _without_blank_keys(item)
+    return kept
 
 
 def _guarded(guarded: Mapping[str, Any]) -> Block:

@@ -1,12 +1,13 @@
 """Takes plain JSON past botocore's walks over the service's shapes, which cost more than all the rest of a call.
 
 botocore checks and converts every field of a request, so its work grows with the square of a run's length. A message
-of text and tool calls looks the same on the wire as in Python, and so does a delta of text. Those go straight to
-`json`. Everything else, and anything doubtful, is left to botocore, so the bytes sent and the errors raised are its.
+of text and tool calls looks the same on the wire as in Python, and so do most events of a response. Those go
+straight to `json`. Everything else is left to botocore, so the bytes sent and the errors raised stay the same.
 
 botocore has no public place for this. If its private attributes move, calls are only slower.
 """
 
+import contextlib
 import json
 from typing import Any
 
@@ -15,6 +16,9 @@ from botocore.exceptions import ParamValidationError
 _OPERATIONS = ("Converse", "ConverseStream")
 _CALL_FIELDS = {"toolUseId", "name", "input"}
 _RESULT_FIELDS = {"toolUseId", "content", "status"}
+# The events whose fields are all plain, with those fields.
+_PLAIN_EVENTS = {"messageStart": {"role"}, "contentBlockStop": {"contentBlockIndex"}, "messageStop": {"stopReason"}}
+_PADDING = "p"  # Bedrock adds this field to each event. It is not part of the API.
 
 
 def speed_up_requests(client: Any) -> None:
@@ -100,10 +104,18 @@ class _Parser:
         self._botocores = botocores
 
     def parse(self, frame: dict[str, Any], shape: Any) -> Any:
-        if frame["headers"].get(":event-type") == "contentBlockDelta":
-            event = json.loads(frame["body"])
-            delta = event.get("delta", ())
-            if len(delta) == 1 and type(delta.get("text")) is str and "contentBlockIndex" in event:
-                # Bedrock pads each event with a field that is not part of the API.
-                return {"contentBlockDelta": {"delta": delta, "contentBlockIndex": event["contentBlockIndex"]}}
+        kind = frame["headers"].get(":event-type")
+        if kind == "contentBlockDelta" or kind in _PLAIN_EVENTS:
+            with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+                event = json.loads(frame["body"].decode())
+                event.pop(_PADDING, None)
+                if _is_plain_delta(event) if kind == "contentBlockDelta" else event.keys() == _PLAIN_EVENTS[kind]:
+                    return {kind: event}
         return self._botocores.parse(frame, shape)
+
+
+def _is_plain_delta(event: dict[str, Any]) -> bool:
+    delta = event["delta"]
+    if event.keys() != {"delta", "contentBlockIndex"} or len(delta) != 1:
+        return False
+    return type(delta.get("text")) is str or delta["toolUse"].keys() == {"input"}
