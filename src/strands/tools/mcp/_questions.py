@@ -67,6 +67,7 @@ class PausingCall:
         self._context = context
         self._send = send
         self._question_numbers = count(1)
+        self._has_sent = False
 
     async def run(self) -> MCPToolResult:
         """Return the tool's result, or raise the pause of the first question that has no answer."""
@@ -75,6 +76,8 @@ class PausingCall:
         reusable: list[tuple[Any, dict[str, Any]]] = []
         for number in range(_MOST_ROUNDS):
             reply = await self._context.once(f"mcp_round_{number}", partial(self._send_round, request))
+            if reply["result"].get("outcomeUnknown") and not self._has_sent:
+                continue  # An earlier pass ended here. The tool is entered again only if someone chose to retry.
             if reply["state_refused"] and len(answered) == 1:
                 # A state expires, and may not survive its server. No answer has been acted on, so the call can
                 # start over. Later it cannot: the server would act on the earlier answers a second time.
@@ -100,6 +103,7 @@ class PausingCall:
         return self._failure(f"the MCP server still asks for input after {_MOST_ROUNDS} rounds")
 
     async def _send_round(self, request: Round) -> dict[str, Any]:
+        self._has_sent = True
         token = current_round.set(request)
         try:
             result = await self._send()

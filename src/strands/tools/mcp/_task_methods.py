@@ -37,14 +37,27 @@ class TaskMethods:
         meta: dict[str, Any] | None = None,
         progress_callback: ProgressFnT | None = None,
     ) -> MCPCallToolResult | MCPCreateTaskResult:
-        """Call a tool without waiting for the task that the server may make of it."""
+        """Call a tool without waiting for the task that the server may make of it.
+
+        Args:
+            name: The server's name for the tool.
+            arguments: The tool's input.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+            meta: The request's `_meta`.
+            progress_callback: Replaces the client's `progress_callback`.
+        """
         on_progress = progress_callback or self._progress_callback
         call = ToolCall(name, arguments, read_timeout_seconds, with_trace_context(meta), on_progress)
         reply: MCPCallToolResult | MCPCreateTaskResult = await self._with_tasks(lambda tasks: tasks.submit(call))
         return reply
 
     async def get_task_async(self, task_id: str, read_timeout_seconds: timedelta | None = None) -> MCPGetTaskResult:
-        """Ask where a task stands."""
+        """Ask where a task stands.
+
+        Args:
+            task_id: From the handle that `submit_tool_async` returned.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+        """
         reply: MCPGetTaskResult = await self._with_tasks(
             lambda tasks: tasks.get(_checked(task_id), read_timeout_seconds)
         )
@@ -53,7 +66,13 @@ class TaskMethods:
     async def update_task_async(
         self, task_id: str, input_responses: MCPInputResponses, read_timeout_seconds: timedelta | None = None
     ) -> MCPUpdateTaskResult:
-        """Answer a task's `input_requests`, under the same keys."""
+        """Answer a task's `input_requests`, under the same keys.
+
+        Args:
+            task_id: From the handle that `submit_tool_async` returned.
+            input_responses: An answer, such as an `ElicitResult`, for each key.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+        """
         if not isinstance(input_responses, dict):
             raise TypeError("input_responses must be a dictionary")
         reply: MCPUpdateTaskResult = await self._with_tasks(
@@ -64,7 +83,12 @@ class TaskMethods:
     async def cancel_task_async(
         self, task_id: str, read_timeout_seconds: timedelta | None = None
     ) -> MCPCancelTaskResult:
-        """Ask the server to stop a task."""
+        """Ask the server to stop a task.
+
+        Args:
+            task_id: From the handle that `submit_tool_async` returned.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+        """
         reply: MCPCancelTaskResult = await self._with_tasks(
             lambda tasks: tasks.cancel(_checked(task_id), read_timeout_seconds)
         )
@@ -78,19 +102,23 @@ class TaskMethods:
         meta: dict[str, Any] | None = None,
         progress_callback: ProgressFnT | None = None,
     ) -> MCPCallToolResult | MCPCreateTaskResult:
+        """Like `submit_tool_async`, for sync code."""
         return self._link.wait_for(
             lambda: self.submit_tool_async(name, arguments, read_timeout_seconds, meta, progress_callback)
         )
 
     def get_task_sync(self, task_id: str, read_timeout_seconds: timedelta | None = None) -> MCPGetTaskResult:
+        """Like `get_task_async`, for sync code."""
         return self._link.wait_for(lambda: self.get_task_async(task_id, read_timeout_seconds))
 
     def update_task_sync(
         self, task_id: str, input_responses: MCPInputResponses, read_timeout_seconds: timedelta | None = None
     ) -> MCPUpdateTaskResult:
+        """Like `update_task_async`, for sync code."""
         return self._link.wait_for(lambda: self.update_task_async(task_id, input_responses, read_timeout_seconds))
 
     def cancel_task_sync(self, task_id: str, read_timeout_seconds: timedelta | None = None) -> MCPCancelTaskResult:
+        """Like `cancel_task_async`, for sync code."""
         return self._link.wait_for(lambda: self.cancel_task_async(task_id, read_timeout_seconds))
 
     async def _with_tasks(self, operation: Callable[[Tasks], Awaitable[T]]) -> T:

@@ -59,7 +59,13 @@ class _Message(types.Result):
 
 
 class MCPTaskError(_Message):
-    """The JSON-RPC error with which a task failed."""
+    """The JSON-RPC error with which a task failed.
+
+    Attributes:
+        code: The JSON-RPC error code.
+        message: The server's words for it.
+        data: Any details that the server added.
+    """
 
     code: int
     message: str
@@ -67,7 +73,17 @@ class MCPTaskError(_Message):
 
 
 class MCPTask(_Message):
-    """Where a task stands."""
+    """Where a task stands.
+
+    Attributes:
+        task_id: Names the task in later requests.
+        status: "completed", "failed" and "cancelled" are final.
+        status_message: What the server says about the status.
+        created_at: An ISO 8601 time with a time zone.
+        last_updated_at: The time of the last change, in the same form.
+        ttl_ms: How long the server keeps the task, or None for no limit.
+        poll_interval_ms: The pause between polls that the server suggests.
+    """
 
     task_id: Annotated[str, Field(min_length=1)]
     status: MCPTaskStatus
@@ -91,7 +107,13 @@ class MCPCreateTaskResult(MCPTask):
 
 
 class MCPGetTaskResult(MCPTask):
-    """A task with the one payload that goes with its status."""
+    """A task with the one payload that goes with its status.
+
+    Attributes:
+        input_requests: The open questions by key, if the status is "input_required".
+        result: What the tool returned, if it is "completed".
+        error: What went wrong, if it is "failed".
+    """
 
     result_type: Literal["complete"]
     input_requests: MCPInputRequests | None = None
