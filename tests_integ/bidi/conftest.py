@@ -8,6 +8,7 @@ import websockets
 
 from strands.bidi import BidiAgent
 from strands.bidi.models import OpenAIRealtimeModel
+from tests_integ.bidi import helpers
 
 
 class RealtimeServer:
@@ -56,15 +57,7 @@ class RealtimeServer:
         settings = {"model_id": "gpt-realtime", "api_key": "key", "transcription_model_id": "whisper-1"}
         return BidiAgent(OpenAIRealtimeModel(**settings | (model or {})), **options)
 
-    @staticmethod
-    async def until(agent, kind="response_stop"):
-        """Read an agent's events up to one of a type."""
-        seen = []
-        async for event in agent.receive():
-            seen.append(event)
-            if event.get("type") == f"bidi_{kind}":
-                break
-        return seen
+    until = staticmethod(helpers.until)
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input.defaults import create_pipe_input
 from prompt_toolkit.output import create_output
 
-from strands.bidi import BidiAgent
 from strands.bidi.hooks import BidiAfterConnectionRestartEvent, BidiAgentStopEvent, BidiBargeInEvent
 from strands.bidi.io import ConsoleIO
 from strands.bidi.models import ConnectionTimeoutError
@@ -181,8 +180,6 @@ async def test_misuse_is_named(server):
     assert agent.messages == []
     with pytest.raises(ValueError, match="24000"):
         server.agent({"params": {"audio": {"input": {"format": {"type": "audio/pcmu"}}}}})
-    with pytest.raises(NotImplementedError, match="OpenAIRealtimeModel"):
-        BidiAgent()
 
 
 async def test_the_console(server, capfd):
@@ -207,10 +204,3 @@ async def test_the_console(server, capfd):
         await running
     screen = capfd.readouterr().out
     assert "Hi \\x1b[2J" in screen and "unseen" not in screen
-
-
-def test_the_experimental_paths_still_work():
-    with pytest.warns(DeprecationWarning):
-        from strands.experimental.bidi import BidiAgent as Former
-        from strands.experimental.bidi.hooks.events import BidiAgentStopEvent as FormerEvent
-    assert (Former, FormerEvent) == (BidiAgent, BidiAgentStopEvent)

@@ -19,7 +19,7 @@ class Outbox:
         self._events: asyncio.Queue[Any] = asyncio.Queue()
         self._taken = asyncio.Event()
         self._closed = False
-        self._error: BaseException | None = None
+        self.error: BaseException | None = None
 
     def put(self, event: Any) -> None:
         if not self._closed:
@@ -33,7 +33,8 @@ class Outbox:
     def close(self, error: BaseException | None = None) -> None:
         """End the stream after the events so far. Only the first close counts."""
         if not self._closed:
-            self._closed, self._error = True, error
+            self._closed = True
+            self.error = error
             self._events.put_nowait(None)
 
     async def take(self) -> Any:
@@ -42,12 +43,12 @@ class Outbox:
         self._taken.set()
         if event is None:
             self._events.put_nowait(None)  # For any other reader.
-            if self._error:
-                raise self._error
+            if self.error:
+                raise self.error
         return event
 
 
-class Pen:
+class WriteLock:
     """Held while the history or the connection changes, so that the model and the record agree on the order."""
 
     def __init__(self) -> None:

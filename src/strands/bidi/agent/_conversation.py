@@ -17,11 +17,12 @@ from ..models.model import ConnectionTimeoutError, Restartable
 from ..types import events
 from ..types.content import BidiMessage
 from ..types.media import AudioDelta
-from ._channels import Outbox, Pen
+from ._channels import Outbox, WriteLock
 from ._history import History, is_written
 from ._tools import run_call
 
 if TYPE_CHECKING:
+    from ...telemetry._bidi_spans import ConversationSpans
     from .agent import BidiAgent
 
 _WARNING_SECONDS = 10
@@ -36,8 +37,11 @@ class Conversation:
     def __init__(self, agent: BidiAgent, invocation_state: dict[str, Any]) -> None:
         self.outbox = Outbox()
         self.loop = asyncio.get_running_loop()
-        self._agent, self._invocation_state = agent, invocation_state
-        self._history, self._pen = History(agent), Pen()
+        self._agent = agent
+        self._invocation_state = invocation_state
+        self._history = History(agent)
+        self._write_lock = WriteLock()
+        self._spans = _start_spans(agent)
         self._tasks: set[asyncio.Task[None]] = set()
         self._handling = asyncio.Lock()  # Held over each event, so that a restart falls between two.
         self._quiet = asyncio.Event()
@@ -52,7 +56,12 @@ class Conversation:
         return _within.get() is self
 
     async def open(self) -> None:
-        await self._agent.model.start(**self._context())
+        try:
+            with self._spans.connecting():
+                await self._agent.model.start(**self._context())
+        except BaseException as error:
+            self._spans.end(error)
+            raise
         self._spawn(self._listen())
 
     async def close(self) -> None:
@@ -61,12 +70,13 @@ class Conversation:
         try:
             await self._agent.model.stop()
         finally:
+            self._spans.end(self.outbox.error)
             await self._history.close_drafts()
 
     async def send(self, content: BidiMessage | AudioDelta) -> None:
         if isinstance(content, AudioDelta) and not self._restarting:  # Speech does not wait for a session's writes.
             return await self._agent.model.send(content)
-        async with self._pen.held():
+        async with self._write_lock.held():
             if isinstance(content, BidiMessage):  # First, so that a hook that raises keeps it from the model.
                 blocks: list[Any] = [block.to_dict() for block in content.content]
                 await self._history.add(Message(role="user", content=blocks))
@@ -85,7 +95,8 @@ class Conversation:
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         token = _within.set(self)
-        task = asyncio.create_task(work)
+        with self._spans.as_parent():
+            task = asyncio.create_task(work)
         _within.reset(token)
         self._tasks.add(task)
         task.add_done_callback(self._reap)
@@ -146,6 +157,7 @@ class Conversation:
             await self.outbox.room()
 
     async def _handle(self, event: events.BidiOutputEvent) -> None:
+        self._spans.record(event)
         block = None
         if isinstance(event, events.BidiConnectionStartEvent):
             self._connection_id = event.connection_id
@@ -159,7 +171,7 @@ class Conversation:
         elif isinstance(event, events.BidiToolUseBlocksEvent):
             await self._dispatch(event.tool_uses)
         elif is_written(event) and not self._history.gathered(event):
-            async with self._pen.held():
+            async with self._write_lock.held():
                 block = await self._history.follow(event)
         self.outbox.put(event)
         if block:
@@ -167,25 +179,27 @@ class Conversation:
 
     async def _restart(self, reason: events.RestartReason, timeout: ConnectionTimeoutError | None) -> None:
         self._restarting = True
-        async with self._pen.held():
+        async with self._write_lock.held():
             await self._history.close_drafts()
             await self._fire(hook_events.BidiBeforeConnectionRestartEvent, reason, timeout)
             self.outbox.put(events.BidiConnectionRestartEvent(reason, timeout, not self._quiet.is_set()))
             self._quiet.set()
-            failure = await self._reconnect(timeout.restart_config if timeout else {})
+            failure = await self._reconnect(reason, timeout)
             self._restarting = False
         await self._fire(hook_events.BidiAfterConnectionRestartEvent, reason, failure)
         if failure:
             raise failure
 
-    async def _reconnect(self, options: dict[str, Any]) -> Exception | None:
+    async def _reconnect(self, reason: str, timeout: ConnectionTimeoutError | None) -> Exception | None:
         model = self._agent.model
+        options = timeout.restart_config if timeout else {}
         try:
-            if isinstance(model, Restartable):
-                await model.restart(**self._context(), **options)
-            else:
-                await model.stop()
-                await model.start(**self._context(), **options)
+            with self._spans.restarting(reason, timeout):
+                if isinstance(model, Restartable):
+                    await model.restart(**self._context(), **options)
+                else:
+                    await model.stop()
+                    await model.start(**self._context(), **options)
         except Exception as error:
             return error
         return None
@@ -193,7 +207,7 @@ class Conversation:
     # Tools
 
     async def _dispatch(self, uses: list[ToolUse]) -> None:
-        async with self._pen.held():
+        async with self._write_lock.held():
             if uses and not self._agent.cancel_signal.is_set():
                 await self._history.add_calls(uses)
                 self._groups += 1
@@ -205,13 +219,21 @@ class Conversation:
             results = await asyncio.gather(*calls)
         finally:
             await end_tasks(*calls)
-        async with self._pen.held():
+        async with self._write_lock.held():
             self.outbox.put(ToolResultMessageEvent(await self._history.add_calls(uses, results)))
             if not self._agent.cancel_signal.is_set():
                 blocks = (ToolResultBlock(r["toolUseId"], r["status"], r["content"]) for r in results)
                 await self._agent.model.send(BidiMessage([*blocks]))
         self._groups -= 1
         self.end_if_cancelled()
+
+
+def _start_spans(agent: BidiAgent) -> ConversationSpans:
+    # Some packages import BidiAgent and never use it, so OpenTelemetry is loaded only here.
+    from ...telemetry._bidi_spans import ConversationSpans
+
+    model_id = (agent.model.get_config() or {}).get("model_id")
+    return ConversationSpans(agent.name, model_id, agent.tool_names, agent.system_prompt)
 
 
 async def end_tasks(*tasks: asyncio.Future[Any]) -> None:

@@ -81,8 +81,10 @@ class History:
             await self._close(key, "incomplete")
 
     async def _close(self, key: tuple[str, str], status: str) -> str:
-        kind, draft = key[0], self._drafts.pop(key)
-        message, text = draft.message, "".join(draft.pieces)
+        kind = key[0]
+        draft = self._drafts.pop(key)
+        message = draft.message
+        text = "".join(draft.pieces)
         if kind == "reasoning":
             message["content"] = [{"reasoningContent": {"reasoningText": {"text": text}}}]
         else:

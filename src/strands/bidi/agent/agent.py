@@ -40,13 +40,33 @@ if TYPE_CHECKING:
     from ..types.events import BidiOutputEvent
     from ..types.io import InputStream, OutputStream
 
+_DEFAULT_MODEL_ID = "amazon.nova-2-5-sonic"
 _SNAPSHOT_FIELDS = {"messages", "state", "system_prompt"}
 
 
 class BidiAgent:
     """Talks with a model over one open connection: `run` it, or `send` and `receive` inside `async with`.
 
-    The arguments mean what they do for an `Agent`. It cannot pause, so an interrupt fails its tool call.
+    A live conversation cannot pause, so an interrupt fails its tool call.
+
+    Args:
+        model: A `BidiModel`, or the id of a Nova Sonic model. The default is Nova Sonic, which needs Python 3.12
+            and the `bidi` extra.
+        tools: The tools that the model may call, in any form that an `Agent` takes.
+        system_prompt: The model's instructions, as text or as blocks.
+        messages: The history to go on from. The agent appends to this list.
+        record_direct_tool_call: Whether calls through `agent.tool` enter the history.
+        agent_id: Names this agent within a session.
+        name: Names this agent in traces.
+        description: What this agent is for.
+        hooks: Hook providers, or callbacks that are annotated with their event.
+        state: JSON data for tools and hooks, which the model does not see.
+        session_manager: Stores and restores the history and the state.
+        storage: The storage for a session manager that has none of its own.
+
+    Raises:
+        ImportError: If Nova Sonic is asked for and its SDK is not available.
+        TypeError: If `model` is of another type.
     """
 
     context_manager = None
@@ -66,12 +86,13 @@ class BidiAgent:
         session_manager: SessionManager[Any] | None = None,
         storage: Storage | None = None,
     ) -> None:
-        self.model = _checked(model)
+        self.model = _as_model(model)
         self.system_prompt = system_prompt
         self.messages: Messages = [] if messages is None else messages
         self.record_direct_tool_call = record_direct_tool_call
         self.agent_id = validate(agent_id or "default", Identifier.AGENT)
-        self.name, self.description = name or "Strands Agents", description
+        self.name = name or "Strands Agents"
+        self.description = description
         if not isinstance(state, (JSONSerializableDict, dict, type(None))):
             raise ValueError(f"state must be an AgentState or a dict, not {type(state).__name__}")
         self.state = state if isinstance(state, JSONSerializableDict) else JSONSerializableDict(state)
@@ -118,7 +139,14 @@ class BidiAgent:
     def add_hook(
         self, callback: Any, event_type: Any = None, *, order: float = HookOrder.DEFAULT, inherit: bool = False
     ) -> None:
-        """Add a hook provider, or a callback for the given events or else for those that it is annotated with."""
+        """Add a hook.
+
+        Args:
+            callback: A hook provider, or a function that takes an event.
+            event_type: The event class, or a list of them. By default, the function's annotation says which.
+            order: Callbacks with a lower order run first.
+            inherit: Whether sub-agents get the hook too.
+        """
         if hasattr(callback, "register_hooks"):
             self.hooks.add_hook(callback, inherit=inherit)
         elif callable(callback):
@@ -127,12 +155,20 @@ class BidiAgent:
             raise ValueError(f"Invalid hook {callback!r}: give a HookProvider or a function that takes an event")
 
     async def start(self, invocation_state: dict[str, Any] | None = None) -> None:
-        """Connect. Tools and hooks share `invocation_state` until `stop`."""
+        """Connect.
+
+        Args:
+            invocation_state: A dict that tools and hooks share until `stop`.
+
+        Raises:
+            RuntimeError: If the agent is already started.
+        """
         if self._conversation is not None:
             raise RuntimeError("agent already started: call stop() before starting again")
         shared = {} if invocation_state is None else invocation_state
         shared.setdefault("request_state", {})
-        self._conversation, self._stopping = Conversation(self, shared), None
+        self._conversation = Conversation(self, shared)
+        self._stopping = None
         try:
             await self._conversation.open()
         except BaseException:
@@ -140,7 +176,16 @@ class BidiAgent:
             raise
 
     async def send(self, input_data: BidiAgentInput) -> None:
-        """Send a message of text and images, or a piece of audio."""
+        """Send a message, or a piece of audio.
+
+        Args:
+            input_data: A string, a `TextBlock`, an `ImageBlock`, a list of those, or an `AudioDelta`. Their dict
+                forms work too.
+
+        Raises:
+            RuntimeError: If the agent is not started.
+            ValueError: If the model cannot take this content.
+        """
         await self._started().send(as_content(input_data))
 
     async def receive(self) -> AsyncGenerator[BidiOutputEvent, None]:
@@ -152,7 +197,13 @@ class BidiAgent:
     def cancel(
         self, *, message: str | None = None, after_current_tools: bool = False, cancel_background_tasks: bool = False
     ) -> None:
-        """End `receive` once running tools have finished, from any thread. The options are ignored."""
+        """End `receive` once running tools have finished. Any thread may call this.
+
+        Args:
+            message: Has no effect. Like the other two, it lets one tool cancel an `Agent` and a `BidiAgent` alike.
+            after_current_tools: Has no effect, because running tools are always awaited.
+            cancel_background_tasks: Has no effect, because a `BidiAgent` has no background tasks.
+        """
         self.cancel_signal.set()
         if (conversation := self._conversation) is not None:
             with contextlib.suppress(RuntimeError):  # Its loop has closed.
@@ -175,7 +226,13 @@ class BidiAgent:
     async def run(
         self, inputs: list[InputStream], outputs: list[OutputStream], invocation_state: dict[str, Any] | None = None
     ) -> None:
-        """Start, pass every input to the model and every event to the outputs, and stop when the events end."""
+        """Start, hold the conversation, and stop when its events end or anything fails.
+
+        Args:
+            inputs: Each is called again and again, and what it returns is sent.
+            outputs: Each is called with every event.
+            invocation_state: A dict that tools and hooks share.
+        """
         await self.start(invocation_state)
         try:
             await relay(self, inputs, outputs)
@@ -197,7 +254,17 @@ class BidiAgent:
         exclude: list[SnapshotField] | None = None,
         app_data: dict[str, Any] | None = None,
     ) -> Snapshot:
-        """Copy any of "messages", "state" and "system_prompt". The preset has the first two."""
+        """Copy any of "messages", "state" and "system_prompt".
+
+        Args:
+            preset: "session" selects the first two.
+            include: Fields to add.
+            exclude: Fields to leave out.
+            app_data: Data of your own to keep with the snapshot.
+
+        Raises:
+            SnapshotException: If no field is selected, or one that a `BidiAgent` lacks.
+        """
         fields = resolve_snapshot_fields(preset=preset, include=include, exclude=exclude) & _SNAPSHOT_FIELDS
         if not fields or not _SNAPSHOT_FIELDS.issuperset(include or ()):
             raise SnapshotException(f"A BidiAgent's snapshot can only hold {sorted(_SNAPSHOT_FIELDS)}")
@@ -206,7 +273,14 @@ class BidiAgent:
         return Snapshot("agent", SNAPSHOT_SCHEMA_VERSION, copy_tree(data), copy_tree(app_data or {}))
 
     def load_snapshot(self, snapshot: Snapshot) -> None:
-        """Restore what a snapshot has of those three, for the next `start`."""
+        """Restore the messages, the state and the system prompt, as far as a snapshot has them.
+
+        Args:
+            snapshot: A snapshot of a `BidiAgent` or of an `Agent`.
+
+        Raises:
+            RuntimeError: If the agent is started.
+        """
         snapshot.validate()
         if snapshot.scope != "agent":
             raise SnapshotException(f"Expected snapshot scope 'agent', not {snapshot.scope!r}")
@@ -228,15 +302,18 @@ class BidiAgent:
         try:
             await conversation.close()
         finally:
-            self._conversation, self.cancel_signal = None, CancelToken()
+            self._conversation = None
+            self.cancel_signal = CancelToken()
             await self.hooks.invoke_callbacks_async(BidiAgentStopEvent(self))
 
 
-def _checked(model: object) -> BidiModel:
+def _as_model(model: object) -> BidiModel:
     if model is None or isinstance(model, str):
-        raise NotImplementedError("Nova Sonic is not available here; pass an OpenAIRealtimeModel or another BidiModel")
+        from ..models.bedrock import BedrockNovaSonicModel
+
+        return BedrockNovaSonicModel(model_id=_DEFAULT_MODEL_ID if model is None else model)
     if not isinstance(model, BidiModel):
-        raise TypeError(f"model must be a BidiModel, not {type(model).__name__}")
+        raise TypeError(f"model must be a BidiModel, a Nova Sonic model id or None, not {type(model).__name__}")
     return model
 
 

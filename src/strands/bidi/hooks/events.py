@@ -18,7 +18,11 @@ class _BidiHookEvent(BaseHookEvent):
 
 @dataclass
 class BidiResponseStopEvent(_BidiHookEvent):
-    """The model has ended a response. A lost connection does not count."""
+    """The model has ended a response. A lost connection does not count.
+
+    Attributes:
+        response_id: The same for the start and the stop of one response.
+    """
 
     response_id: str
 
@@ -30,7 +34,12 @@ class BidiBargeInEvent(_BidiHookEvent):
 
 @dataclass
 class BidiBeforeConnectionRestartEvent(_BidiHookEvent):
-    """The connection is about to be replaced."""
+    """The connection is about to be replaced.
+
+    Attributes:
+        reason: "timeout" if the provider ended the connection, or "scheduled".
+        timeout_error: What the model raised, if the reason is a timeout.
+    """
 
     reason: "RestartReason"
     timeout_error: "ConnectionTimeoutError | None" = None
@@ -38,7 +47,12 @@ class BidiBeforeConnectionRestartEvent(_BidiHookEvent):
 
 @dataclass
 class BidiAfterConnectionRestartEvent(_BidiHookEvent):
-    """The connection has been replaced, unless there is an `exception`."""
+    """The connection has been replaced, unless there is an `exception`.
+
+    Attributes:
+        reason: "timeout" if the provider ended the connection, or "scheduled".
+        exception: Why the new connection failed, or None.
+    """
 
     reason: "RestartReason"
     exception: Exception | None = None

@@ -24,6 +24,12 @@ class ConsoleIO:
     """Sends each line that is typed, and prints each finished reply above the line being typed.
 
     Ctrl-C and Ctrl-D end the conversation.
+
+    Args:
+        **config: The fields of `ConsoleIOConfig`.
+
+    Raises:
+        TypeError: If an option does not exist.
     """
 
     def __init__(self, **config: Unpack[ConsoleIOConfig]) -> None:

@@ -13,7 +13,12 @@ from .configs import AudioConfig, ConnectionConfig
 
 
 class ConnectionTimeoutError(Exception):
-    """Raised by `BidiModel.receive` when the connection has expired. `restart_config` goes to the next one."""
+    """Raised by `BidiModel.receive` when the connection has expired.
+
+    Args:
+        message: What the provider said.
+        **restart_config: Keyword arguments for the `restart` or `start` that follows.
+    """
 
     def __init__(self, message: str, **restart_config: Any) -> None:
         super().__init__(message)
@@ -31,7 +36,14 @@ class BidiModel(Model, abc.ABC):
         messages: Messages | None = None,
         **kwargs: Any,
     ) -> None:
-        """Connect, and give the model the conversation so far."""
+        """Connect, and give the model the conversation so far.
+
+        Args:
+            system_prompt: The model's instructions.
+            tools: The tools that it may call.
+            messages: The history to go on from.
+            **kwargs: After a timeout, the `restart_config` of the error.
+        """
 
     @abc.abstractmethod
     async def send(self, content: BidiMessage | BidiContentDelta) -> None:

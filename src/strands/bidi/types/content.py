@@ -25,19 +25,32 @@ BidiContentDeltaData: TypeAlias = _AudioDeltaData
 
 @dataclass
 class BidiMessage:
-    """A whole turn for the model: the user's text and images, or else tool results."""
+    """A whole turn for the model: the user's text and images, or else tool results.
+
+    Attributes:
+        content: The blocks, in order.
+    """
 
     content: list[BidiContentBlock]
 
 
 class BidiContentMetadata(TypedDict):
-    """Stands in `metadata["custom"]["bidi"]` of a message that was streamed."""
+    """Stands in `metadata["custom"]["bidi"]` of a message that was streamed.
+
+    Attributes:
+        kind: Which stream the message came from.
+        status: "pending" until the stream stops, and "incomplete" if the connection ended first.
+    """
 
     kind: Literal["text", "reasoning", "transcript"]
     status: Literal["pending", "complete", "incomplete"]
 
 
 class BidiToolMetadata(TypedDict):
-    """Stands in the same place on tool results, and tells the real ones from the notes that calls have started."""
+    """Stands in the same place on tool results, and tells the real ones from the notes that calls have started.
+
+    Attributes:
+        kind: "tool_dispatch" for a note that calls have started, and "tool_result" for their results.
+    """
 
     kind: Literal["tool_dispatch", "tool_result"]

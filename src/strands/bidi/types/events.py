@@ -37,7 +37,12 @@ def _speaker(role: str) -> Role:
 
 
 class BidiConnectionStartEvent(TypedEvent):
-    """The model can be spoken to, for the first time or after a restart."""
+    """The model can be spoken to, for the first time or after a restart.
+
+    Attributes:
+        connection_id: Names the connection.
+        model: The id of the model.
+    """
 
     connection_id = _Key[str]()
     model = _Key[str]()
@@ -47,7 +52,11 @@ class BidiConnectionStartEvent(TypedEvent):
 
 
 class BidiConnectionWarningEvent(TypedEvent):
-    """A scheduled restart is near."""
+    """A scheduled restart is near.
+
+    Attributes:
+        time_left_s: Seconds until the restart.
+    """
 
     time_left_s = _Key[float]()
 
@@ -56,7 +65,13 @@ class BidiConnectionWarningEvent(TypedEvent):
 
 
 class BidiConnectionRestartEvent(TypedEvent):
-    """The connection is being replaced. `turn_interrupted` tells whether that cut a response short."""
+    """The connection is being replaced.
+
+    Attributes:
+        reason: "timeout" if the provider ended the connection, or "scheduled".
+        timeout_error: What the model raised, if the reason is a timeout.
+        turn_interrupted: Whether a response was cut short.
+    """
 
     reason = _Key[RestartReason]()
     timeout_error = _Key["ConnectionTimeoutError | None"]()
@@ -77,7 +92,12 @@ class BidiConnectionRestartEvent(TypedEvent):
 
 
 class BidiConnectionStopEvent(TypedEvent):
-    """The last event of a cancelled conversation."""
+    """The last event of a cancelled conversation.
+
+    Attributes:
+        connection_id: Names the connection.
+        reason: Always "user_request".
+    """
 
     connection_id = _Key[str]()
     reason = _Key[Literal["user_request"]]()
@@ -87,7 +107,11 @@ class BidiConnectionStopEvent(TypedEvent):
 
 
 class BidiResponseStartEvent(TypedEvent):
-    """The model takes its turn."""
+    """The model takes its turn.
+
+    Attributes:
+        response_id: The same for the start and the stop of one response.
+    """
 
     response_id = _Key[str]()
 
@@ -96,7 +120,11 @@ class BidiResponseStartEvent(TypedEvent):
 
 
 class BidiResponseStopEvent(TypedEvent):
-    """The model's turn is over, finished or not."""
+    """The model's turn is over, finished or not.
+
+    Attributes:
+        response_id: The same for the start and the stop of one response.
+    """
 
     response_id = _Key[str]()
 
@@ -112,7 +140,11 @@ class BidiBargeInEvent(TypedEvent):
 
 
 class BidiAudioStartEvent(TypedEvent):
-    """The model begins to speak."""
+    """The model begins to speak.
+
+    Attributes:
+        content_id: The same for all events of one stream.
+    """
 
     content_id = _Key[str]()
 
@@ -121,7 +153,15 @@ class BidiAudioStartEvent(TypedEvent):
 
 
 class BidiAudioDeltaEvent(TypedEvent):
-    """A piece of speech, in base64."""
+    """A piece of speech, in base64.
+
+    Attributes:
+        audio: The samples, in base64.
+        format: The codec. "pcm" means signed 16-bit samples with no header.
+        sample_rate: Samples per second.
+        channels: 1 for mono, or 2 for stereo.
+        content_id: The same for all events of one stream.
+    """
 
     audio = _Key[str]()
     format = _Key[AudioFormat]()
@@ -143,7 +183,11 @@ class BidiAudioDeltaEvent(TypedEvent):
 
 
 class BidiAudioStopEvent(TypedEvent):
-    """No more of this speech will come."""
+    """No more of this speech will come.
+
+    Attributes:
+        content_id: The same for all events of one stream.
+    """
 
     content_id = _Key[str]()
 
@@ -152,7 +196,11 @@ class BidiAudioStopEvent(TypedEvent):
 
 
 class BidiTextStartEvent(TypedEvent):
-    """The start of a written reply."""
+    """The start of a written reply.
+
+    Attributes:
+        content_id: The same for all events of one stream.
+    """
 
     content_id = _Key[str]()
 
@@ -161,7 +209,12 @@ class BidiTextStartEvent(TypedEvent):
 
 
 class BidiTextDeltaEvent(TypedEvent):
-    """More of a written reply."""
+    """More of a written reply.
+
+    Attributes:
+        delta: The words that follow those so far.
+        content_id: The same for all events of one stream.
+    """
 
     delta = _Key[str]()
     content_id = _Key[str]()
@@ -171,7 +224,11 @@ class BidiTextDeltaEvent(TypedEvent):
 
 
 class BidiTextStopEvent(TypedEvent):
-    """The end of a written reply."""
+    """The end of a written reply.
+
+    Attributes:
+        content_id: The same for all events of one stream.
+    """
 
     content_id = _Key[str]()
 
@@ -180,7 +237,12 @@ class BidiTextStopEvent(TypedEvent):
 
 
 class BidiTextBlockEvent(TypedEvent):
-    """All of a written reply."""
+    """All of a written reply.
+
+    Attributes:
+        text: All the deltas, joined.
+        content_id: The same for all events of one stream.
+    """
 
     text = _Key[str]()
     content_id = _Key[str]()
@@ -190,7 +252,11 @@ class BidiTextBlockEvent(TypedEvent):
 
 
 class BidiReasoningStartEvent(TypedEvent):
-    """The start of the model's reasoning."""
+    """The start of the model's reasoning.
+
+    Attributes:
+        content_id: The same for all events of one stream.
+    """
 
     content_id = _Key[str]()
 
@@ -199,7 +265,12 @@ class BidiReasoningStartEvent(TypedEvent):
 
 
 class BidiReasoningDeltaEvent(TypedEvent):
-    """More of the model's reasoning."""
+    """More of the model's reasoning.
+
+    Attributes:
+        delta: The words that follow those so far.
+        content_id: The same for all events of one stream.
+    """
 
     delta = _Key[str]()
     content_id = _Key[str]()
@@ -209,7 +280,11 @@ class BidiReasoningDeltaEvent(TypedEvent):
 
 
 class BidiReasoningStopEvent(TypedEvent):
-    """The end of the model's reasoning."""
+    """The end of the model's reasoning.
+
+    Attributes:
+        content_id: The same for all events of one stream.
+    """
 
     content_id = _Key[str]()
 
@@ -218,7 +293,12 @@ class BidiReasoningStopEvent(TypedEvent):
 
 
 class BidiReasoningBlockEvent(TypedEvent):
-    """All of the model's reasoning."""
+    """All of the model's reasoning.
+
+    Attributes:
+        text: All the deltas, joined.
+        content_id: The same for all events of one stream.
+    """
 
     text = _Key[str]()
     content_id = _Key[str]()
@@ -228,7 +308,12 @@ class BidiReasoningBlockEvent(TypedEvent):
 
 
 class BidiTranscriptStartEvent(TypedEvent):
-    """The start of what `role` said aloud."""
+    """The start of what `role` said aloud.
+
+    Attributes:
+        role: Who spoke: "user" or "assistant".
+        content_id: The same for all events of one stream.
+    """
 
     role = _Key[Role]()
     content_id = _Key[str]()
@@ -238,7 +323,13 @@ class BidiTranscriptStartEvent(TypedEvent):
 
 
 class BidiTranscriptDeltaEvent(TypedEvent):
-    """More of what `role` said aloud."""
+    """More of what `role` said aloud.
+
+    Attributes:
+        delta: The words that follow those so far.
+        role: Who spoke: "user" or "assistant".
+        content_id: The same for all events of one stream.
+    """
 
     delta = _Key[str]()
     role = _Key[Role]()
@@ -249,7 +340,12 @@ class BidiTranscriptDeltaEvent(TypedEvent):
 
 
 class BidiTranscriptStopEvent(TypedEvent):
-    """The end of what `role` said aloud."""
+    """The end of what `role` said aloud.
+
+    Attributes:
+        role: Who spoke: "user" or "assistant".
+        content_id: The same for all events of one stream.
+    """
 
     role = _Key[Role]()
     content_id = _Key[str]()
@@ -259,7 +355,13 @@ class BidiTranscriptStopEvent(TypedEvent):
 
 
 class BidiTranscriptBlockEvent(TypedEvent):
-    """All of what `role` said aloud."""
+    """All of what `role` said aloud.
+
+    Attributes:
+        transcript: All the deltas, joined.
+        role: Who spoke: "user" or "assistant".
+        content_id: The same for all events of one stream.
+    """
 
     transcript = _Key[str]()
     role = _Key[Role]()
@@ -270,7 +372,11 @@ class BidiTranscriptBlockEvent(TypedEvent):
 
 
 class BidiToolUseBlocksEvent(TypedEvent):
-    """Tool calls that run together, and whose results go back together."""
+    """Tool calls that run together, and whose results go back together.
+
+    Attributes:
+        tool_uses: The id, name and input of each call.
+    """
 
     tool_uses = _Key[list[ToolUse]]()
 
@@ -279,7 +385,16 @@ class BidiToolUseBlocksEvent(TypedEvent):
 
 
 class TokenDetails(TypedDict, total=False):
-    """Tokens by kind, as far as the provider tells. `cache_read` overlaps the others."""
+    """Tokens by kind, as far as the provider tells. `cache_read` overlaps the others.
+
+    Attributes:
+        text: Tokens of text.
+        audio: Tokens of speech.
+        image: Tokens of images.
+        video: Tokens of video.
+        reasoning: Tokens that the model thought with.
+        cache_read: Tokens that came from the cache.
+    """
 
     text: int
     audio: int
@@ -290,7 +405,15 @@ class TokenDetails(TypedDict, total=False):
 
 
 class BidiUsageEvent(TypedEvent):
-    """What one response cost."""
+    """What one response cost.
+
+    Attributes:
+        input_tokens: Tokens that the model read.
+        output_tokens: Tokens that the model made.
+        total_tokens: The provider's total.
+        input_token_details: The input tokens by kind.
+        output_token_details: The output tokens by kind.
+    """
 
     input_tokens = _Key[int]()
     output_tokens = _Key[int]()

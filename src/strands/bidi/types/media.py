@@ -19,7 +19,12 @@ class _AudioDeltaData(TypedDict):
 
 @dataclass
 class AudioDelta:
-    """A piece of the user's speech. It is passed on, and not kept in the history."""
+    """A piece of the user's speech. It is passed on, and not kept in the history.
+
+    Attributes:
+        format: The codec. "pcm" means signed 16-bit samples with no header.
+        source: Holds the audio, as `{"bytes": ...}`.
+    """
 
     format: AudioFormat
     source: AudioSource

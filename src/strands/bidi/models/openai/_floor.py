@@ -1,6 +1,6 @@
 """Whose turn it is. The server refuses a request for a response while it gives another."""
 
-from ._requests import Json
+from .._content import Json
 
 
 class Floor:
@@ -18,7 +18,8 @@ class Floor:
             self.wanted = False
         if self._responding or not self.wanted:
             return None
-        self.wanted, self._responding = False, True
+        self.wanted = False
+        self._responding = True
         self._requests += 1
         return {"type": "response.create", "event_id": self._request_id}
 

@@ -1,6 +1,5 @@
 """What the server says in the Realtime protocol, as events."""
 
-import json
 import logging
 from collections.abc import Iterator
 from typing import Any, cast
@@ -8,8 +7,9 @@ from typing import Any, cast
 from ....types.tools import ToolUse
 from ...types import events
 from ...types.events import BidiOutputEvent, TokenDetails
+from .._content import Json, parse_arguments
 from ..model import ConnectionTimeoutError
-from ._requests import DEFAULT_SAMPLE_RATE, Json
+from ._requests import DEFAULT_SAMPLE_RATE
 
 logger = logging.getLogger(__name__)
 
@@ -54,10 +54,12 @@ class Replies:
         piece: BidiOutputEvent
         stop: BidiOutputEvent
         if stream == "audio":
-            start, stop = events.BidiAudioStartEvent(name), events.BidiAudioStopEvent(name)
+            start = events.BidiAudioStartEvent(name)
+            stop = events.BidiAudioStopEvent(name)
             piece = events.BidiAudioDeltaEvent(delta, "pcm", DEFAULT_SAMPLE_RATE, 1, name)
         elif stream == "text":
-            start, stop = events.BidiTextStartEvent(name), events.BidiTextStopEvent(name)
+            start = events.BidiTextStartEvent(name)
+            stop = events.BidiTextStopEvent(name)
             piece = events.BidiTextDeltaEvent(delta, name)
         elif stream == "audio_transcript":
             start = events.BidiTranscriptStartEvent("assistant", name)
@@ -79,7 +81,8 @@ class Replies:
             yield events.BidiTranscriptDeltaEvent(words, "user", item_id)
 
     def _finish_hearing(self, reply: Json) -> Events:
-        item_id, whole = reply["item_id"], reply.get("transcript") or ""
+        item_id = reply["item_id"]
+        whole = reply.get("transcript") or ""
         if "error" in reply:  # The model heard the audio itself, so the conversation can go on.
             logger.warning("OpenAI Realtime could not transcribe the user: %r", reply["error"])
         so_far = self._heard.get(item_id, "")
@@ -88,12 +91,14 @@ class Replies:
         yield events.BidiTranscriptStopEvent("user", item_id)
 
     def _finish(self, response: Json) -> Events:
-        status, details = response.get("status"), response.get("status_details") or {}
+        status = response.get("status")
+        details = response.get("status_details") or {}
         if status == "failed":
             logger.error("an OpenAI Realtime response failed: %r", details)
         if details.get("reason") == "turn_detected":
             yield events.BidiBargeInEvent()
-        stops, self._stops = self._stops, {}
+        stops = self._stops
+        self._stops = {}
         yield from stops.values()
         # A user who cuts the model off may be taking the request back, so those calls do not run.
         if status not in ("cancelled", "failed") and (calls := [*self._calls(response.get("output") or [])]):
@@ -108,11 +113,8 @@ class Replies:
         for item in output:
             if item.get("type") != "function_call":
                 continue
-            try:
-                arguments = json.loads(item.get("arguments") or "{}")
-            except ValueError:
-                arguments = None
-            if isinstance(arguments, dict) and item.get("status", "completed") == "completed":
+            arguments = parse_arguments(item.get("arguments"))
+            if arguments is not None and item.get("status", "completed") == "completed":
                 yield ToolUse(toolUseId=item["call_id"], name=item["name"], input=arguments)
             else:
                 self.unreadable_calls.append(item["call_id"])

@@ -1,0 +1,7 @@
+"""The former home of `strands.bidi.models.openai.live`."""
+
+from ...._promoted import promoted_to
+
+__all__: list[str] = []
+
+__getattr__ = promoted_to(__name__, "strands.bidi.models.openai.live")
