@@ -3,6 +3,7 @@
 import asyncio
 import json
 import ssl
+from typing import Literal
 
 import pydantic
 import pydantic.alias_generators
@@ -80,6 +81,9 @@ async def gemini(monkeypatch, tmp_path):
 
 class Address(pydantic.BaseModel):
     city: str
+    floor: Literal[1, 2]
+    weight: int = pydantic.Field(gt=0)
+    forward: "Address | None" = None
 
 
 @tool
@@ -90,7 +94,7 @@ def ship(to: Address) -> str:
 
 async def test_the_setup_and_each_kind_of_input(gemini):
     model = {"voice": "Kore", "audio": {"input": {"sample_rate": 8000}}, "params": {"temperature": 0.5}}
-    async with gemini.agent(model, system_prompt="Be brief.", tools=[ship]) as agent:
+    async with gemini.agent(model, system_prompt="Be brief.") as agent:
         await agent.send(SPEECH)
         await agent.send(["Look.", {"image": {"format": "png", "source": {"bytes": b"png"}}}])
         assert await gemini.heard() == {"realtimeInput": {"audio": {"data": "AQI=", "mimeType": "audio/pcm;rate=8000"}}}
@@ -107,7 +111,34 @@ async def test_the_setup_and_each_kind_of_input(gemini):
         "speechConfig": {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": "Kore"}}},
     }
     assert setup["inputAudioTranscription"] == setup["outputAudioTranscription"] == {}
-    assert "city" in json.dumps(setup["tools"][0]["functionDeclarations"][0]["parametersJsonSchema"])
+
+
+async def test_tool_schemas_are_reduced_to_what_the_service_takes(gemini):
+    @tool
+    def ping() -> str:
+        """Take no arguments."""
+        return "pong"
+
+    odd = {"note": {"type": ["string", "null"]}, "size": {"oneOf": [{"type": "integer"}, {"const": "big"}]}}
+
+    @tool(inputSchema={"json": {"type": "object", "properties": odd, "additionalProperties": False}})
+    def pack(note=None, size=1) -> str:
+        """Pack a parcel."""
+        return "packed"
+
+    async with gemini.agent(tools=[ship, ping, pack]):
+        declared = {
+            each["name"]: each.get("parameters") for each in gemini.setups[0]["tools"][0]["functionDeclarations"]
+        }
+    assert declared["ping"] is None
+    address = declared["ship"]["properties"]["to"]["properties"]
+    assert address["city"]["type"] == "STRING"
+    assert address["floor"]["description"].endswith("One of [1, 2].")
+    assert (address["forward"]["type"], address["forward"]["nullable"]) == ("OBJECT", True)
+    note, size = declared["pack"]["properties"].values()
+    assert (note["type"], note["nullable"]) == ("STRING", True)
+    assert size["anyOf"] == [{"type": "INTEGER"}, {"type": "STRING", "enum": ["big"]}]
+    assert "additional" not in json.dumps(declared)
 
 
 @pytest.mark.parametrize("vertex", [False, True])

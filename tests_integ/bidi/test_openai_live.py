@@ -124,7 +124,7 @@ async def test_fragments_of_two_speakers_are_joined_into_a_message_each(live, mo
         await live.say("session.closed", reason="close_requested", session={"id": "s1"})
         events = [event async for event in agent.receive()]
     assert said(agent) == [("user", "Good day"), ("assistant", "Mm-hm")]
-    assert kinds(events)[-3:] == ["audio_stop", "response_stop", "connection_stop"]
+    assert kinds(events)[-3:] == ["transcript_block", "response_stop", "connection_stop"]
     assert events[0].connection_id == "s1"
 
 

@@ -56,6 +56,7 @@ class EventWriter:
 
     def stop_response(self) -> None:
         """Close the model's streams and its response. The user may still be speaking, so that stream stays open."""
+        self.close("audio")
         for stream, key in list(self._content_ids):
             if stream != "user":
                 self.close(stream, key)

@@ -39,7 +39,7 @@ class Replies:
         self._follow_calls(reply)
         if usage := reply.get("usage_metadata"):
             self._writer.add(_usage(usage))
-        if content.get("interrupted") or content.get("generation_complete"):
+        if any(content.get(end) for end in ("interrupted", "generation_complete", "turn_complete")):
             self._writer.close("audio")
         if content.get("turn_complete"):
             if not self._user_has_cut_in:

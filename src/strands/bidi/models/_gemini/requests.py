@@ -5,6 +5,7 @@ from ....types.media import ImageBlock
 from ....types.tools import ToolSpec
 from .._content import Json, input_schema, media_bytes
 from .._replay import text_turns
+from .schema import reduced
 
 
 def session_settings(
@@ -44,5 +45,8 @@ def part(block: TextBlock | ImageBlock) -> Json:
 
 
 def _declaration(spec: ToolSpec) -> Json:
-    # The field `parameters` takes only a subset of JSON Schema, which has no `$ref` for nested models.
-    return {"name": spec["name"], "description": spec["description"], "parameters_json_schema": input_schema(spec)}
+    declaration: Json = {"name": spec["name"], "description": spec["description"]}
+    parameters = reduced(input_schema(spec))
+    if parameters.get("properties"):  # The service refuses an object that has none.
+        declaration["parameters"] = parameters
+    return declaration
