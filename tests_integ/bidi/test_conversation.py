@@ -10,6 +10,7 @@ from prompt_toolkit.output import create_output
 from strands.bidi.hooks import BidiAfterConnectionRestartEvent, BidiAgentStopEvent, BidiBargeInEvent
 from strands.bidi.io import ConsoleIO
 from strands.bidi.models import ConnectionTimeoutError
+from strands.bidi.types import BidiMessage
 from strands.hooks import MessageAddedEvent
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage
@@ -180,6 +181,12 @@ async def test_misuse_is_named(server):
     assert agent.messages == []
     with pytest.raises(ValueError, match="24000"):
         server.agent({"params": {"audio": {"input": {"format": {"type": "audio/pcmu"}}}}})
+
+
+async def test_an_empty_message_has_the_model_speak_first(server):
+    async with server.agent() as agent:
+        await agent.model.send(BidiMessage([]))
+        assert [request["type"] for request in await server.heard()] == ["session.update", "response.create"]
 
 
 async def test_the_console(server, capfd):

@@ -55,6 +55,8 @@ class ProviderModel(BidiModel, AudioCapable, Generic[C]):
     """A model that has at most one connection. A subclass says how to open it."""
 
     _provider: ClassVar[str]
+    # Whether an empty message is a way to ask for a response.
+    _answers_empty_message: ClassVar[bool] = False
 
     def __init__(
         self, config: Mapping[str, Any], timing: ConnectionConfig, *, input_rate: int, output_rate: int
@@ -216,7 +218,7 @@ class ProviderModel(BidiModel, AudioCapable, Generic[C]):
         return connection
 
     async def _send_message(self, connection: C, message: BidiMessage) -> None:
-        if not message.content:
+        if not message.content and not self._answers_empty_message:
             raise ValueError("A message cannot be empty: give it text, images or tool results")
         blocks: list[BidiContentBlock] = []
         for block in message.content:
@@ -230,7 +232,7 @@ class ProviderModel(BidiModel, AudioCapable, Generic[C]):
                 self._late_results.append(call_note(use, block.status, block.content))
             else:
                 raise ValueError(f"{self._provider} is not waiting for a tool call with the id {block.tool_use_id!r}")
-        if blocks:
+        if blocks or not message.content:
             await connection.send_message(blocks)
         await self._send_late_results(connection)
 

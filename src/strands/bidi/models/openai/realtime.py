@@ -51,6 +51,7 @@ class OpenAIRealtimeModel(ProviderModel[Connection]):
     """
 
     _provider = "OpenAI Realtime"
+    _answers_empty_message = True
 
     def __init__(
         self,
