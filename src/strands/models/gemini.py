@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from typing_extensions import Required, Unpack
@@ -13,6 +13,7 @@ from ..types.streaming import StreamEvent
 from ..types.tools import ToolSpec
 from ._chat.base import ChatModel, Chunks, chunks_of
 from ._chat.content import Json
+from ._chat.kept_clients import kept_client
 from ._chat.steps import Step, field
 from ._gemini.response import PROVIDER, Reader, stream_event
 from ._model_info import ModelCapabilities, ModelInfo
@@ -129,11 +130,16 @@ class GeminiModel(ChatModel):
             if self._custom_client is not None:
                 yield self._custom_client
                 return
-            with closing(genai.Client(**self.client_args)) as client:
-                try:
-                    yield client
-                finally:
-                    await client.aio.aclose()
+            # An `HttpOptions` object may be changed in place, so it is its fields that are compared.
+            arguments = [self.client_args, dict(self.client_args.get("http_options") or {})]
+            async with kept_client("google", genai.Client, arguments, self._build_client) as client:
+                yield client
+
+    async def _build_client(self, closer: AsyncExitStack) -> Any:
+        client = genai.Client(**self.client_args)
+        closer.callback(client.close)
+        closer.push_async_callback(client.aio.aclose)
+        return client
 
 
 def _check_built_in_tools(config: Mapping[str, Any]) -> None:

@@ -1,7 +1,7 @@
 """Mistral's API."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from typing_extensions import Unpack
@@ -14,6 +14,7 @@ from ._chat.base import ChatModel, Chunks, chunks_of
 from ._chat.caching import key_field
 from ._chat.content import Block, Json, data_url, file_name, flatten, text_part
 from ._chat.errors import mapped_errors
+from ._chat.kept_clients import kept_client
 from ._chat.output import T, from_tool_call
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
 from ._older_sdks import takes
@@ -130,10 +131,13 @@ class MistralModel(ChatModel):
         warn_on_tool_choice_not_supported(options["tool_choice"])
         return self.format_request(messages, tool_specs, system_prompt, options.get("agent_metadata"))
 
+    async def _build_client(self, closer: AsyncExitStack) -> Any:
+        return await closer.enter_async_context(Mistral(**self.client_args))
+
     @asynccontextmanager
     async def _chat(self) -> AsyncIterator[Any]:
         with mapped_errors(MistralError, phrases=self.OVERFLOW_MESSAGES):
-            async with Mistral(**self.client_args) as client:
+            async with kept_client("mistralai", Mistral, self.client_args, self._build_client) as client:
                 yield client.chat
 
     @asynccontextmanager

@@ -11,7 +11,7 @@ from .._base.extras import needs_extra
 from .._base.warn import warn_caller
 from ..types.content import Messages, SystemContentBlock
 from ..types.tools import ToolChoice, ToolSpec
-from ._chat.base import Chunks, chunks_of
+from ._chat.base import ChatModel, Chunks, chunks_of
 from ._chat.caching import CACHE_FIELDS, openai_cache_fields
 from ._chat.connection import BedrockMantleConfig, Connection
 from ._chat.content import Json
@@ -27,6 +27,8 @@ from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("openai"):
     import openai
+
+    from ._chat import direct
 
 # A proxy may reach the same models through another API, where their limits on tools do not hold.
 _DIRECT_HOST = re.compile(r"api\.openai\.com|bedrock-mantle\.[\w-]+\.api\.aws", re.IGNORECASE)
@@ -112,7 +114,7 @@ class OpenAIModel(OpenAIFormatModel):
         return self._connection.provider_name(self.client_args)
 
     def _get_client(self) -> AbstractAsyncContextManager[Any]:
-        return self._connection.open(openai.AsyncOpenAI, self.client_args, self._model_id)
+        return self._connection.open(openai, self.client_args, self._model_id)
 
     def _cache_fields(self, agent_metadata: Any) -> Json:
         return openai_cache_fields(self.config.get("cache_config"), agent_metadata)
@@ -134,10 +136,18 @@ class OpenAIModel(OpenAIFormatModel):
     async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
         async with self._get_client() as client:
             with mapped_errors(openai.APIError):
+                create = client.chat.completions.create
+                is_unwatched = direct.is_unwatched(client, create)
+                is_streamed = request.get("stream", False)
                 with _within_tool_limits(request, text_field(client, "base_url", "host")):
-                    create = client.chat.completions.create
-                    reply = await create(**fitted(create, request, CACHE_FIELDS))
-                async with chunks_of(reply, request.get("stream", False)) as chunks:
+                    arguments = fitted(create, request, CACHE_FIELDS)
+                    if is_unwatched:
+                        arguments = direct.with_large_fields_as_they_are(arguments)
+                    reply = await create(**arguments)
+                # A subclass's `format_chunk` is handed the SDK's objects.
+                if is_unwatched and is_streamed and type(self).format_chunk is ChatModel.format_chunk:
+                    reply = direct.as_plain_json(reply, client)
+                async with chunks_of(reply, is_streamed) as chunks:
                     yield chunks
 
 

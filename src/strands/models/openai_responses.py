@@ -3,7 +3,7 @@
 import importlib.metadata
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any, Protocol
 
 from typing_extensions import Unpack
@@ -26,7 +26,10 @@ from ._older_sdks import fitted
 from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("openai"):
+    import anyio
     import openai
+
+    from ._chat import direct
 
 if importlib.metadata.version("openai").startswith(("0.", "1.")):
     raise ImportError("OpenAIResponsesModel requires openai>=2.0.0. Upgrade with: pip install -U openai")
@@ -35,6 +38,7 @@ logger = logging.getLogger(__name__)
 
 _ENCRYPTED = "reasoning.encrypted_content"
 _COUNTED_FIELDS = ("model", "input", "instructions", "tools")
+_SECONDS_TO_END = 0.1
 
 
 class Client(Protocol):
@@ -88,7 +92,7 @@ class OpenAIResponsesModel(CountingModel):
         return self._connection.provider_name(self.client_args)
 
     def _get_client(self) -> AbstractAsyncContextManager[Any]:
-        return self._connection.open(openai.AsyncOpenAI, self.client_args, self._model_id)
+        return self._connection.open(openai, self.client_args, self._model_id)
 
     def _provider_info(self) -> ModelInfo:
         stateful = bool(self.config.get("stateful"))
@@ -122,19 +126,25 @@ class OpenAIResponsesModel(CountingModel):
     async def _exchange(self, request: Json) -> AsyncIterator[Chunks]:
         async with self._get_client() as client:
             with mapped_errors(openai.APIError):
-                async with chunks_of(await self._send(client.responses.create, request | {"stream": True})) as events:
-                    yield _up_to_the_final(events)
+                create = client.responses.create
+                is_unwatched = direct.is_unwatched(client, create)
+                reply = await self._send(create, request | {"stream": True}, is_unwatched)
+                if is_unwatched:
+                    reply = direct.as_plain_json(reply, client)
+                async with chunks_of(reply) as events:
+                    yield _up_to_the_final(events, keeps_connection=is_unwatched)
 
     async def _count(self, request: Json) -> int:
         counted = {name: value for name, value in request.items() if name in _COUNTED_FIELDS}
         async with self._get_client() as client:
             return int((await client.responses.input_tokens.count(**counted)).input_tokens)
 
-    async def _send(self, method: Any, request: Json) -> Any:
+    async def _send(self, method: Any, request: Json, is_unwatched: bool = False) -> Any:
         """Some servers refuse encrypted reasoning. That costs one failed request for each model id."""
         request = fitted(method, request, CACHE_FIELDS)
+        arguments_for = direct.with_large_fields_as_they_are if is_unwatched else dict
         try:
-            return await method(**request)
+            return await method(**arguments_for(request))
         except openai.BadRequestError as error:
             plain, reason = _without_reasoning(request), str(error).lower()
             blames_input = "reasoning" in reason and plain["input"] != request["input"]
@@ -142,14 +152,20 @@ class OpenAIResponsesModel(CountingModel):
                 raise
             logger.warning("The server refused earlier reasoning, so it is no longer sent: %s", error)
         self._refuse_reasoning.add(self._model_id)
-        return await method(**plain)
+        return await method(**arguments_for(plain))
 
 
-async def _up_to_the_final(events: Chunks) -> AsyncIterator[Any]:
+async def _up_to_the_final(events: Chunks, keeps_connection: bool) -> AsyncIterator[Any]:
+    events = aiter(events)
     async for event in events:
         yield event
         if field(event, "type") in FINAL_EVENTS:
-            return
+            break
+    if keeps_connection:
+        # A connection is used again only if its body was read to the end. The reply is whole whatever happens here.
+        with anyio.move_on_after(_SECONDS_TO_END), suppress(Exception):
+            async for _ in events:
+                pass
 
 
 def _breakpoints(config: CacheConfig | None, options: Json) -> Breakpoints | None:

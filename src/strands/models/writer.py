@@ -85,7 +85,7 @@ class WriterModel(ChoicelessModel):
     @asynccontextmanager
     async def _reply(self, request: Json) -> AsyncIterator[Any]:
         with mapped_errors(writerai.APIError, phrases=self.OVERFLOW_MESSAGES):
-            async with sdk_client(writerai.AsyncClient, self._client_args) as client:
+            async with sdk_client(writerai, writerai.AsyncClient, self._client_args, "writerai") as client:
                 yield await client.chat.chat(**request)
 
     @asynccontextmanager

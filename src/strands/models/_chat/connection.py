@@ -1,8 +1,11 @@
 """The three ways to reach an OpenAI API: the user's own client, arguments for one, or Amazon Bedrock."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
 from datetime import timedelta
+from functools import lru_cache
 from typing import Any, Literal
 
 from typing_extensions import TypedDict
@@ -12,6 +15,7 @@ from ..._base.extras import needs_extra
 from .._provider_name import provider_of_openai_url
 from .._validation import validate_region
 from .content import Json
+from .kept_clients import is_from, kept_client
 
 # Mantle serves these families under a path of their own.
 _UNDER_OPENAI_PATH = tuple(f"openai.gpt-{family}" for family in ("5.", "6.", "6-", "daybreak-")) + (
@@ -24,7 +28,9 @@ class BedrockMantleConfig(TypedDict, total=False):
     """Sends an OpenAI provider's requests to Amazon Bedrock, each with a new short-lived token.
 
     Attributes:
+        endpoint: Which of Bedrock's two OpenAI endpoints to use. Defaults to "bedrock-mantle".
         region: Defaults to that of `boto_session`, and then to boto3's.
+        boto_session: Gives only the region.
         credentials_provider: Signs the token. Defaults to botocore's chain.
         expiry: The life of a token.
     """
@@ -37,7 +43,7 @@ class BedrockMantleConfig(TypedDict, total=False):
 
 
 class Connection:
-    """A client is tied to an event loop and each sync call has its own, so every request gets a new client."""
+    """Gives a client for each request."""
 
     def __init__(self, client: Any, client_args: Json | None, bedrock: BedrockMantleConfig | None) -> None:
         if client is not None and client_args:
@@ -54,25 +60,51 @@ class Connection:
             return "bedrock"
         return provider_of_openai_url(client_args.get("base_url") if self._client is None else self._client.base_url)
 
-    @asynccontextmanager
-    async def open(self, client_class: Callable[..., Any], client_args: Json, model_id: str) -> AsyncIterator[Any]:
+    def open(self, sdk: Any, client_args: Json, model_id: str) -> AbstractAsyncContextManager[Any]:
         if self._client is not None:
-            yield self._client
-            return
+            return nullcontext(self._client)
         if self._bedrock is not None:
-            client_args = client_args | await run_in_thread(_bedrock_arguments, self._bedrock, model_id)
-        async with sdk_client(client_class, client_args) as client:
-            yield client
+            return _bedrock_client(sdk, client_args, self._bedrock, model_id)
+        return sdk_client(sdk, sdk.AsyncOpenAI, client_args, "openai")
+
+
+def sdk_client(sdk: Any, client_class: Any, client_args: Json, package: str) -> AbstractAsyncContextManager[Any]:
+    """Give a client of OpenAI's SDK for one request, or of Writer's, which is built the same way."""
+    if client_args.get("http_client") is not None:
+        return _new_client(sdk, client_class, client_args, package)
+
+    async def build(closer: AsyncExitStack) -> Any:
+        return await closer.enter_async_context(_new_client(sdk, client_class, client_args, package))
+
+    return kept_client(package, client_class, client_args, build)
 
 
 @asynccontextmanager
-async def sdk_client(client_class: Callable[..., Any], client_args: Json) -> AsyncIterator[Any]:
-    """Build a client for one request. Closing it would close a user's `http_client` too, so that stays open."""
+async def _bedrock_client(
+    sdk: Any, client_args: Json, config: BedrockMantleConfig, model_id: str
+) -> AsyncIterator[Any]:
+    """Each request has a token of its own, so its client is not kept."""
+    arguments = client_args | await run_in_thread(_bedrock_arguments, config, model_id)
+    async with _new_client(sdk, sdk.AsyncOpenAI, arguments, "openai") as client:
+        yield client
+
+
+def _new_client(sdk: Any, client_class: Any, client_args: Json, package: str) -> AbstractAsyncContextManager[Any]:
     if client_args.get("http_client") is not None:
-        yield client_class(**client_args)
-    else:
-        async with client_class(**client_args) as client:
-            yield client
+        return nullcontext(client_class(**client_args))  # Closing it would close the user's HTTP client too.
+    if is_from(client_class, package):
+        http_class = sdk.DefaultAsyncHttpxClient
+        trusted = _certificates(http_class, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
+        client_args = {**client_args, "http_client": http_class(verify=trusted)}
+    client: AbstractAsyncContextManager[Any] = client_class(**client_args)
+    return client
+
+
+@lru_cache(maxsize=4)
+def _certificates(http_class: type, *locations: str | None) -> Any:
+    """Loading the trusted certificates is nearly all the cost of a new client. They are public, so all share them."""
+    library = http_class.__mro__[1].__module__  # httpx or httpx2, by the SDK's version.
+    return sys.modules[library].create_ssl_context()
 
 
 def _bedrock_arguments(config: BedrockMantleConfig, model_id: str) -> Json:

@@ -57,7 +57,7 @@ class ResponsesReader:
             case "response.output_text.annotation.added":
                 self._cite(field(event, "annotation"))
             case "response.output_item.added" if field(event, "item", "type") == "function_call":
-                self._add_call(event.item, field(event, "output_index"))
+                self._add_call(field(event, "item"), field(event, "output_index"))
             case "response.function_call_arguments.delta":
                 self._call_of(event).arguments += text_field(event, "delta")
             case "response.function_call_arguments.done":
