@@ -7,13 +7,14 @@ import json
 import mistralai.client.chat
 import pytest
 
+from strands.models._chat.mends import stand_in_id
 from tests_integ.providers.comparison import AGREED, cases_of, observe
 from tests_integ.providers.wires import WIRES
 
 # What 1.70.0 does instead. test_every_provider.py has what we do.
 DIFFERENT = {
     "empty result": ("llamacpp llamaapi writer", "leaves the call unanswered"),
-    "text behind results": ("llamaapi", "puts the text between the call and its result"),
+    "text behind results": ("llamaapi mistral", "puts the text before the result; on Mistral, right behind it"),
     "several texts": ("sagemaker llamaapi", "keeps only the first"),
     "image": ("sagemaker", "drops it"),
     "document": ("sagemaker mistral llamacpp", "drops it; on llama.cpp, sends its name with no extension"),
@@ -41,6 +42,8 @@ async def test_case(provider, title):
     if (provider, title) == ("mistral", "session cache") and seen.pop("warned", False):  # Its early SDKs have no key.
         assert "prompt_cache_key" not in inspect.signature(mistralai.client.chat.Chat.stream_async).parameters
         seen["sent"][0][1]["prompt_cache_key"] = "strands-s7"
+    if provider == "mistral":  # It refuses these ids, which 1.70.0 sends as they are.
+        seen = json.loads(json.dumps(seen).replace(stand_in_id("a"), "a").replace(stand_in_id("b"), "b"))
     if provider in DIFFERENT.get(title, [""])[0].split():
         assert seen != agreed(provider)[title], "this no longer differs: take it off the list"
     else:

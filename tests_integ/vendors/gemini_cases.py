@@ -32,7 +32,8 @@ def call(call_id, name, arguments, **extra):
 def play(request):
     """Be the model of the nested approval."""
     last = request.json["contents"][-1]["parts"]
-    results = [part["functionResponse"]["response"]["output"][0]["text"] for part in last if "functionResponse" in part]
+    responses = [part["functionResponse"]["response"] for part in last if "functionResponse" in part]
+    results = [(response.get("output") or response["error"])[0]["text"] for response in responses]
     turn = next_turn([tool["name"] for tool in request.json["tools"][0]["functionDeclarations"]], results)
     return answer(call(turn.id, turn.name, turn.input) if isinstance(turn, Call) else {"text": turn})
 

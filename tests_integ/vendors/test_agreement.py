@@ -24,6 +24,13 @@ DIFFERENCES = {
     ("anthropic", "rate_limit_error in mid-stream"): THROTTLED,
     ("gemini", "citations block"): '{"text": "Rain falls."}',
     ("gemini", "redacted reasoning block"): '"parts": [{"text": "Yes"}]',
+    ("gemini", "parallel calls sent"): '"response": {"error"',
+    ("gemini", "count"): '"response": {"error"',
+    ("gemini", "empty turn"): "[blank text]",
+    ("gemini", "malformed call"): "ReplyError",
+    ("ollama", "result with nothing"): '"role": "tool"',
+    ("ollama", "result with documents"): "document content",
+    ("ollama", "result with video"): "video content",
     ("gemini", "media"): "image/webp",
     ("gemini", "system in params"): "From params",
     ("gemini", "parallel calls received"): '{"input": "{}"}',
@@ -68,6 +75,8 @@ async def test_exchange(name, title, monkeypatch):
     ours, theirs = without_the_sdks_choices(ours), without_the_sdks_choices(theirs)
     if (name, title) == ("gemini", "no answer"):  # Only newer releases of the SDK connect again.
         del ours["requests"][1:], theirs["requests"][1:]
+    if name == "ollama":  # 1.70.0 names no result.
+        ours = json.loads(re.sub(r', "tool_name": "\w+"', "", json.dumps(ours)))
     if sign := DIFFERENCES.get((name, title)):
         assert sign in json.dumps(ours)
         assert sign not in json.dumps(theirs)

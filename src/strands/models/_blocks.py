@@ -6,6 +6,8 @@ from typing import Any
 
 from ..types.citations import SearchResultBlock
 
+_MEDIA = frozenset({"image", "document", "video", "audio"})
+
 
 def search_result_text(result: SearchResultBlock) -> str:
     """Write out a search result with its title and source, so that the model can still name them."""
@@ -14,9 +16,9 @@ def search_result_text(result: SearchResultBlock) -> str:
 
 def has_location_source(block: Mapping[str, Any]) -> bool:
     """Tell whether a block refers to stored media instead of holding its bytes."""
-    return any(
-        "location" in block[kind].get("source", ()) for kind in block.keys() & {"image", "document", "video", "audio"}
-    )
+    if _MEDIA.isdisjoint(block):
+        return False
+    return any("location" in block[kind].get("source", ()) for kind in block.keys() & _MEDIA)
 
 
 def log_skipped_blocks(logger: logging.Logger, skipped: Mapping[str, int]) -> None:

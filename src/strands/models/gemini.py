@@ -105,7 +105,7 @@ class GeminiModel(ChatModel):
         return _PROVIDER_INFO
 
     def _conversation(self, messages: Messages) -> Json:
-        return {"model": self._model_id, "contents": contents(messages)}
+        return {"model": self._model_id, "contents": contents(messages, self._model_id)}
 
     def _request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json

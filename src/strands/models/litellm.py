@@ -27,6 +27,7 @@ from ._chat.errors import mapped_errors
 from ._chat.litellm_marks import fold_points, with_mark_of, with_mark_on_last_part, within_mark_limit
 from ._chat.litellm_pool import hang_up_when_the_loop_ends
 from ._chat.litellm_route import Route, route_of
+from ._chat.mends import with_thinking_blocks
 from ._chat.output import T, from_text, from_tool_call
 from ._chat.steps import Step, field, text_field
 from ._chat.translator import Habits
@@ -93,6 +94,7 @@ class LiteLLMModel(OpenAIModel):
     @classmethod
     def format_request_message_tool_call(cls, tool_use: ToolUse, **kwargs: Any) -> Json:
         call = super().format_request_message_tool_call(tool_use, **kwargs)
+        call.pop("extra_content", None)
         if (signature := tool_use.get("reasoningSignature")) and _SIGNED not in call["id"]:
             call["id"] += _SIGNED + signature
         return call
@@ -154,7 +156,7 @@ class LiteLLMModel(OpenAIModel):
             request.pop("stream_options", None)
             read = from_tool_call
         with _mapped_errors():
-            reply = await self._complete(request)
+            reply = await self._send_mended(self._complete, request, prompt)
         yield {"output": read(output_model, reply)}
 
     @classmethod
@@ -199,7 +201,8 @@ class LiteLLMModel(OpenAIModel):
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
     ) -> Json:
         passed = {name: options[name] for name in _REQUEST_OPTIONS if name in options}
-        return self.format_request(messages, tool_specs, system_prompt, options["tool_choice"], **passed)
+        request = self.format_request(messages, tool_specs, system_prompt, options["tool_choice"], **passed)
+        return with_thinking_blocks(request, messages) if self._route.is_claude else request
 
     async def _complete(self, request: Json) -> Any:
         await hang_up_when_the_loop_ends()

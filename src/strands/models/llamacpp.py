@@ -15,6 +15,7 @@ from ._chat.base import Chunks, CountingModel, Reader
 from ._chat.content import Block, Converters, Json, encoded, file_part, image_part
 from ._chat.errors import mapped_errors, raise_if_known
 from ._chat.frames import Frames
+from ._chat.mends import CHAT_MENDS
 from ._chat.output import T, parse
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message
 from ._chat.steps import Step, field, text_field
@@ -47,6 +48,7 @@ class LlamaCppModel(CountingModel):
 
     _config_class = LlamaCppConfig
     _provider_name = "llamacpp"
+    _mends = CHAT_MENDS
 
     def __init__(
         self,
@@ -118,7 +120,7 @@ class LlamaCppModel(CountingModel):
 
 class _TimedTranslator(Translator):
     def __init__(self) -> None:
-        super().__init__(Habits(opens_with_text=True))
+        super().__init__(Habits(opens_with_text=True, requires_reply=True))
         self._began = time.perf_counter()
 
     def finish(self) -> list[Step]:

@@ -15,8 +15,10 @@ from ._chat.caching import key_field
 from ._chat.content import Block, Json, data_url, file_name, flatten, text_part
 from ._chat.errors import mapped_errors
 from ._chat.kept_clients import kept_client
+from ._chat.mends import with_a_reply_to_each_result, with_mistral_ids
 from ._chat.output import T, from_tool_call
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
+from ._chat.translator import Habits
 from ._older_sdks import takes
 from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
 from .model import BaseModelConfig, CacheConfig
@@ -42,6 +44,11 @@ def _document_part(document: Block) -> Json:
 
 def _thinking_part(reasoning: Block) -> Json:
     return {"type": "thinking", "thinking": [text_part(reasoning["reasoningText"]["text"])]}
+
+
+def _acceptable(request: Json, history: Messages) -> Json:
+    """Mend what Mistral is known to refuse: other providers' call ids, and a user message right behind a result."""
+    return with_a_reply_to_each_result(with_mistral_ids(request, history), history)
 
 
 def _sendable(chat: Any, request: Json) -> Json:
@@ -79,6 +86,7 @@ class MistralModel(ChatModel):
 
     _config_class = MistralConfig
     _provider_name = "mistral"
+    _habits = Habits(requires_reply=True)
 
     def __init__(
         self,
@@ -119,7 +127,7 @@ class MistralModel(ChatModel):
             "description": f"Give your answer as a {output_model.__name__}.",
             "inputSchema": {"json": output_model.model_json_schema()},
         }
-        request = self.format_request(prompt, [spec], system_prompt)
+        request = _acceptable(self.format_request(prompt, [spec], system_prompt), prompt)
         request.update(stream=False, tool_choice="any", parallel_tool_calls=False)
         async with self._chat() as chat:
             reply = await chat.complete_async(**_sendable(chat, request))
@@ -129,7 +137,8 @@ class MistralModel(ChatModel):
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
     ) -> Json:
         warn_on_tool_choice_not_supported(options["tool_choice"])
-        return self.format_request(messages, tool_specs, system_prompt, options.get("agent_metadata"))
+        request = self.format_request(messages, tool_specs, system_prompt, options.get("agent_metadata"))
+        return _acceptable(request, messages)
 
     async def _build_client(self, closer: AsyncExitStack) -> Any:
         return await closer.enter_async_context(Mistral(**self.client_args))

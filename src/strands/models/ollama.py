@@ -17,7 +17,7 @@ from ..types.streaming import StreamEvent
 from ..types.tools import ToolSpec
 from ._blocks import has_location_source, log_skipped_blocks
 from ._chat.base import ChoicelessModel, Chunks, chunks_of
-from ._chat.content import Block, Json, to_part
+from ._chat.content import Block, Json, content_of, part_or_note, to_part
 from ._chat.errors import raise_if_known
 from ._chat.kept_clients import kept_client
 from ._chat.output import parse
@@ -191,27 +191,45 @@ class _Reader:
 
 def _chat_messages(messages: Messages, system_prompt: str | None) -> list[Json]:
     """Ollama's messages have no blocks, so each block becomes a message."""
-    skipped: Counter[str] = Counter()
+    writer = _MessageWriter()
     sent: list[Json] = [{"role": "system", "content": system_prompt}] if system_prompt else []
-    for message in messages:
+    for position, message in enumerate(messages, 1):
         for block in message["content"]:
-            sent.extend(_block_messages(message["role"], block, skipped))
-    log_skipped_blocks(logger, skipped)
+            sent.extend(writer.write(message["role"], block, is_latest=position == len(messages)))
+    log_skipped_blocks(logger, writer.skipped)
     return sent
 
 
-def _block_messages(role: str, block: Block, skipped: Counter[str]) -> Iterator[Json]:
-    if has_location_source(block):
-        skipped["left out media given by location: Ollama needs the bytes"] += 1
-    elif "image" in block:
-        yield {"role": role, "images": [block["image"]["source"]["bytes"]]}
-    elif "toolUse" in block:
-        function = {"name": block["toolUse"]["name"], "arguments": block["toolUse"]["input"]}
-        yield {"role": role, "tool_calls": [{"function": function}]}
-    elif "toolResult" in block:
-        for item in block["toolResult"]["content"]:
-            yield from _block_messages("tool", item, skipped)
-    elif "reasoningContent" in block:
-        skipped["left out earlier reasoning"] += 1
-    elif "cachePoint" not in block:
-        yield {"role": role, "content": to_part(block, {}, "Ollama")["text"]}
+class _MessageWriter:
+    """Takes a conversation's blocks in order, because a result must carry the name of its call."""
+
+    def __init__(self) -> None:
+        self.skipped: Counter[str] = Counter()
+        self._tool_names: dict[str, str] = {}
+
+    def write(self, role: str, block: Block, is_latest: bool) -> Iterator[Json]:
+        if has_location_source(block):
+            self.skipped["left out media given by location: Ollama needs the bytes"] += 1
+        elif "image" in block:
+            yield {"role": role, "images": [block["image"]["source"]["bytes"]]}
+        elif "toolUse" in block:
+            call = block["toolUse"]
+            self._tool_names[call["toolUseId"]] = call["name"]
+            yield {"role": role, "tool_calls": [{"function": {"name": call["name"], "arguments": call["input"]}}]}
+        elif "toolResult" in block:
+            yield from self._result(block["toolResult"])
+        elif "reasoningContent" in block:
+            self.skipped["left out earlier reasoning"] += 1
+        elif "cachePoint" not in block:
+            yield {"role": role, "content": part_or_note(block, _as_text, "Ollama", is_latest)["text"]}
+
+    def _result(self, result: Block) -> list[Json]:
+        """The SDK's calls have no id, so the model matches a result to its call by the name."""
+        written = [each for item in content_of(result) for each in self.write("tool", item, is_latest=False)]
+        name = self._tool_names.get(result["toolUseId"])
+        named = {"tool_name": name} if name else {}
+        return [{**message, **named} for message in written or [{"role": "tool", "content": ""}]]
+
+
+def _as_text(block: Block) -> Json:
+    return to_part(block, {}, "Ollama")

@@ -10,13 +10,14 @@ from typing_extensions import Unpack
 from .._base.extras import needs_extra
 from .._base.warn import warn_caller
 from ..types.content import Messages, SystemContentBlock
-from ..types.tools import ToolChoice, ToolSpec
+from ..types.tools import ToolChoice, ToolSpec, ToolUse
 from ._chat.base import ChatModel, Chunks, chunks_of
 from ._chat.caching import CACHE_FIELDS, openai_cache_fields
 from ._chat.connection import BedrockMantleConfig, Connection
 from ._chat.content import Json
 from ._chat.errors import mapped_errors
 from ._chat.format import OpenAIFormatModel
+from ._chat.mends import CHAT_MENDS
 from ._chat.output import T, sole_message
 from ._chat.request import function_tools, tool_choice_field
 from ._chat.steps import text_field
@@ -53,7 +54,8 @@ class OpenAIModel(OpenAIFormatModel):
         cache_config: CacheConfig | None
 
     _config_class: type = OpenAIConfig
-    _habits = Habits(streams_first_call=True)
+    _habits = Habits(streams_first_call=True, requires_reply=True)
+    _mends = CHAT_MENDS
 
     def __init__(
         self,
@@ -66,6 +68,14 @@ class OpenAIModel(OpenAIFormatModel):
         super().__init__(model_config)
         self._connection = Connection(client, client_args, bedrock_mantle_config)
         self.client_args = client_args or {}
+
+    @classmethod
+    def format_request_message_tool_call(cls, tool_use: ToolUse, **kwargs: Any) -> Json:
+        """Write a tool call. Gemini refuses one that comes back without the signature that it gave."""
+        call = super().format_request_message_tool_call(tool_use, **kwargs)
+        if signature := tool_use.get("reasoningSignature"):
+            call["extra_content"] = {"google": {"thought_signature": signature}}
+        return call
 
     def format_request(
         self,
@@ -100,11 +110,14 @@ class OpenAIModel(OpenAIFormatModel):
     ) -> AsyncGenerator[dict[str, T | Any], None]:
         request = self.format_request(prompt, system_prompt=system_prompt)
         request = {name: value for name, value in request.items() if name not in ("stream", "stream_options")}
-        with mapped_errors(openai.APIError):
+
+        async def send(mended: Json) -> Any:
             async with self._get_client() as client:
                 parse = client.beta.chat.completions.parse
-                reply = await parse(**fitted(parse, request, CACHE_FIELDS) | {"response_format": output_model})
-        message = sole_message(reply)
+                return await parse(**fitted(parse, mended, CACHE_FIELDS) | {"response_format": output_model})
+
+        with mapped_errors(openai.APIError):
+            message = sole_message(await self._send_mended(send, request, prompt))
         if not isinstance(message.parsed, output_model):
             raise ValueError(f"The model gave no {output_model.__name__}. {text_field(message, 'refusal')}".strip())
         yield {"output": message.parsed}

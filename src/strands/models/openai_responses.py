@@ -18,7 +18,7 @@ from ._chat.content import Json
 from ._chat.errors import mapped_errors
 from ._chat.output import T
 from ._chat.request import function_spec, tool_choice_field
-from ._chat.responses_input import REASONING_PROVIDER, Breakpoints, input_items, input_text
+from ._chat.responses_input import REASONING_PROVIDER, Breakpoints, input_items, input_text, with_short_call_ids
 from ._chat.responses_reader import FINAL_EVENTS, ResponsesReader
 from ._chat.steps import field
 from ._model_info import ModelCapabilities, ModelInfo, lookup_system_prompt_placement
@@ -112,6 +112,8 @@ class OpenAIResponsesModel(CountingModel):
         cache_fields = openai_cache_fields(cache_config, options.get("agent_metadata"), breakpoints=takes_breakpoints)
 
         items = input_items(messages, None if stateful else self._model_id, breakpoints)
+        if not stateful:  # A server that keeps the calls knows them by the ids that it gave.
+            items = with_short_call_ids(items)
         request = {"model": self._model_id, "input": items, **cache_fields, **params, "store": stateful}
         _add_system_prompt(request, system_prompt, may_join_input=not stateful and "input" not in params)
         _add_tools(request, tool_specs, options.get("tool_choice"))

@@ -49,7 +49,7 @@ class WriterModel(ChoicelessModel):
 
     _config_class = WriterConfig
     _provider_name = "writer"
-    _habits = Habits(opens_with_text=True)
+    _habits = Habits(opens_with_text=True, requires_reply=True)
 
     def __init__(self, client_args: dict[str, Any] | None = None, **model_config: Unpack[WriterConfig]) -> None:
         """`client_args` are for `writerai.AsyncClient`."""

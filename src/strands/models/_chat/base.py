@@ -3,8 +3,9 @@
 import abc
 import inspect
 import logging
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+import re
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any, Protocol
 
 from ...types.content import Messages, SystemContentBlock
@@ -14,6 +15,7 @@ from .._model_info import SERVER_SIDE_SUMMARY_OFF, ModelInfo, resolve_config_met
 from .._validation import validate_config_keys, warn_on_tool_choice_not_supported
 from ..model import Model
 from .content import Json
+from .mends import Mend
 from .steps import Step, to_event
 from .translator import Habits, Translator, as_chunk
 
@@ -38,6 +40,9 @@ class ChatModel(Model):
     config: dict[str, Any]
     _config_class: type
     _habits = Habits()
+    _mends: tuple[Mend, ...] = ()
+    # The mends that the server has asked for, each with the id of the model that needs it.
+    _learned_mends: tuple[tuple[str, Mend], ...] = ()
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         validate_config_keys(config, self._config_class)
@@ -69,7 +74,12 @@ class ChatModel(Model):
     ) -> AsyncGenerator[StreamEvent, None]:
         request = self._request(messages, tool_specs, system_prompt, {**kwargs, "tool_choice": tool_choice})
         reader = self._reader(kwargs)
-        async with self._exchange(request) as chunks:
+        async with AsyncExitStack() as stack:
+
+            def send(mended: Json) -> Awaitable[Chunks]:
+                return stack.enter_async_context(self._exchange(mended))
+
+            chunks = await self._send_mended(send, request, messages)
             for item in reader.start():
                 yield self.format_chunk(item)
             async for chunk in chunks:
@@ -78,6 +88,30 @@ class ChatModel(Model):
             ending = reader.finish()
         for item in ending:
             yield self.format_chunk(item)
+
+    async def _send_mended(self, send: Callable[[Json], Awaitable[Any]], request: Json, history: Messages) -> Any:
+        """Send a request, and again if the server's refusal names something that can be mended."""
+        for model_id, mend in self._learned_mends:
+            if model_id == self._model_id:
+                request = mend.apply(request, history)
+        while True:
+            try:
+                return await send(request)
+            except Exception as error:
+                request = self._mended_for(error, request, history)
+
+    def _mended_for(self, error: Exception, request: Json, history: Messages) -> Json:
+        """Mend a refused request, and remember to do so from now on. If nothing can be mended, raise the error."""
+        for mend in self._mends:
+            if (
+                re.search(mend.refusal, str(error), re.IGNORECASE)
+                and (mended := mend.apply(request, history)) != request
+            ):
+                logger.info("The request is sent again %s, since the server said: %s", mend.apply.__name__, error)
+                if (self._model_id, mend) not in self._learned_mends:
+                    self._learned_mends += ((self._model_id, mend),)
+                return mended
+        raise error
 
     @property
     def _model_id(self) -> str:

@@ -3,7 +3,7 @@
 import base64
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...types._mime import MIME_TYPES, mime_type
@@ -16,10 +16,10 @@ Block = Mapping[str, Any]
 Converters = Mapping[str, Callable[[Any], Json]]
 
 _EXTENSIONS = {*MIME_TYPES["document"], "json", "xml", "pptx"}
+FAILED_IN_SILENCE = "[The tool failed, and gave no message.]"
 
-
-def dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+# `json.dumps` would build an encoder for each call in the history, in each request.
+dump = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def encoded(media: Block) -> str:
@@ -99,9 +99,9 @@ def is_remote(block: Block, provider: str) -> bool:
     return remote
 
 
-def result_parts(blocks: Iterable[Block], convert: Callable[[Any], Json], provider: str) -> Iterator[Json]:
+def result_parts(tool_result: Block, convert: Callable[[Any], Json], provider: str) -> Iterator[Json]:
     """Convert what a tool returned. It is in the history by now, so an error here would fail every later call."""
-    for block in blocks:
+    for block in content_of(tool_result):
         if is_remote(block, provider):
             continue
         try:
@@ -112,6 +112,26 @@ def result_parts(blocks: Iterable[Block], convert: Callable[[Any], Json], provid
             kind = next(iter(block), "empty")
             logger.warning("%s cannot take the %s content of a tool result: a note was sent instead.", provider, kind)
             yield convert({"text": f"[The tool also gave {kind} content, which cannot be shown here.]"})
+
+
+def content_of(tool_result: Block) -> list[Block]:
+    """Give what a tool returned. These APIs have no status, so a failure with no words would pass for a success."""
+    content: list[Block] = tool_result["content"]
+    if tool_result.get("status") == "error" and all("text" in block and not block["text"].strip() for block in content):
+        return [{"text": FAILED_IN_SILENCE}]
+    return content
+
+
+def part_or_note(block: Block, convert: Callable[[Any], Json], provider: str, is_latest: bool) -> Json:
+    """Convert a block of a message. One that cannot be sent fails its own turn, and is a note in all later ones."""
+    try:
+        return convert(block)
+    except TypeError:
+        if is_latest:
+            raise
+    kind = next(iter(block), "empty")
+    logger.warning("%s cannot take the %s content of an earlier message: a note was sent instead.", provider, kind)
+    return convert({"text": f"[Here was {kind} content, which cannot be shown.]"})
 
 
 def flatten(parts: list[Json], separator: str) -> str | list[Json]:

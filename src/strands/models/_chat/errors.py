@@ -9,6 +9,8 @@ from ...types.exceptions import ContextWindowOverflowException, ModelThrottledEx
 # No arguments at all would mean `{}`, and the tool would run on its defaults.
 CUT_IN_A_CALL = "The reply ended before the arguments of a tool call came"
 
+NO_REPLY = "The server's answer held no reply. Check that the address is that of this API"
+
 _THROTTLED = re.compile(r"rate[ _]limit|too many requests")
 
 # Any of these SDKs may be pointed at any server, so all of them know every server's wording.
@@ -31,7 +33,7 @@ def raise_if_known(error: Exception, message: str, status: object, phrases: Iter
     """Raise the exception that makes the agent wait, or shorten its history, if the error calls for either."""
     text = f"{getattr(error, 'code', None) or ''} {message}".lower()
     # Throttling first: a limit on tokens per minute reads much like an overflow.
-    if status == 429 or _THROTTLED.search(text):
+    if str(status) == "429" or _THROTTLED.search(text):
         raise ModelThrottledException(message) from error
     if _OVERFLOW.search(text) or any(phrase in text for phrase in phrases):
         raise ContextWindowOverflowException(message) from error

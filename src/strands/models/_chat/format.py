@@ -28,7 +28,7 @@ class OpenAIFormatModel(ChatModel):
     def format_request_tool_message(cls, tool_result: ToolResult, **kwargs: Any) -> Json:
         """Write a tool's result. Without media its content is one string, which every server takes."""
         parts: list[Json] = []
-        for part in result_parts(tool_result["content"], cls.format_request_message_content, cls._label):
+        for part in result_parts(tool_result, cls.format_request_message_content, cls._label):
             if "text" in part and parts and "text" in parts[-1]:
                 parts[-1] = text_part(f"{parts[-1]['text']}\n{part['text']}")
             else:

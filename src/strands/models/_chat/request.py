@@ -1,11 +1,11 @@
 """Builds the messages and tools of a Chat Completions request."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from .content import Block, Converters, Json, dump, flatten, is_remote, result_parts, text_part, to_part
+from .content import Block, Converters, Json, dump, flatten, is_remote, part_or_note, result_parts, text_part, to_part
 
 _MOVED_MEDIA = {"image_url": "an image", "file": "a document"}
 
@@ -30,7 +30,7 @@ def parts_dialect(provider: str, converters: Converters, **differences: Any) -> 
     part = partial(to_part, converters=converters, provider=provider)
 
     def result(tool_result: Block) -> Json:
-        return tool_message(tool_result, list(result_parts(tool_result["content"], part, provider)))
+        return tool_message(tool_result, list(result_parts(tool_result, part, provider)))
 
     return Dialect(provider, part, **{"call": function_call, "result": result, **differences})
 
@@ -38,9 +38,7 @@ def parts_dialect(provider: str, converters: Converters, **differences: Any) -> 
 def text_result(provider: str, separator: str) -> Callable[[Block], Json]:
     """Give the converter for a vendor whose tool messages hold one string."""
     part = partial(to_part, converters={}, provider=provider)
-    return lambda result: tool_message(
-        result, flatten(list(result_parts(result["content"], part, provider)), separator)
-    )
+    return lambda result: tool_message(result, flatten(list(result_parts(result, part, provider)), separator))
 
 
 def system_message(system_prompt: str | None) -> list[Json]:
@@ -72,21 +70,24 @@ def tool_choice_field(tool_choice: Mapping[Any, Any] | None) -> Json:
     return {"tool_choice": "required" if "any" in tool_choice else "auto"}
 
 
-def chat_messages(messages: Iterable[Block], dialect: Dialect, start: list[Json]) -> list[Json]:
+def chat_messages(messages: Sequence[Block], dialect: Dialect, start: list[Json]) -> list[Json]:
     """Write a conversation after the system messages in `start`. Nothing in the result aliases `messages`."""
     return start + without_empty(written_messages(messages, dialect))
 
 
-def written_messages(messages: Iterable[Block], dialect: Dialect) -> list[Json]:
+def written_messages(messages: Sequence[Block], dialect: Dialect) -> list[Json]:
     """Write a conversation. A message with no content or calls of its own leaves an entry that has only its role."""
-    return [written for message in messages for written in _convert(message, dialect)]
+    written = []
+    for position, message in enumerate(messages, 1):
+        written += _convert(message, dialect, is_latest=position == len(messages))
+    return written
 
 
 def without_empty(written: list[Json]) -> list[Json]:
     return [message for message in written if "content" in message or "tool_calls" in message]
 
 
-def _convert(message: Block, dialect: Dialect) -> list[Json]:
+def _convert(message: Block, dialect: Dialect, is_latest: bool) -> list[Json]:
     """Results come first, whatever their place in the message: nothing may stand between calls and their results."""
     results: list[Json] = []
     media: list[Json] = []
@@ -100,7 +101,7 @@ def _convert(message: Block, dialect: Dialect) -> list[Json]:
             if dialect.moves_media:
                 media += _take_media(results[-1])
         elif _is_sent(block, dialect):
-            parts.append(dialect.part(block))
+            parts.append(part_or_note(block, dialect.part, dialect.provider, is_latest))
 
     own: Json = {"role": message["role"]}
     if (parts or calls) and (content := dialect.pack(message["role"], parts)) is not None:

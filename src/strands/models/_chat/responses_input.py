@@ -6,14 +6,32 @@ from dataclasses import dataclass
 
 from ..._base.codec import copy_tree
 from ...types.content import Messages
-from .content import Block, Json, data_url, dump, file_name, flatten, is_remote, result_parts, text_of, to_part
+from .content import (
+    Block,
+    Json,
+    data_url,
+    dump,
+    file_name,
+    flatten,
+    is_remote,
+    part_or_note,
+    result_parts,
+    text_of,
+    to_part,
+)
+from .mends import stand_in_id
 
 logger = logging.getLogger(__name__)
 
 REASONING_PROVIDER = "openai_responses"
 REPLAYED_FIELDS = ("id", "summary", "content", "encrypted_content")
 MAX_MEDIA_BYTES = 20 * 2**20
+_MAX_ID_LENGTH = 64
 _LABEL = "OpenAI Responses"
+
+
+class _TooLarge(ValueError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -31,16 +49,25 @@ def input_items(messages: Messages, replay_for: str | None, breakpoints: Breakpo
         if message["role"] == "assistant":
             items += _assistant_items(message["content"], replay_for)
         else:
-            trailing = breakpoints.trailing if breakpoints and position == len(messages) else 0
-            items += _user_items(message, breakpoints.marker if breakpoints else None, trailing)
+            is_latest = position == len(messages)
+            trailing = breakpoints.trailing if breakpoints and is_latest else 0
+            items += _user_items(message, breakpoints.marker if breakpoints else None, trailing, is_latest)
     return items
+
+
+def with_short_call_ids(items: list[Json]) -> list[Json]:
+    """Replace the ids, from other providers, that are too long for this API."""
+    return [
+        {**item, "call_id": stand_in_id(item["call_id"])} if len(item.get("call_id", "")) > _MAX_ID_LENGTH else item
+        for item in items
+    ]
 
 
 def input_text(text: str) -> Json:
     return {"type": "input_text", "text": text}
 
 
-def _user_items(message: Block, marker: Json | None, trailing: int) -> list[Json]:
+def _user_items(message: Block, marker: Json | None, trailing: int, is_latest: bool) -> list[Json]:
     outputs: list[Json] = []
     parts: list[Json] = []
     lasting_end: list[Json] = []
@@ -49,7 +76,7 @@ def _user_items(message: Block, marker: Json | None, trailing: int) -> list[Json
             outputs.append(_output(block["toolResult"], as_parts=marker is not None))
             end = parts or outputs[-1]["output"]  # The message's own parts will stand behind all outputs.
         elif _is_content(block):
-            parts.append(_part(block))
+            parts.append(part_or_note(block, _part if is_latest else _part_or_size_note, _LABEL, is_latest))
             end = parts
         else:
             continue
@@ -94,7 +121,7 @@ def _call(tool_use: Block) -> Json:
 
 def _output(tool_result: Block, as_parts: bool) -> Json:
     """Only a part can carry a breakpoint. Outputs without one get the same form, so that the prefix stays equal."""
-    output = flatten(list(result_parts(tool_result["content"], _part, _LABEL)), "\n")
+    output = flatten(list(result_parts(tool_result, _part_or_size_note, _LABEL)), "\n")
     if as_parts and output and isinstance(output, str):
         output = [input_text(output)]
     return {"type": "function_call_output", "call_id": tool_result["toolUseId"], "output": output}
@@ -108,6 +135,15 @@ def _part(block: Block) -> Json:
     return to_part(block, {"text": input_text, "image": _image, "document": _file}, _LABEL)
 
 
+def _part_or_size_note(block: Block) -> Json:
+    """Convert a block that the user can no longer shrink, so that it does not fail every later turn."""
+    try:
+        return _part(block)
+    except _TooLarge as error:
+        logger.warning("A note was sent in place of a block: %s", error)
+        return input_text(f"[Here was {next(iter(block))} content, which is too large to be shown.]")
+
+
 def _image(image: Block) -> Json:
     detail = {"detail": image["detail"]} if image.get("detail") else {}
     return {"type": "input_image", "image_url": _inline("image", image), **detail}
@@ -119,5 +155,5 @@ def _file(document: Block) -> Json:
 
 def _inline(kind: str, media: Block) -> str:
     if (size := len(media["source"]["bytes"])) > MAX_MEDIA_BYTES:
-        raise ValueError(f"This {kind} has {size} bytes, and {_LABEL} takes {MAX_MEDIA_BYTES} at most. Shrink it.")
+        raise _TooLarge(f"This {kind} has {size} bytes, and {_LABEL} takes {MAX_MEDIA_BYTES} at most. Shrink it.")
     return data_url(kind, media)

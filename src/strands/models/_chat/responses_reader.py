@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .content import Json
-from .errors import CUT_IN_A_CALL, ReplyError
+from .errors import CUT_IN_A_CALL, NO_REPLY, ReplyError
 from .responses_input import REASONING_PROVIDER, REPLAYED_FIELDS
 from .steps import REASONING, TEXT, TOOL, Blocks, Step, field, list_field, new_call_id, step, stop_step, text_field
 
@@ -42,6 +42,7 @@ class ResponsesReader:
         self._calls: list[_Call] = []
         self._seen_reasoning: list[Any] = []
         self._response_id = ""
+        self._has_text = False
         self._finish_reason: str | None = None
         self._usage: Any = None
 
@@ -51,6 +52,7 @@ class ResponsesReader:
     def feed(self, event: Any) -> list[Step]:
         match kind := text_field(event, "type"):
             case _ if kind in _DELTAS:
+                self._has_text = True
                 self._blocks.add(_DELTAS[kind], text_field(event, "delta"))
             case "response.created":
                 self._response_id = text_field(event, "response", "id")
@@ -74,6 +76,8 @@ class ResponsesReader:
         return self._blocks.take()
 
     def finish(self) -> list[Step]:
+        if self._finish_reason is None and not (self._has_text or self._calls):
+            raise ReplyError(NO_REPLY)
         ending = [stop_step(self._finish_reason, bool(self._calls))]
         may_be_cut = ending[0]["data"] == "tool_calls" and self._finish_reason != "stop"
         if may_be_cut and not all(call.done or call.arguments for call in self._calls):

@@ -93,15 +93,14 @@ def arguments_of(call: Any) -> Any:
 def to_event(item: Step) -> StreamEvent:
     data = item.get("data")
     match item["chunk_type"]:
+        case "content_delta":
+            return {"contentBlockDelta": {"delta": _delta(item.get("data_type"), data)}}
         case "message_start":
             return {"messageStart": {"role": "assistant"}}
         case "content_start" if item.get("data_type") == TOOL:
-            name, call_id = field(data, "function", "name"), field(data, "id")
-            return {"contentBlockStart": {"start": {"toolUse": {"toolUseId": call_id, "name": name}}}}
+            return {"contentBlockStart": {"start": {"toolUse": _call_start(data)}}}
         case "content_start":
             return {"contentBlockStart": {"start": {}}}
-        case "content_delta":
-            return {"contentBlockDelta": {"delta": _delta(item.get("data_type"), data)}}
         case "content_stop":
             return {"contentBlockStop": {}}
         case "message_stop":
@@ -109,6 +108,13 @@ def to_event(item: Step) -> StreamEvent:
         case "metadata":
             return {"metadata": {"usage": _usage(data), "metrics": {"latencyMs": item.get("latency_ms", 0)}}}
     raise RuntimeError(f"chunk_type=<{item['chunk_type']}> | unknown type")
+
+
+def _call_start(call: Any) -> Any:
+    start = {"toolUseId": field(call, "id"), "name": field(call, "function", "name")}
+    if signature := text_field(call, "extra_content", "google", "thought_signature"):
+        start["reasoningSignature"] = signature
+    return start
 
 
 def _delta(data_type: str | None, data: Any) -> Any:

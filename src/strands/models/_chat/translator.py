@@ -1,12 +1,13 @@
 """Turns the chunks of a Chat Completions reply into steps."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
-from .errors import CUT_IN_A_CALL, ReplyError
+from .errors import CUT_IN_A_CALL, NO_REPLY, ReplyError
 from .steps import (
     REASONING,
     TEXT,
@@ -22,14 +23,19 @@ from .steps import (
     text_field,
 )
 
+# The finish reasons by which servers report a failure: "abort" is vLLM's, the third DeepSeek's and the last Gemini's.
+_FAILURE = re.compile(r"error|abort|insufficient_system_resource|malformed_function_call", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Habits:
-    """How the order of one provider's events differs from the others'."""
+    """How one provider's replies are read differently from the others'."""
 
     streams_first_call: bool = False
     opens_with_text: bool = False
     usage_before_stop: bool = False
+    # A body with no chunks, such as a web page at a wrong address, is an error.
+    requires_reply: bool = False
 
 
 class _Call:
@@ -64,6 +70,7 @@ class _Call:
             return first
         return SimpleNamespace(
             id=self.id or new_call_id(),
+            extra_content=field(first, "extra_content"),
             function=SimpleNamespace(name=self.name or "", arguments=arguments_of(first)),
         )
 
@@ -89,6 +96,7 @@ class Translator:
         self._call_at: dict[Any, _Call] = {}
         self._live: _Call | None = None
         self._held: list[tuple[str, str]] = []
+        self._has_text = False
         self._finish_reason: str | None = None
         self._usage: Any = None
         if habits.opens_with_text:
@@ -98,6 +106,9 @@ class Translator:
         return self._blocks.take()
 
     def feed(self, chunk: Any) -> list[Step]:
+        if text := _only_text(chunk):
+            self._add_text(TEXT, text)
+            return self._blocks.take()
         if isinstance(error := field(chunk, "error"), (dict, str)) and error:
             raise ReplyError(text_field(error, "message") or str(error), field(error, "code"))
         # With `n` above 1, the chunks of the other candidates carry their own index.
@@ -107,6 +118,9 @@ class Translator:
         delta = field(choice, "delta")
         for kind, text in texts_of(delta):
             self._add_text(kind, text)
+        for thought in list_field(delta, "thinking_blocks"):  # LiteLLM's field for Claude's signatures.
+            if (signature := text_field(thought, "signature")) and not self._live:
+                self._blocks.add(REASONING, {"signature": signature}, "reasoningContent")
         calls = field(delta, "tool_calls")
         for piece in [calls] if isinstance(calls, dict) else list_field(delta, "tool_calls"):
             self._add_piece(piece)
@@ -114,8 +128,12 @@ class Translator:
         return self._blocks.take()
 
     def finish(self) -> list[Step]:
-        if self._finish_reason == "error":
-            raise ReplyError("The server ended its reply with the finish reason 'error', so the reply is incomplete")
+        if _FAILURE.search(self._finish_reason or ""):
+            raise ReplyError(
+                f"The server ended its reply with the finish reason {self._finish_reason!r}, so the reply is incomplete"
+            )
+        if self._habits.requires_reply and not (self._finish_reason or self._has_text or self._calls):
+            raise ReplyError(NO_REPLY)
         if not self._finish_reason and not all(call.arguments for call in self._calls):
             raise ReplyError(CUT_IN_A_CALL)
         for kind, text in self._held:
@@ -138,6 +156,7 @@ class Translator:
             self._usage = usage
 
     def _add_text(self, kind: str, text: str) -> None:
+        self._has_text = True
         if self._live:
             self._held.append((kind, text))
         else:
@@ -166,6 +185,20 @@ def as_chunk(response: Any) -> dict[str, Any]:
         for choice in list_field(response, "choices")[:1]
     ]
     return {"choices": choices, "usage": field(response, "usage"), "error": field(response, "error")}
+
+
+def _only_text(chunk: Any) -> str | None:
+    """Give the text of a chunk of plain JSON that holds nothing else. Nearly all do, and this is the quick way."""
+    if type(chunk) is not dict or chunk.get("usage") or "error" in chunk:
+        return None
+    try:
+        (choice,) = chunk["choices"]
+        delta = choice["delta"]
+        text = delta["content"]
+    except (LookupError, TypeError, ValueError):
+        return None
+    says_more = len(delta) > 1 or choice.get("index") or choice.get("finish_reason") or choice.get("usage")
+    return text if type(text) is str and not says_more else None
 
 
 def _id_of(piece: Any) -> Any:

@@ -4,6 +4,7 @@ import base64
 import itertools
 import logging
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -14,25 +15,45 @@ from ...types._mime import MIME_TYPES, mime_type
 from ...types.content import Messages
 from ...types.tools import ToolSpec
 from .._blocks import has_location_source, log_skipped_blocks
-from .._chat.content import Block, Json, to_part
+from .._chat.content import Block, Json, part_or_note, to_part
 
 logger = logging.getLogger("strands.models.gemini")
 
 _BY_LOCATION = "left out media given by location: Gemini needs the bytes"
+_BLANK = "[blank text]"
+_CHECKS_SIGNATURES = re.compile(r"gemini-([3-9]|\d\d)")
+# Google's stand-in for a signature. The SDK encodes these bytes again, so the server gets the words.
+_NOT_SIGNED = base64.urlsafe_b64decode("skip_thought_signature_validator")
 
 
-def contents(messages: Messages) -> list[Json]:
-    writer, turns = _PartWriter(), []
-    for message in messages:
+def contents(messages: Messages, model_id: str) -> list[Json]:
+    """Write a conversation as Gemini's turns."""
+    writer = _PartWriter()
+    turns: list[Json] = []
+    for position, message in enumerate(messages, 1):
         role = "user" if message["role"] == "user" else "model"
-        parts = [part for block in message["content"] if (part := writer.part(block))]
+        is_latest = position == len(messages)
+        parts = [part for block in message["content"] if (part := writer.part(block, is_latest))]
         # Gemini wants the answers to its calls in a turn of their own, right after the calls.
         answers = [part for part in parts if "function_response" in part]
         others = [part for part in parts if "function_response" not in part]
-        groups = [answers, others] if answers and others else [parts]
-        turns += [types.Content(role=role, parts=group).to_json_dict() for group in groups]
+        # It refuses a turn with no parts.
+        groups = [group for group in (answers, others) if group] or [[{"text": _BLANK}]]
+        turns += [{"role": role, "parts": group} for group in groups]
+    if _CHECKS_SIGNATURES.search(model_id):
+        _excuse_unsigned_calls(turns)
     log_skipped_blocks(logger, writer.skipped)
-    return turns
+    return [types.Content(**turn).to_json_dict() for turn in turns]
+
+
+def _excuse_unsigned_calls(turns: list[Json]) -> None:
+    """Since the user's last words, each first call of a turn needs a signature, even if another model made it."""
+    for turn in reversed(turns):
+        if turn["role"] == "user" and "function_response" not in turn["parts"][0]:
+            return
+        calls = [part for part in turn["parts"] if "function_call" in part]
+        if calls:
+            calls[0].setdefault("thought_signature", _NOT_SIGNED)
 
 
 def generation_config(
@@ -79,11 +100,13 @@ class _PartWriter:
         self.skipped: Counter[str] = Counter()
         self._tool_names: dict[str, str] = {}
 
-    def part(self, block: Block) -> Json | None:
+    def part(self, block: Block, is_latest: bool) -> Json | None:
         if has_location_source(block):
             self.skipped[_BY_LOCATION] += 1
             return None
         match block:
+            case {"text": ""}:
+                return None
             case {"toolUse": call}:
                 self._tool_names[call["toolUseId"]] = call["name"]
                 function = {"id": call["toolUseId"], "name": call["name"], "args": call["input"]}
@@ -96,7 +119,7 @@ class _PartWriter:
                 return None  # Gemini cannot read another provider's encrypted thoughts, and caches by itself.
         if kind := _media_kind(block):
             return {"inline_data": _blob(kind, block[kind])}
-        return _as_text(block)
+        return part_or_note(block, _as_text, "Gemini", is_latest)
 
     def _response(self, result: Block) -> Json:
         """Media travel beside the output, which refers to each by name."""
@@ -105,7 +128,8 @@ class _PartWriter:
         for item in result["content"]:
             kind = _media_kind(item)
             if kind is None:
-                output.append({"json": item["json"]} if "json" in item else _as_text(item))
+                is_json = "json" in item
+                output.append({"json": item["json"]} if is_json else part_or_note(item, _as_text, "Gemini", False))
             elif kind == "video" or has_location_source(item):
                 self.skipped["left out a video in a tool result" if kind == "video" else _BY_LOCATION] += 1
             else:
@@ -116,7 +140,7 @@ class _PartWriter:
         return {
             "id": call_id,
             "name": self._tool_names.get(call_id, call_id),
-            "response": {"output": output},
+            "response": {"error" if result.get("status") == "error" else "output": output},
             "parts": list(attachments.values()) or None,
         }
 

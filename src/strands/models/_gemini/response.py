@@ -2,18 +2,17 @@
 
 import base64
 import json
-import logging
 import secrets
 from typing import Any
 
 from ...types.event_loop import StopReason, Usage
 from ...types.streaming import StreamEvent
+from .._chat.errors import ReplyError
 from .._chat.steps import REASONING, TEXT, TOOL, Blocks, Step, field, step, to_event
-
-logger = logging.getLogger("strands.models.gemini")
 
 PROVIDER = "google"
 
+_LOST_CALL = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
 _FILTERS = ("BLOCKLIST", "SPII", "RECITATION", "PROHIBITED_CONTENT")
 _CUT_SHORT: dict[str, StopReason] = {
     **dict.fromkeys([*_FILTERS, "IMAGE_SAFETY", "IMAGE_RECITATION", "IMAGE_PROHIBITED_CONTENT"], "content_filtered"),
@@ -30,6 +29,8 @@ class Reader:
         self._blocks = Blocks()
         self._late_signatures: list[bytes] = []
         self._cut_short: StopReason | None = None
+        self._finish_reason = ""
+        self._has_text = False
         self._called_tools = False
         self._counts: Any = None
 
@@ -44,11 +45,12 @@ class Reader:
             for part in field(candidate, "content", "parts") or ():
                 self._read(part)
             self._cut_short = _CUT_SHORT.get(candidate.finish_reason, self._cut_short)
-            if candidate.finish_reason == "MALFORMED_FUNCTION_CALL":
-                logger.warning("Gemini wrote a tool call that it could not parse, and did not send it")
+            if candidate.finish_reason:
+                self._finish_reason = getattr(candidate.finish_reason, "value", candidate.finish_reason)
         return self._blocks.take()
 
     def finish(self) -> list[Step]:
+        self._raise_if_failed()
         for signature in self._late_signatures:
             self._blocks.close()
             self._sign(signature)
@@ -56,6 +58,14 @@ class Reader:
         reason = self._cut_short or ("tool_use" if self._called_tools else "end_turn")
         metadata = [step("metadata", data=self._counts)] if self._counts else []
         return [*self._blocks.take(), step("message_stop", data=reason), *metadata]
+
+    def _raise_if_failed(self) -> None:
+        """Gemini reports most failures as a reply with a finish reason of their own and no content."""
+        if self._finish_reason in _LOST_CALL and not self._called_tools:
+            raise ReplyError(f"Gemini tried to call a tool and failed: {self._finish_reason}. Ask again.")
+        has_outcome = self._has_text or self._called_tools or self._cut_short
+        if not has_outcome and self._finish_reason not in ("", "STOP"):
+            raise ReplyError(f"Gemini gave no answer, with the finish reason {self._finish_reason}.")
 
     def _read(self, part: Any) -> None:
         if part.function_call:
@@ -65,6 +75,7 @@ class Reader:
             self._blocks.close()
             return
         if part.text:
+            self._has_text = self._has_text or not part.thought
             self._blocks.add(REASONING if part.thought else TEXT, part.text)
         if part.thought_signature and self._blocks.current == TEXT:
             self._late_signatures.append(part.thought_signature)  # A block for it here would split the answer.
