@@ -7,7 +7,7 @@ import json
 import mistralai.client.chat
 import pytest
 
-from strands.models._chat.mends import stand_in_id
+from strands.models._chat.refusals import stand_in_id
 from tests_integ.providers.comparison import AGREED, cases_of, observe
 from tests_integ.providers.wires import WIRES
 

@@ -10,7 +10,7 @@ import pytest
 from strands import Agent, tool
 from strands.models.litellm import LiteLLMModel
 from strands.types.exceptions import ModelThrottledException
-from tests_integ.providers.comparison import HI, PARCEL, WITH_CLOCK, after_call, ask, failure
+from tests_integ.providers.comparison import CLAUDE, HI, PARCEL, WITH_CLOCK, after_call, ask, failure
 from tests_integ.providers.wires import WIRES, Turn, chunk, piece, tool_results
 from tests_integ.servers.http import Reply, sse_reply
 from tests_integ.vendors import gemini_cases, ollama_cases
@@ -78,6 +78,11 @@ STRICT_SERVERS = {
         [user("Hi"), assistant(use("a", reasoningSignature="c2ln")), user(result("a"))],
         lambda body: "extra_content" not in json.dumps(body),
     ),
+    "claude": (
+        "This thinking block is bound to a different conversation",
+        [user("Hi"), assistant(thought("hm", "c2ln"), use("a")), user(result("a"))],
+        lambda body: "c2ln" not in json.dumps(body),
+    ),
     "vllm": ("`tools` must not be an empty array.", HI, lambda body: "tools" not in body),
     "openai files": (
         "Expected a base64-encoded data URL with an application/pdf MIME type",
@@ -100,12 +105,17 @@ def refusing(server, provider, words, accepts, turn):
 
 
 @pytest.mark.parametrize(
-    ("provider", "name"), [*(("openai", name) for name in STRICT_SERVERS), ("llamacpp", "no files")]
+    ("provider", "name"),
+    [
+        *(("openai", name) for name in STRICT_SERVERS if name != "claude"),
+        ("llamacpp", "no files"),
+        ("litellm", "claude"),
+    ],
 )
 async def test_a_known_refusal_costs_one_request_and_leaves_the_history_alone(provider, name, server):
     words, history, accepts = STRICT_SERVERS[name]
     refusing(server, provider, words, accepts, Turn("Yes"))
-    model = WIRES[provider].build(server.url)
+    model = WIRES[provider].build(server.url, model_id=CLAUDE if name == "claude" else "m")
     messages = copy.deepcopy(history)
     assert [(await ask(model, messages))["text"] for _ in range(2)] == ["Yes", "Yes"]
     assert len(server.requests) == 3

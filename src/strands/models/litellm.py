@@ -27,8 +27,8 @@ from ._chat.errors import mapped_errors
 from ._chat.litellm_marks import fold_points, with_mark_of, with_mark_on_last_part, within_mark_limit
 from ._chat.litellm_pool import hang_up_when_the_loop_ends
 from ._chat.litellm_route import Route, route_of
-from ._chat.mends import with_thinking_blocks
 from ._chat.output import T, from_text, from_tool_call
+from ._chat.refusals import with_thinking_blocks
 from ._chat.steps import Step, field, text_field
 from ._chat.translator import Habits
 from ._model_info import ModelCapabilities, ModelInfo

@@ -15,13 +15,13 @@ from ._chat.base import Chunks, CountingModel, Reader
 from ._chat.content import Block, Converters, Json, encoded, file_part, image_part
 from ._chat.errors import mapped_errors, raise_if_known
 from ._chat.frames import Frames
-from ._chat.mends import CHAT_MENDS
 from ._chat.output import T, parse
+from ._chat.refusals import chat_remedies
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message
 from ._chat.steps import Step, field, text_field
 from ._chat.translator import Habits, Translator
-from ._native_output import with_schema_instructions
-from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
+from ._ignored import warn_of_ignored
+from ._output_schema import prompt_asking_for
 from .model import BaseModelConfig, CacheConfig
 
 _OVERFLOW_PHRASES = ("context", "kv cache")
@@ -48,7 +48,7 @@ class LlamaCppModel(CountingModel):
 
     _config_class = LlamaCppConfig
     _provider_name = "llamacpp"
-    _mends = CHAT_MENDS
+    _remedies_for = staticmethod(chat_remedies)
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class LlamaCppModel(CountingModel):
         """The server holds the reply to the schema but does not show it to the model, so the prompt does."""
         schema, pieces = output_model.model_json_schema(), []
         kwargs["extra_params"] = {"json_schema": schema, "cache_prompt": True}
-        events = self.stream(prompt, system_prompt=with_schema_instructions(system_prompt, schema), **kwargs)
+        events = self.stream(prompt, system_prompt=prompt_asking_for(system_prompt, schema), **kwargs)
         async with aclosing(events):
             async for event in events:
                 pieces.append(text_field(event, "contentBlockDelta", "delta", "text"))
@@ -82,8 +82,8 @@ class LlamaCppModel(CountingModel):
     def _request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
     ) -> Json:
-        warn_on_tool_choice_not_supported(options.get("tool_choice"))
-        warn_on_cache_config_not_supported(self.config.get("cache_config"), "llama.cpp")
+        warn_of_ignored(type(self).__name__, tool_choice=options.get("tool_choice"))
+        warn_of_ignored("llama.cpp", cache_config=self.config.get("cache_config"))
         return {
             **({"cache_prompt": True} if self.config.get("cache_config") else {}),
             **(self.config.get("params") or {}),

@@ -15,12 +15,12 @@ from ._chat.caching import key_field
 from ._chat.content import Block, Json, data_url, file_name, flatten, text_part
 from ._chat.errors import mapped_errors
 from ._chat.kept_clients import kept_client
-from ._chat.mends import with_a_reply_to_each_result, with_mistral_ids
 from ._chat.output import T, from_tool_call
+from ._chat.refusals import with_a_reply_to_each_result, with_mistral_ids
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
 from ._chat.translator import Habits
+from ._ignored import warn_of_ignored
 from ._older_sdks import takes
-from ._validation import warn_on_cache_config_not_supported, warn_on_tool_choice_not_supported
 from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("mistral"):
@@ -46,9 +46,9 @@ def _thinking_part(reasoning: Block) -> Json:
     return {"type": "thinking", "thinking": [text_part(reasoning["reasoningText"]["text"])]}
 
 
-def _acceptable(request: Json, history: Messages) -> Json:
+def _acceptable(request: Json) -> Json:
     """Mend what Mistral is known to refuse: other providers' call ids, and a user message right behind a result."""
-    return with_a_reply_to_each_result(with_mistral_ids(request, history), history)
+    return with_a_reply_to_each_result(with_mistral_ids(request))
 
 
 def _sendable(chat: Any, request: Json) -> Json:
@@ -110,7 +110,7 @@ class MistralModel(ChatModel):
         agent_metadata: Any = None,
     ) -> Json:
         """Give the keywords for the SDK's chat methods."""
-        warn_on_cache_config_not_supported(self.config.get("cache_config"), "Mistral", supported=("cache_key",))
+        warn_of_ignored("Mistral", cache_config=self.config.get("cache_config"), except_fields=("cache_key",))
         return {
             "model": self._model_id,
             "messages": chat_messages(messages, _DIALECT, system_message(system_prompt)),
@@ -127,7 +127,7 @@ class MistralModel(ChatModel):
             "description": f"Give your answer as a {output_model.__name__}.",
             "inputSchema": {"json": output_model.model_json_schema()},
         }
-        request = _acceptable(self.format_request(prompt, [spec], system_prompt), prompt)
+        request = _acceptable(self.format_request(prompt, [spec], system_prompt))
         request.update(stream=False, tool_choice="any", parallel_tool_calls=False)
         async with self._chat() as chat:
             reply = await chat.complete_async(**_sendable(chat, request))
@@ -136,9 +136,9 @@ class MistralModel(ChatModel):
     def _request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
     ) -> Json:
-        warn_on_tool_choice_not_supported(options["tool_choice"])
+        warn_of_ignored(type(self).__name__, tool_choice=options["tool_choice"])
         request = self.format_request(messages, tool_specs, system_prompt, options.get("agent_metadata"))
-        return _acceptable(request, messages)
+        return _acceptable(request)
 
     async def _build_client(self, closer: AsyncExitStack) -> Any:
         return await closer.enter_async_context(Mistral(**self.client_args))

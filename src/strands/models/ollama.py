@@ -23,8 +23,8 @@ from ._chat.kept_clients import kept_client
 from ._chat.output import parse
 from ._chat.request import function_tools
 from ._chat.steps import REASONING, TEXT, TOOL, Step, step, to_event
-from ._native_output import with_schema_instructions
-from ._validation import warn_on_cache_config_not_supported
+from ._ignored import warn_of_ignored
+from ._output_schema import prompt_asking_for
 from .model import BaseModelConfig, CacheConfig, T
 
 with needs_extra("ollama"):
@@ -90,7 +90,7 @@ class OllamaModel(ChoicelessModel):
     ) -> dict[str, Any]:
         """Give the arguments of `AsyncClient.chat`. A block that Ollama has no form for is a `TypeError`."""
         config = self.config
-        warn_on_cache_config_not_supported(config.get("cache_config"), "Ollama")
+        warn_of_ignored("Ollama", cache_config=config.get("cache_config"))
         named = {option: config[name] for name, option in _OPTION_NAMES.items() if config.get(name) is not None}
         request = {
             "model": self._model_id,
@@ -121,7 +121,7 @@ class OllamaModel(ChoicelessModel):
     ) -> AsyncGenerator[dict[str, T | Any], None]:
         schema = output_model.model_json_schema()
         # `format` limits the tokens that can be sampled. The model itself sees only the prompt.
-        request = self.format_request(prompt, system_prompt=with_schema_instructions(system_prompt, schema))
+        request = self.format_request(prompt, system_prompt=prompt_asking_for(system_prompt, schema))
         async with self._client() as client:
             reply = await client.chat(**request | {"format": schema, "stream": False})
         yield {"output": parse(output_model, reply.message.content or "")}

@@ -17,8 +17,8 @@ from ._chat.connection import BedrockMantleConfig, Connection
 from ._chat.content import Json
 from ._chat.errors import mapped_errors
 from ._chat.format import OpenAIFormatModel
-from ._chat.mends import CHAT_MENDS
 from ._chat.output import T, sole_message
+from ._chat.refusals import chat_remedies
 from ._chat.request import function_tools, tool_choice_field
 from ._chat.steps import text_field
 from ._chat.translator import Habits
@@ -55,7 +55,7 @@ class OpenAIModel(OpenAIFormatModel):
 
     _config_class: type = OpenAIConfig
     _habits = Habits(streams_first_call=True, requires_reply=True)
-    _mends = CHAT_MENDS
+    _remedies_for = staticmethod(chat_remedies)
 
     def __init__(
         self,

@@ -16,7 +16,7 @@ from ._chat.errors import mapped_errors
 from ._chat.output import T, from_text
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
 from ._chat.translator import Habits
-from ._validation import warn_on_cache_config_not_supported
+from ._ignored import warn_of_ignored
 from .model import BaseModelConfig, CacheConfig
 
 with needs_extra("writer"):
@@ -62,7 +62,7 @@ class WriterModel(ChoicelessModel):
         self, messages: Messages, tool_specs: list[ToolSpec] | None = None, system_prompt: str | None = None
     ) -> Json:
         """Give the keywords for `chat.chat`."""
-        warn_on_cache_config_not_supported(self.config.get("cache_config"), "Writer")
+        warn_of_ignored("Writer", cache_config=self.config.get("cache_config"))
         dialect = _VISION if self._model_id == "palmyra-x5" else _TEXT
         return {
             **{name: value for name, value in self.config.items() if name not in _UNSENT_SETTINGS},

@@ -3,19 +3,19 @@
 import abc
 import inspect
 import logging
-import re
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from functools import cached_property
 from typing import Any, Protocol
 
 from ...types.content import Messages, SystemContentBlock
 from ...types.streaming import StreamEvent
 from ...types.tools import ToolChoice, ToolSpec
+from .._ignored import review_settings, warn_of_ignored
 from .._model_info import SERVER_SIDE_SUMMARY_OFF, ModelInfo, resolve_config_metadata
-from .._validation import validate_config_keys, warn_on_tool_choice_not_supported
+from .._remedies import Remedy, RemedyRecord, Trial
 from ..model import Model
 from .content import Json
-from .mends import Mend
 from .steps import Step, to_event
 from .translator import Habits, Translator, as_chunk
 
@@ -40,16 +40,15 @@ class ChatModel(Model):
     config: dict[str, Any]
     _config_class: type
     _habits = Habits()
-    _mends: tuple[Mend, ...] = ()
-    # The mends that the server has asked for, each with the id of the model that needs it.
-    _learned_mends: tuple[tuple[str, Mend], ...] = ()
+    # Gives the changes that a refusal may call for. They are for Chat Completions requests only.
+    _remedies_for: Callable[[Messages], list[Remedy[Json]]] = staticmethod(lambda history: [])
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        validate_config_keys(config, self._config_class)
+        review_settings(config, self._config_class)
         self.config = dict(config)
 
     def update_config(self, **model_config: Any) -> None:
-        validate_config_keys(model_config, self._config_class)
+        review_settings(model_config, self._config_class)
         self.config.update(model_config)
 
     def get_config(self) -> Any:
@@ -91,27 +90,21 @@ class ChatModel(Model):
 
     async def _send_mended(self, send: Callable[[Json], Awaitable[Any]], request: Json, history: Messages) -> Any:
         """Send a request, and again if the server's refusal names something that can be mended."""
-        for model_id, mend in self._learned_mends:
-            if model_id == self._model_id:
-                request = mend.apply(request, history)
+        model_id = str(self.config.get("model_id"))
+        trial = Trial(self._remedy_record, self._remedies_for(history), model_id, request, logger)
         while True:
             try:
-                return await send(request)
+                reply = await send(trial.request)
             except Exception as error:
-                request = self._mended_for(error, request, history)
+                if not trial.amend_after(str(error)):
+                    raise
+            else:
+                trial.accepted()
+                return reply
 
-    def _mended_for(self, error: Exception, request: Json, history: Messages) -> Json:
-        """Mend a refused request, and remember to do so from now on. If nothing can be mended, raise the error."""
-        for mend in self._mends:
-            if (
-                re.search(mend.refusal, str(error), re.IGNORECASE)
-                and (mended := mend.apply(request, history)) != request
-            ):
-                logger.info("The request is sent again %s, since the server said: %s", mend.apply.__name__, error)
-                if (self._model_id, mend) not in self._learned_mends:
-                    self._learned_mends += ((self._model_id, mend),)
-                return mended
-        raise error
+    @cached_property
+    def _remedy_record(self) -> RemedyRecord:
+        return RemedyRecord()
 
     @property
     def _model_id(self) -> str:
@@ -148,7 +141,7 @@ class ChoicelessModel(ChatModel):
     def _request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
     ) -> Json:
-        warn_on_tool_choice_not_supported(options["tool_choice"])
+        warn_of_ignored(type(self).__name__, tool_choice=options["tool_choice"])
         return self.format_request(messages, tool_specs, system_prompt)
 
 

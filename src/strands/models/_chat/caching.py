@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from ..._base.warn import warn_caller
-from .._validation import warn_on_cache_config_not_supported
+from .._ignored import warn_of_ignored
 from ..model import CacheConfig
 from .content import Json
 
@@ -38,7 +38,7 @@ def openai_cache_fields(config: CacheConfig | None, agent_metadata: Any, *, brea
         _warn_of_duration("messages_ttl", config.messages_ttl, lifetimes)
 
     placement = ("strategy", "messages_ttl") if breakpoints else ()
-    warn_on_cache_config_not_supported(config, "OpenAI", supported=("cache_key", "ttl", *placement))
+    warn_of_ignored("OpenAI", cache_config=config, except_fields=("cache_key", "ttl", *placement))
     return fields
 
 

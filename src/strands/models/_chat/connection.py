@@ -1,6 +1,7 @@
 """The three ways to reach an OpenAI API: the user's own client, arguments for one, or Amazon Bedrock."""
 
 import os
+import re
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
@@ -13,9 +14,10 @@ from typing_extensions import TypedDict
 from ..._base.bridge import run_in_thread
 from ..._base.extras import needs_extra
 from .._provider_name import provider_of_openai_url
-from .._validation import validate_region
 from .content import Json
 from .kept_clients import is_from, kept_client
+
+_REGION = re.compile(r"[a-z]{2}-([a-z]+-)+[0-9]+")
 
 # Mantle serves these families under a path of their own.
 _UNDER_OPENAI_PATH = tuple(f"openai.gpt-{family}" for family in ("5.", "6.", "6-", "daybreak-")) + (
@@ -119,9 +121,15 @@ def _region(config: BedrockMantleConfig) -> str:
     import boto3
 
     region = config.get("region") or getattr(config.get("boto_session"), "region_name", None)
-    if region := region or boto3.Session().region_name:
-        return validate_region(region)
-    raise ValueError("Could not resolve an AWS region. Set 'region' in bedrock_mantle_config, or AWS_DEFAULT_REGION.")
+    region = region or boto3.Session().region_name
+    if not region:
+        raise ValueError(
+            "Could not resolve an AWS region. Set 'region' in bedrock_mantle_config, or AWS_DEFAULT_REGION."
+        )
+    # The name becomes part of a host that is sent a token, so it may hold nothing that would change the host.
+    if not isinstance(region, str) or not _REGION.fullmatch(region):
+        raise ValueError(f"invalid AWS region: {region!r}. Give a name such as 'us-west-2'.")
+    return region
 
 
 def _url(endpoint: str, region: str, model_id: str) -> str:

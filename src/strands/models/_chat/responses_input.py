@@ -19,7 +19,7 @@ from .content import (
     text_of,
     to_part,
 )
-from .mends import stand_in_id
+from .refusals import stand_in_id
 
 logger = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """Changes to a Chat Completions request that some servers insist on and others do not want.
 
-Many servers speak this API, and nothing says which one is at the other end. So a mend is first made when a refusal
-asks for it. Each mend returns a new request, leaves the history alone, and changes nothing when it is made twice.
+Many servers speak this API, and nothing says which one is at the other end. So a change is first made when a refusal
+asks for it. Each one returns a new request, leaves the history alone, and changes nothing when it is made twice.
 """
 
 import base64
@@ -9,9 +9,11 @@ import hashlib
 import logging
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 from ...types.content import Messages
+from .._claude import EDITED_HISTORY_REFUSAL
+from .._remedies import Remedy
 from .content import Block, Json, text_part, thinking_part
 from .steps import field, text_field
 
@@ -20,14 +22,14 @@ logger = logging.getLogger(__name__)
 _ACKNOWLEDGEMENT = "Noted."
 _MISTRAL_ID = re.compile(r"[A-Za-z0-9]{9}")
 _OPENAI_ID = re.compile(r".{1,40}")
+_PDF = ("data:application/pdf",)
 _TEXT_TYPES = ("data:text/", "data:application/json", "data:application/xml")
 
 
-class Mend(NamedTuple):
-    """The words of a refusal, as a pattern, and the change that answers it."""
-
-    refusal: str
-    apply: Callable[[Json, Messages], Json]
+def chat_remedies(history: Messages) -> list[Remedy[Json]]:
+    """Give the remedies for a request that was written from `history`."""
+    sending_reasoning = partial(_with_reasoning, history=history)
+    return [*_REMEDIES, *_for_each("with its reasoning", sending_reasoning, *_REASONING_REFUSALS)]
 
 
 def stand_in_id(call_id: str) -> str:
@@ -36,15 +38,15 @@ def stand_in_id(call_id: str) -> str:
     return re.sub(r"[+/]", "", digest)[:9]
 
 
-def with_mistral_ids(request: Json, history: Messages) -> Json:
+def with_mistral_ids(request: Json) -> Json:
     return _with_ids_like(_MISTRAL_ID, request)
 
 
-def with_short_ids(request: Json, history: Messages) -> Json:
+def _with_short_ids(request: Json) -> Json:
     return _with_ids_like(_OPENAI_ID, request)
 
 
-def with_a_reply_to_each_result(request: Json, history: Messages) -> Json:
+def with_a_reply_to_each_result(request: Json) -> Json:
     """Mistral's models take no user message right behind a tool's, which is how an abandoned turn goes on."""
     messages: list[Json] = []
     for message in request["messages"]:
@@ -54,7 +56,7 @@ def with_a_reply_to_each_result(request: Json, history: Messages) -> Json:
     return {**request, "messages": messages}
 
 
-def with_reasoning(request: Json, history: Messages) -> Json:
+def _with_reasoning(request: Json, history: Messages) -> Json:
     """DeepSeek and Kimi want each answer's reasoning back. Where there was none, Kimi takes a space but not ""."""
 
     def mended(message: Json, thoughts: list[Json]) -> Json:
@@ -73,7 +75,7 @@ def with_thinking_blocks(request: Json, history: Messages) -> Json:
     return _with_each_answer(mended, request, history)
 
 
-def without_signatures(request: Json, history: Messages) -> Json:
+def _without_signatures(request: Json) -> Json:
     """A history that began on Gemini has signatures in a field that strict servers do not know."""
 
     def mended(message: Json) -> Json:
@@ -82,30 +84,17 @@ def without_signatures(request: Json, history: Messages) -> Json:
     return _with_each("assistant", mended, request)
 
 
-def without_empty_tools(request: Json, history: Messages) -> Json:
+def _without_empty_tools(request: Json) -> Json:
     if request.get("tools"):
         return request
     return {name: value for name, value in request.items() if name not in ("tools", "tool_choice")}
 
 
-def with_only_pdf_files(request: Json, history: Messages) -> Json:
-    return _with_files_as_text(request, kept=("data:application/pdf",))
+def _without_thinking_blocks(request: Json) -> Json:
+    def mended(message: Json) -> Json:
+        return {name: value for name, value in message.items() if name != "thinking_blocks"}
 
-
-def without_files(request: Json, history: Messages) -> Json:
-    return _with_files_as_text(request, kept=())
-
-
-CHAT_MENDS = (
-    Mend(r"Tool call id was .* length of 9|Tool call IDs should be alphanumeric", with_mistral_ids),
-    Mend(r"id\W+ string too long", with_short_ids),
-    Mend(r"Unexpected role \W*user\W* after role \W*tool", with_a_reply_to_each_result),
-    Mend(r"Missing \W?reasoning_content|reasoning_content.{0,30} (is missing|must be passed back)", with_reasoning),
-    Mend(r"extra_content", without_signatures),
-    Mend(r"tools.{0,30}empty array|\[\] is too short", without_empty_tools),
-    Mend(r"application/pdf MIME type", with_only_pdf_files),
-    Mend(r"unsupported content\[\]\.type|(unknown variant|Invalid value:|Unknown part type:) \W*file\b", without_files),
-)
+    return _with_each("assistant", mended, request)
 
 
 def _with_each(role: str, change: Callable[[Json], Json], request: Json) -> Json:
@@ -161,3 +150,27 @@ def _with_files_as_text(request: Json, kept: tuple[str, ...]) -> Json:
         return {**message, "content": [as_text(part) for part in content]} if isinstance(content, list) else message
 
     return _with_each("tool", mended, _with_each("user", mended, request))
+
+
+def _for_each(name: str, change: Callable[[Json], Json], *refusals: str) -> list[Remedy[Json]]:
+    """Servers word the same refusal differently."""
+    return [Remedy(name, refusal, change) for refusal in refusals]
+
+
+_REASONING_REFUSALS = ("Missing `reasoning_content`", "reasoning_content is missing", "must be passed back")
+_REMEDIES = [
+    *_for_each("with Mistral's ids", with_mistral_ids, "with a length of 9", "IDs should be alphanumeric"),
+    *_for_each("with shorter ids", _with_short_ids, "string too long"),
+    *_for_each("with a reply to each result", with_a_reply_to_each_result, "Unexpected role "),
+    *_for_each("without signatures", _without_signatures, "extra_content"),
+    *_for_each("without thinking", _without_thinking_blocks, EDITED_HISTORY_REFUSAL, "Invalid `signature`"),
+    *_for_each("without a list of tools", _without_empty_tools, "empty array", "[] is too short"),
+    *_for_each("with only PDF files", partial(_with_files_as_text, kept=_PDF), "application/pdf MIME type"),
+    *_for_each(
+        "without files",
+        partial(_with_files_as_text, kept=()),
+        "unsupported content[].type",
+        "unknown variant `file`",
+        "Unknown part type: file",
+    ),
+]
