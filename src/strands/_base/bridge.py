@@ -145,8 +145,7 @@ async def _wind_down(loop: asyncio.AbstractEventLoop) -> None:
     if leftovers := _cancel_all(loop):
         await asyncio.gather(*leftovers, return_exceptions=True)
     await loop.shutdown_asyncgens()
-    if getattr(loop, "_default_executor", None) is not None:
-        await loop.shutdown_default_executor()
+    await loop.shutdown_default_executor()
 
 
 def _cancel_all(loop: asyncio.AbstractEventLoop) -> "set[asyncio.Task[Any]]":

@@ -155,7 +155,7 @@ async def fan_out(jobs: Sequence[Job], *, streaming: bool) -> None:
 
 @types.coroutine
 def in_own_context(work: Coroutine[Any, Any, object]) -> Generator[Any, Any, None]:
-    """Await work that hands out no events, with context variables of its own. It is cheaper than a task."""
+    """Await work with context variables of its own. It is cheaper than a task."""
     context, has_waited = contextvars.copy_context(), False
     step: Callable[[Any], Any] = work.send
     value: Any = None

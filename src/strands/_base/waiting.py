@@ -16,7 +16,10 @@ _YEAR_2001 = 1e9
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
-    return asyncio._get_running_loop()  # noqa: SLF001 - listed in asyncio.__all__, and it does not raise
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
 
 
 def now() -> float:
@@ -43,8 +46,15 @@ class Changes:
 
     def __init__(self) -> None:
         self._waiters: list[asyncio.Future[None]] = []
+        self._listeners: list[Callable[[], None]] = []
+
+    def listen(self, listener: Callable[[], None]) -> None:
+        """Have each later change call the listener, on the thread that made the change."""
+        self._listeners.append(listener)
 
     def announce(self) -> None:
+        for listener in self._listeners:
+            listener()
         for waiter in self._waiters.copy():
             wake(waiter)
 

@@ -9,6 +9,7 @@ from .._base.flow import HandlerRaised, hand_out
 from .._history.manager import NullConversationManager, side_call_kwargs
 from ..event_loop._batch import INTERRUPTED, Batch, is_through
 from ..event_loop._driver import drive
+from ..event_loop._session import store_of
 from ..event_loop._steps import Loop, Stop
 from ..event_loop._transcript import Transcript, calls_in
 from ..hooks.events import AfterInvocationEvent, BeforeInvocationEvent
@@ -22,6 +23,7 @@ from ..types._agent_result import AgentResult, mark_stopped_itself, texts_of, wa
 from ..types._stored_output import rebuild_output
 from ..types.exceptions import ReplayError
 from ._emitting import emitter
+from ._parts import read_core
 from ._prompt import checkpoint_in, to_messages
 
 if TYPE_CHECKING:
@@ -36,13 +38,12 @@ _ABANDONED = "The request for approval was abandoned, so this call did not finis
 _OUTPUT, _TRACE = "output", "traceparent"
 
 
-class Invocation(Runnable[AgentResult]):
-    host: Agent
+class Invocation(Runnable["Agent", AgentResult]):
+    _published: dict[str, Any] | None = None
     _spans: RunSpans | None = None
 
     def __init__(self, agent: Agent, parts: Parts, request: Request, handler: Any, *, streaming: bool) -> None:
-        session = agent._session_manager
-        session = session if hasattr(type(session), "_open_keeper") else None
+        session = store_of(agent._session_manager)
         super().__init__(agent, agent.name, agent._interrupt_state, agent.hooks, parts.gate.signal, session)
         self._parts = parts
         self._transcript = Transcript(agent)
@@ -276,8 +277,13 @@ class Invocation(Runnable[AgentResult]):
     async def close_step(self, message: str | None) -> None:
         await self._close_batch(message or _ABANDONED, "abandoned")
 
+    def read_extensions(self) -> None:
+        will_be_captured = self.caller is not None or self.lease is not None
+        if will_be_captured and not self.threads_at_work:  # A sync tool may be changing what the user's code reads.
+            self._published = self._parts.read_extensions(self.host)
+
     def capture(self) -> dict[str, Any]:
-        return self._parts.capture(self.host)
+        return {**read_core(self.host), **(self._published or {})}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         self._parts.restore(self.host, snapshot)

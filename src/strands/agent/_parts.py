@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import copy_tree
 from ..event_loop._transcript import Transcript
 from ..interrupt._ledger import Ledger
+from ..interrupt._records import records_lock
+from ..interrupt._revision import KEY
+from ..interrupt._seams import captured
 from ..types._snapshot import ALL_SNAPSHOT_FIELDS
 from .state import AgentState
 
@@ -32,18 +35,19 @@ class Parts:
 
     def capture(self, agent: Agent, fields: Collection[str] = ALL_SNAPSHOT_FIELDS) -> dict[str, Any]:
         """Give the data of a snapshot. It shares the messages themselves with the agent."""
-        # The pause first: see interrupt/_format.py.
-        data = agent._interrupt_state.stored() if "interrupt_state" in fields else {}
-        readers: dict[str, Callable[[], Any]] = {
-            "messages": lambda: Transcript(agent).messages.copy(),
-            "state": agent.state.get,
-            "conversation_manager_state": lambda: copy_tree(agent.conversation_manager.get_state()),
-            "system_prompt": lambda: copy_tree(agent.system_prompt_content),
-            "model_state": lambda: copy_tree(agent._model_state),
-        }
-        data.update((name, read()) for name, read in readers.items() if name in fields)
-        if "messages" in fields:
-            data.update((name, part) for name, (dump, _) in self.snapshot_parts.items() if (part := dump()) is not None)
+        data = captured(agent)
+        if data is None:
+            for run in agent._interrupt_state.running_descendants():
+                run.read_extensions()
+            return {**read_core(agent, fields), **self.read_extensions(agent, fields)}
+        return {name: value for name, value in data.items() if _field_of(name) in fields}
+
+    def read_extensions(self, agent: Agent, fields: Collection[str] = ALL_SNAPSHOT_FIELDS) -> dict[str, Any]:
+        """Give the fields that the user's code supplies or may be changing."""
+        data = {name: copy_tree(read(agent)) for name, read in _EXTENSION_READERS.items() if name in fields}
+        for name, (dump, _) in self.snapshot_parts.items() if "messages" in fields else ():
+            if (part := dump()) is not None:
+                data[name] = copy_tree(part)
         return data
 
     def restore(self, agent: Agent, data: dict[str, Any]) -> None:
@@ -73,3 +77,28 @@ class Parts:
                 agent._interrupt_state.ledger = Ledger()
 
         return reset
+
+
+_EXTENSION_READERS: dict[str, Callable[[Agent], Any]] = {
+    "conversation_manager_state": lambda agent: agent.conversation_manager.get_state(),
+    "system_prompt": lambda agent: agent.system_prompt_content,
+    "model_state": lambda agent: agent._model_state,
+}
+
+
+def read_core(agent: Agent, fields: Collection[str] = ALL_SNAPSHOT_FIELDS) -> dict[str, Any]:
+    """Give the fields that are in containers of our own, which any thread may copy."""
+    with records_lock:
+        data = agent._interrupt_state.stored() if "interrupt_state" in fields else {}
+        if "messages" in fields:
+            data["messages"] = Transcript(agent).messages.copy()
+        if "state" in fields:
+            data["state"] = agent.state.get()
+    return data
+
+
+def _field_of(key: str) -> str:
+    """Name the snapshot field that a key of the data belongs to. The parts of extensions go with the messages."""
+    if key == KEY:
+        return "interrupt_state"
+    return key if key in ALL_SNAPSHOT_FIELDS else "messages"

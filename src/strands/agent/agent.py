@@ -148,6 +148,7 @@ class Agent(AgentBase):
         self.callback_handler: Callable[..., Any] = (
             null_callback_handler if callback_handler is None else callback_handler
         )
+        self.conversation_manager: ConversationManager
         self.conversation_manager, self._context_manager = assembly.history_keepers(
             self.model, conversation_manager, context_manager, session_manager
         )

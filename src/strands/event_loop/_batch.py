@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..interrupt import PendingToolExecution
-from ..interrupt._records import MODEL_RECORD
+from ..interrupt._records import MODEL_RECORD, records_lock
 from ..tools._call import ToolCall
 from ._transcript import calls_in
 
@@ -57,8 +57,9 @@ class Batch:
     def put_in_order(self) -> None:
         """Sort what is kept, while no call runs."""
         done = [(int(call.key), call.result) for call in self.calls if call.result is not None]
-        self._state.finished = [position for position, _ in done]
-        self.pending.completed_tool_results = [result for _, result in done]
+        with records_lock:
+            self._state.finished = [position for position, _ in done]
+            self.pending.completed_tool_results = [result for _, result in done]
         records = self._state.records
         self._state.records = dict(sorted(records.items(), key=lambda item: int(item[0]) if item[0].isdigit() else -1))
 
@@ -69,7 +70,7 @@ class Batch:
             fits = [call for call in self.unfinished if call.tool_use["toolUseId"] == result["toolUseId"]]
             if call := next((each for each in fits if int(each.key) == position), fits[0] if fits else None):
                 call.result = result
-                if (record := self._state.records.pop(call.key, None)) is not None:
+                if (record := self._state.close_record(call.key)) is not None:
                     self._state.forget(record, (q for q in self._state.questions_of(record) if q.response is None))
         self.put_in_order()
 

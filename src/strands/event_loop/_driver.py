@@ -14,8 +14,8 @@ from ..types.exceptions import (
     SessionException,
     StructuredOutputException,
 )
-from ._model_call import in_session
 from ._model_step import after_reply, call_model
+from ._session import in_session
 from ._steps import CALL_MODEL, CallModel, Loop, RunTools, Step, Stop
 from ._tool_step import run_tools
 from ._transcript import calls_in
@@ -98,7 +98,9 @@ async def _cycle(loop: Loop, step: Step, first: bool) -> Step:
             raise
         if loop.emit is not None:
             await loop.emit({"force_stop": True, "force_stop_reason": str(error)})
-        if wrap_errors and not (loop.run.resuming and isinstance(error, (SessionException, ResumeConflictError))):
+        if wrap_errors and not (
+            loop.run.policy.keeps_step_open and isinstance(error, (SessionException, ResumeConflictError))
+        ):
             raise EventLoopException(error, state.get("request_state")) from error
         raise
     finally:

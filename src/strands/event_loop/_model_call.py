@@ -17,6 +17,7 @@ from ..types._agent_metadata import AgentMetadata
 from ..types._events import ModelStreamChunkEvent, ModelStreamEvent
 from ..types.content import Messages, split_system_prompt
 from ..types.events import ModelStopReason, TypedEvent
+from ._session import in_session
 from ._steps import Loop
 
 _NO_SESSION = AgentMetadata()
@@ -169,11 +170,3 @@ class ModelCall:
         totals.update_usage(usage)
         totals.update_metrics(metrics)
         self._loop.context.record_usage(usage, model)
-
-
-async def in_session(session: Any, method: Any, *args: Any) -> None:
-    """Call a session manager's method, off the event loop if the manager can do that."""
-    if hasattr(type(session), "_run_blocking"):
-        await session._run_blocking(method, *args)
-    else:
-        method(*args)

@@ -39,7 +39,7 @@ async def call_model(loop: Loop) -> Step:
     if reason == "cancelled":
         if loop.stop_request.message:
             message["content"] = [{"text": loop.stop_request.message}]
-        if loop.run.resuming:
+        if loop.run.policy.keeps_step_open:
             return Stop(reason, message, unfinished=True)
     _end_step(loop, "continued")
     if reason in ("content_filtered", "refusal"):

@@ -50,9 +50,9 @@ async def _break_off(loop: Loop, batch: Batch, error: BaseException) -> None:
         try:
             await _after(loop, copy_tree(batch.results()))
         finally:
-            if not run.resuming and batch.has_effects:
+            if not run.policy.keeps_step_open and batch.has_effects:
                 await loop.add(await batch.close(INTERRUPTED), show=False)
-    elif not (run.resuming or run.revoked):
+    elif not (run.policy.keeps_step_open or run.revoked):
         await loop.add(await batch.close(INTERRUPTED), show=False)
 
 
@@ -150,7 +150,7 @@ async def _leave_open(loop: Loop, batch: Batch) -> Stop:
     batch.pending.assistant_message = copy_tree(batch.message)
     batch.pending.completed_tool_results = copy_tree(batch.pending.completed_tool_results)
     await _after(loop, batch.results())
-    if run.resuming and run.signal.is_set() and not all(call.questions for call in batch.unfinished):
+    if run.policy.keeps_step_open and run.signal.is_set() and not all(call.questions for call in batch.unfinished):
         return Stop("cancelled", copy_tree(batch.message), unfinished=True)
     return Stop("interrupt", copy_tree(batch.message), run.state.open_questions())
 
@@ -177,6 +177,7 @@ async def _close(loop: Loop, results: Message) -> bool | str | list[ContentBlock
         if failure is not None:
             error.__notes__ = [*getattr(error, "__notes__", ()), f"AfterToolsEvent hook also failed: {failure!r}"]  # type: ignore[attr-defined, unused-ignore]
         raise
+    loop.run.publish()
     loop.run.state.end_step()
     if failure is not None:
         raise failure
@@ -193,7 +194,9 @@ async def _next_step(
         await loop.emit({"message": results})
     request = loop.stop_request
     if output is None and (request.after_tools or loop.run.signal.is_set()):
-        if loop.run.resuming:  # A reply in the history would end the turn, which the same answers are to continue.
+        if (
+            loop.run.policy.keeps_step_open
+        ):  # A reply in the history would end the turn, which the same answers are to continue.
             said: Message = {"role": "assistant", "content": [{"text": request.message or ""}]}
             return Stop("cancelled", said if request.message else batch.message, unfinished=True)
         return Stop("cancelled", await loop.reply(request.message) if request.message else batch.message)

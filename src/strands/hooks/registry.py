@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 from .._base.settle import settled
-from ..interrupt._askable import set_owner_distance
+from ..interrupt._askable import callers_of, set_owner_distance
 from ..interrupt._inheritance import acting_for_caller
 from ..interrupt._question import Interrupt, questions_in
 from ._base_event import BaseHookEvent as BaseHookEvent
@@ -57,7 +57,7 @@ class HookRegistry:
     """The callbacks of one agent, Graph or Swarm.
 
     Attributes:
-        bequeaths: Some callback also covers the agents that are called from within its owner.
+        has_inheritable_hooks: Some callback also covers the agents that are called from within its owner.
     """
 
     def __init__(self) -> None:
@@ -141,12 +141,12 @@ class HookRegistry:
 
     async def invoke_callbacks_async(self, event: TInvokeEvent) -> tuple[TInvokeEvent, list[Interrupt]]:
         """Run the event's callbacks, and give their questions. One that pauses does not keep the rest from running."""
-        return event, await _run(self._hooks_for(event), event, mixed=False)
+        callers = callers_of(event)
+        hooks = self._with_inherited(event, callers) if callers else self._hooks_for(event)
+        return event, await _run(hooks, event, mixed=bool(callers))
 
-    async def _invoke_with_inherited(
-        self, event: TInvokeEvent, callers: Sequence[tuple["HookRegistry", int]]
-    ) -> tuple[TInvokeEvent, list[Interrupt]]:
-        """Run them together with those that callers pass down, from the given distances."""
+    def _with_inherited(self, event: BaseHookEvent, callers: Sequence[tuple["HookRegistry", int]]) -> list[_Hook]:
+        """Give the event's hooks together with those that callers pass down, from the given distances."""
         passed_down: list[_Hook] = []
         for (
             registry,
@@ -157,7 +157,7 @@ class HookRegistry:
                 hook._replace(owner_distance=owner_distance) for hook in _not_in(passed_down, theirs) if hook.inherit
             ]
         hooks = [*_not_in(passed_down, self._hooks.get(type(event), ())), *reversed(passed_down)]
-        return event, await _run(_ordered(hooks, event), event, mixed=True)
+        return _ordered(hooks, event)
 
     def _hooks_for(self, event: BaseHookEvent) -> list[_Hook]:
         hooks = self._in_order.get(type(event))

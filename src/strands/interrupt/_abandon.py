@@ -40,7 +40,7 @@ def work_done_inside(record: CallRecord) -> list[str]:
 
 
 async def _release(child: ChildRecord, state: InterruptState, message: str | None) -> None:
-    if child.status == "finished":
+    if child.is_finished:
         return
     if child.last_run is not None and child.last_run.still_holds_pause():
         await child.last_run.host.abandon_interrupts_async(message)

@@ -12,8 +12,11 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from ._attempt import Attempt
+    from ._inheritance import Inherited
 
-_ATTEMPT, _OWNER_DISTANCE = "_asking_pass", "_asking_hops"
+_ATTEMPT = "_asking_attempt"
+_OWNER_DISTANCE = "_asking_distance"
+_CALLERS = "_asking_callers"
 
 
 def bind(asker: object, current: Attempt | None) -> None:
@@ -22,6 +25,15 @@ def bind(asker: object, current: Attempt | None) -> None:
 
 def bound_attempt(asker: object) -> Attempt | None:
     return vars(asker).get(_ATTEMPT)
+
+
+def bind_callers(event: object, inherited: Inherited) -> None:
+    """Have the registry also run the hooks that these callers pass down."""
+    vars(event)[_CALLERS] = inherited
+
+
+def callers_of(event: object) -> Inherited:
+    return getattr(event, _CALLERS, ())
 
 
 def set_owner_distance(asker: object, owner_distance: int) -> None:

@@ -1,4 +1,4 @@
-"""One pass through a scope: its hooks, its middleware and its body run from the top each time it is resumed."""
+"""One attempt at a call: its hooks, its middleware and its body run from the top each time it is resumed."""
 
 from __future__ import annotations
 
@@ -14,12 +14,11 @@ from .._base.waiting import now
 from ._answers import as_model, kept_form, same_value
 from ._decisions import refusal_in
 from ._ids import question_id
-from ._ledger import records_lock
+from ._lifecycle import ATTEMPT_TRANSITIONS, AttemptEvent, AttemptPhase, next_phase
 from ._question import CHILD, HANDMADE, Halt, Interrupt, InterruptException, Origin
+from ._records import records_lock
 
 if TYPE_CHECKING:
-    from asyncio import Task
-
     from pydantic import BaseModel
 
     from .._base.cancel import CancelToken
@@ -41,32 +40,39 @@ def reset_variable(token: Token[Any]) -> None:
 
 
 class Attempt:
-    """Asks on behalf of a scope, and notes what happened even if user code swallows the exceptions.
+    """One run of a call's hooks, or of its body, from the top. It asks on behalf of the call.
+
+    It notes each pause itself, so user code that swallows the exception changes nothing.
 
     Attributes:
-        raised: The open questions that this pass has run into.
+        raised: The open questions that this attempt has run into.
+        halted: The halt that has passed through it.
+        guards: Checks by policies that saw no need to ask, with their distance, in case the call changes afterwards.
+
+    These describe a body, and `GuardedStep` sets them:
         auto_cascade: A child's pause is raised at once, as with `@tool(cascade=True)`.
         has_one_child: The body only ever calls one agent, so its name, id and prompt do not matter.
         repeatable: The body may simply run again after a crash.
         child_prefix: Makes what goes before the ids of cascaded questions.
         prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.
         wants_events: Somebody reads what the body streams.
-        task: The one that awaits the body.
-        over: The body has ended, in whatever way.
         left_a_thread: A sync tool somewhere inside it was cut off, and may still be running.
-        revoked: Its work will be done again or was given up, so what it has left running may start no agent.
-        guards: Checks by policies that saw no need to ask, with their distance, in case the call changes afterwards.
     """
 
-    auto_cascade = has_one_child = repeatable = wants_events = over = revoked = left_a_thread = False
-    idempotency_key = ""
-    context: InvocationContext | None = None
-    guards: tuple[tuple[int, Callable[[Any, Any], Awaitable[bool]]], ...] = ()
+    phase = AttemptPhase.RUNNING
     halted: Halt | None = None
-    task: Task[Any] | None = None
+    guards: tuple[tuple[int, Callable[[Any, Any], Awaitable[bool]]], ...] = ()
+    opened_journal: Journal | None = None
+
+    auto_cascade = False
+    has_one_child = False
+    repeatable = False
     child_prefix: Callable[[], str] = str
     prepare_child: Callable[[], None] | None = None
-    opened_journal: Journal | None = None
+    wants_events = False
+    left_a_thread = False
+    idempotency_key = ""
+    context: InvocationContext | None = None
 
     def __init__(self, run: Run, record: CallRecord, tool_use: ToolUse | None = None) -> None:
         self.run = run
@@ -76,9 +82,38 @@ class Attempt:
         self.raised: list[Interrupt] = []
         self._reasons_used: dict[str, Any] = {}
 
+    def advance(self, event: AttemptEvent) -> None:
+        self.phase = next_phase(ATTEMPT_TRANSITIONS, self.phase, event)
+
+    @property
+    def over(self) -> bool:
+        return self.phase in (AttemptPhase.ENDED, AttemptPhase.REVOKED)
+
+    @property
+    def revoked(self) -> bool:
+        return self.phase is AttemptPhase.REVOKED
+
+    @property
+    def is_cascading(self) -> bool:
+        """Whether a child's question has been raised in this attempt."""
+        return any(question._origin.kind == CHILD for question in self.raised)
+
+    @property
+    def is_being_stopped(self) -> bool:
+        """Whether the step has cancelled the body, or is about to. If not, a cancel inside it is the body's own."""
+        return False
+
+    @property
+    def can_stop_body_from_here(self) -> bool:
+        """Whether the body is async, and the code that asks runs in another task than the body does."""
+        return False
+
+    def stop_body_when_settled(self) -> None:
+        """Have the step cancel the body for a pause, as soon as its running children and `once` calls have ended."""
+
     @property
     def journal(self) -> Journal:
-        """The child calls of this pass."""
+        """The child calls of this attempt."""
         with records_lock:
             if self.opened_journal is None:
                 from ._journal import Journal
@@ -99,7 +134,7 @@ class Attempt:
         """Return the stored answer, or record the question and raise.
 
         A stored question fits if its reason is equal. With `by_name`, a name's only question also fits its first
-        use in a pass, so that a reason may hold a timestamp.
+        use in an attempt, so that a reason may hold a timestamp.
         """
         with records_lock:
             question = self._stored_question(name, origin, by_name)
@@ -148,7 +183,7 @@ class Attempt:
             self.record.questions.append(question.id)
 
     def own_questions(self, *kinds: str) -> list[Interrupt]:
-        """Give the scope's questions of these kinds or, with none named, all but those of its children."""
+        """Give the call's questions of these kinds or, with none named, all but those of its children."""
         if not self.record.questions:
             return []
         known = map(self.run.state.interrupts.get, self.record.questions)
@@ -162,7 +197,7 @@ class Attempt:
         return next(filter(None, refusals), None)
 
     def must_wait(self, kind: str) -> bool:
-        """Tell whether a question bars the way: one from this pass, or an older one that nobody asks any more."""
+        """Tell whether a question bars the way: one from this attempt, or an older one that nobody asks any more."""
         return bool(self.raised) or any(question.response is None for question in self.own_questions(kind))
 
     def warn_of_unread(self, *kinds: str) -> None:
@@ -175,13 +210,13 @@ class Attempt:
                 logger.warning("Nothing read the answer to %r (%s): its asker is gone", question.name, question.id)
 
     def pause(self) -> list[Interrupt]:
-        """End the pass as paused, and give the scope's open questions."""
+        """End the attempt as paused, and give the call's open questions."""
         questions = [each for each in self.run.state.questions_of(self.record) if each.response is None]
         self.record.waiting_on = [question.id for question in questions]
         return questions
 
     def report(self, outcome: str, kinds: Sequence[str] = ()) -> None:
-        """Note in the record what came of this scope's own answers."""
+        """Note in the record what came of this call's own answers."""
         for question in self.own_questions(*kinds):
             if question.response is not None:
                 self.run.report(question.id, outcome)
@@ -192,10 +227,6 @@ class Attempt:
                 "This code was started by a tool call that has since paused or timed out, so it may not call agents. "
                 "Start long-lived workers outside of tools, or in an empty contextvars.Context()."
             )
-
-    def note_cancelled(self, cancel: BaseException) -> None:
-        if self.opened_journal is not None:
-            self.opened_journal.failures.end_with(cancel)
 
     def halt(self, error: Exception | None) -> NoReturn:
         self.halted = self.halted or Halt(error)

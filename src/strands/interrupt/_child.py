@@ -12,23 +12,26 @@ from .._base.threads import Workers
 from ._answers import holds_answers
 from ._attempt import Attempt
 from ._errors import CutOff
-from ._ledger import records_lock
+from ._lifecycle import ChildEvent
+from ._matching import Diverged
 from ._question import Halt, Interrupt
-from ._records import ChildRecord, Diverged
+from ._records import ChildRecord, records_lock
 from ._resume import Continue, Resumable
 from ._run import Run
+from ._seams import Host
 
 if TYPE_CHECKING:
     from collections.abc import Collection
 
 logger = logging.getLogger(__name__)
 
+H = TypeVar("H", bound=Host)
 R = TypeVar("R")
 
 _SPARE_SECONDS = 2
 
 
-class Runnable(Resumable, Generic[R]):
+class Runnable(Resumable[H], Generic[H, R]):
     """One invocation. A subclass supplies the work, and the way to capture its host and its result.
 
     Attributes:
@@ -37,8 +40,8 @@ class Runnable(Resumable, Generic[R]):
         final_result: Kept so that a replay in this process gives the very same object.
     """
 
-    idle = failed_for_good = False
-    loop: asyncio.AbstractEventLoop | None = None
+    idle = False
+    failed_for_good = False
     final_result: R | None = None
     questions_at_end: Collection[str] = ()
     process_local_at_end: dict[str, Any] | None = None
@@ -65,10 +68,6 @@ class Runnable(Resumable, Generic[R]):
         """Do the job. It has to begin with `accept(prompt)`."""
 
     @abc.abstractmethod
-    def capture(self) -> dict[str, Any]:
-        """Give the host's state as plain data. This may be called from another thread while the run goes on."""
-
-    @abc.abstractmethod
     def restore(self, snapshot: dict[str, Any]) -> None: ...
 
     @abc.abstractmethod
@@ -82,6 +81,7 @@ class Runnable(Resumable, Generic[R]):
     def questions_in(self, result: R) -> list[Interrupt]: ...
 
     async def execute(self, prompt: Any) -> R:
+        self.loop = asyncio.get_running_loop()
         parent = self.parent
         if parent is None:
             with Workers():
@@ -93,10 +93,8 @@ class Runnable(Resumable, Generic[R]):
 
     def mark_begun(self) -> None:
         if self.child is not None and (self.session is not None or not self.revoked):  # Else its snapshot is older.
+            self.publish()
             self.child.begun = True
-
-    def snapshot(self) -> dict[str, Any] | None:
-        return None if self.session is not None else self.capture()
 
     def still_holds_pause(self) -> bool:
         """Tell whether the host is paused just as this run left it."""
@@ -114,7 +112,7 @@ class Runnable(Resumable, Generic[R]):
 
     def revoke(self) -> None:
         self.revoked = True
-        self._leave_record("running")
+        self._leave_record(ChildEvent.CUT_OFF)
         self.signal.set()
 
     async def _at_the_top(self, prompt: Any) -> R:
@@ -160,15 +158,14 @@ class Runnable(Resumable, Generic[R]):
     def _keep_progress_for_caller(self) -> None:
         if self.child is not None and self.session is None:
             self.state.resume_answers = {}  # Only then does a snapshot hold an unfinished step.
-            self._leave_record("running")
+            self._leave_record(ChildEvent.CUT_OFF)
 
     async def _as_child(self, parent: Attempt, prompt: Any) -> R:
-        journal = parent.journal
         try:
-            child, from_before = await journal.claim(self, prompt)
+            child, from_before = await parent.journal.match(self, prompt)
         except Diverged as divergence:
             parent.halt(self.replay_error(str(divergence)))
-        if child.status == "finished":
+        if child.is_finished:
             earlier = child.last_run
             self._take_over(child)
             return await self.replay(child.result or {}, None if earlier is None else earlier.final_result)
@@ -177,39 +174,47 @@ class Runnable(Resumable, Generic[R]):
             if isinstance(child.error, CutOff):
                 await self._wait_to_be_cancelled(parent, *child.error.args)
             raise child.error
-        journal.failures.at_work[child] = asyncio.current_task()
+        result = await self._work_for(parent, child, prompt, from_before)
+        is_for_caller_above = any(question._origin.owner_distance for question in child.questions)
+        if child.questions and (parent.auto_cascade or is_for_caller_above):
+            await parent.journal.cascade_by_itself(child.questions)
+        return result
+
+    async def _work_for(self, parent: Attempt, child: ChildRecord, prompt: Any, from_before: bool) -> R:
+        failures = parent.journal.failures
+        failures.note_start(child)
         unfollow = self.signal.follow(parent.signal)
         try:
             result = await self._work_and_release(await self._enter(parent, child, prompt, from_before))
-            journal.failures.forget(child)
+            failures.forget(child)
             await self._record(parent, child, result)
         except BaseException as error:
-            self._leave_record("running")
-            if isinstance(error, Exception):
-                child.raised = True
-                journal.failures.note(child, error)
-            elif isinstance(error, asyncio.CancelledError) and not (self.idle or parent.signal.is_set()):
-                journal.failures.note_cancel(child, error)
-            if isinstance(error, Halt):
-                parent.halt(error.error)
-            if from_before and not self.failed_for_good:
-                journal.failures.of_resumed.append(error)
-            if child.raised and not parent.repeatable:  # The tool may catch this, and go on to effects of its own.
-                await parent.run.commit()
+            self._leave_record(ChildEvent.CUT_OFF)
+            await self._note_failure(parent, child, error, from_before)
             raise
         finally:
             unfollow()
-            journal.failures.at_work.pop(child, None)
-            self.child = self.caller = None  # The entry keeps this run, and cycles wait for the garbage collector.
-        if child.questions and (
-            parent.auto_cascade or any(question._origin.owner_distance for question in child.questions)
-        ):
-            # Raising would make a task group cancel the siblings, perhaps in the middle of their tools.
-            if not parent.repeatable:
-                await asyncio.sleep(0)
-                await journal.wait_for_children(same_loop=True)
-            journal.cascade(child.questions)
+            # The record keeps this run, and a cycle of references would wait for the garbage collector.
+            self.child = None
+            self.caller = None
         return result
+
+    async def _note_failure(self, parent: Attempt, child: ChildRecord, error: BaseException, from_before: bool) -> None:
+        if isinstance(error, Halt):
+            parent.halt(error.error)
+        if parent.over:  # A later attempt may be working on the record by now.
+            return
+        failures = parent.journal.failures
+        if from_before and not self.failed_for_good:
+            failures.of_resumed.append(error)
+        if isinstance(error, Exception):
+            child.advance(ChildEvent.FAIL)
+            failures.note_error(child, error)
+            if not parent.repeatable:  # The tool may catch this, and go on to effects of its own.
+                await parent.run.commit()
+        elif isinstance(error, asyncio.CancelledError) and not (self.idle or parent.signal.is_set()):
+            is_ending = parent.is_being_stopped or parent.is_cascading or parent.halted is not None
+            failures.note_cancel(child, by_its_tool=not is_ending)
 
     async def _wait_to_be_cancelled(self, parent: Attempt, seconds: float) -> NoReturn:
         """Run nothing, and let the tool's own timeout or race end as it did before."""
@@ -231,17 +236,23 @@ class Runnable(Resumable, Generic[R]):
             self._take_over(child)
         elif parent.prepare_child is not None:
             parent.prepare_child()
-        self.loop = asyncio.get_running_loop()
         if child.begun or (holds_answers(prompt) and self.state.is_live):
             answers = parent.journal.answers_for(child, prompt, self.state.interrupts)
             asked = list(child.routes) if from_before else []
-            prompt, child.begun = Continue(answers, asked), True
+            prompt = Continue(answers, asked)
+            child.begun = True
         elif self.state.activated and self._was_abandoned(parent.run):
             await self._close_pause(None)
         elif self._holds_pause_of_another_run(parent.run):
             self.state.deactivate()
-        self.child, self.caller = child, parent.run
-        child.status, child.raised, child.questions, child.run = "running", False, [], self
+        self.child = child
+        self.caller = parent.run
+        if child.begun:
+            self.publish()
+        with records_lock:
+            child.advance(ChildEvent.ENTER)
+            child.questions = []
+            child.run = self
         parent.check_open()  # If another thread has ended the pass meanwhile, it did not see this run to revoke it.
         return prompt
 
@@ -261,7 +272,7 @@ class Runnable(Resumable, Generic[R]):
         answered = [each for each in child.questions if each.response is not None]
         if any((self.state.ledger.latest(each.id) or {}).get("asked_at") == each._origin.asked_at for each in answered):
             return True  # Someone has answered the child itself. To rewind it would repeat what it did then.
-        return self.remembers(child.snapshot or {}) and (child.status == "finished" or earlier.still_holds_pause())
+        return self.remembers(child.snapshot or {}) and (child.is_finished or earlier.still_holds_pause())
 
     def _holds_pause_of_another_run(self, caller: Run) -> bool:
         """An agent that many runs share would else stay paused for good, once another worker has resumed that run."""
@@ -280,28 +291,36 @@ class Runnable(Resumable, Generic[R]):
 
     async def _record(self, parent: Attempt, child: ChildRecord, result: R) -> None:
         self.raise_if_revoked()
-        if self.state.resume_answers is not None and parent.run.resuming and parent.signal.is_set():
+        if self.state.resume_answers is not None and parent.run.policy.keeps_step_open and parent.signal.is_set():
             raise Halt(None)  # The cancel came from above, and the same answers are to continue this child.
         self.final_result = result
         if questions := self.questions_in(result):
             child.questions = questions
-            self._leave_record("paused")
+            self._leave_record(ChildEvent.PAUSE)
             return
         child.result = self.dump_result(result)
-        self._leave_record("finished")
+        self._leave_record(ChildEvent.FINISH)
         if not parent.repeatable:  # From here on, the tool's own code may have effects.
             await parent.run.commit()
 
-    def _leave_record(self, status: Any) -> None:
-        child, state = self.child, self.state
-        if child is None or self.parent is None or child.run is not self:
+    def _leave_record(self, event: ChildEvent) -> None:
+        """Put the host's state into the child's record, and stop working on that."""
+        child = self.child
+        parent = self.parent
+        if child is None or parent is None or child.run is not self:
             return
         # An agent that is reset for each call has no use for its state once it has finished.
-        is_spent = status == "finished" and self.parent.has_one_child and self.parent.prepare_child is not None
-        snapshot = None if is_spent else self.snapshot()
+        is_spent = event is ChildEvent.FINISH and parent.has_one_child and parent.prepare_child is not None
+        needs_snapshot = self.session is None and not is_spent
+        if needs_snapshot:
+            self.publish()
         with records_lock:
             if child.run is self:
-                self.questions_at_end, self.process_local_at_end = set(state.interrupts), state.process_local
-                self._stamp_when_paused = state.stamp if status == "paused" else None
-                vars(child).update(snapshot=snapshot, status=status, last_run=self, run=None)
-        self.parent.journal.changes.announce()
+                self.questions_at_end = set(self.state.interrupts)
+                self.process_local_at_end = self.state.process_local
+                self._stamp_when_paused = self.state.stamp if event is ChildEvent.PAUSE else None
+                child.advance(event)
+                child.snapshot = self.capture() if needs_snapshot else None
+                child.last_run = self
+                child.run = None
+        parent.journal.changes.announce()

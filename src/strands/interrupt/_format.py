@@ -1,8 +1,4 @@
-"""The stored form of a pause. docs/durability.md describes it.
-
-A dump may be taken on one thread while agents run on others. So it reads what is dropped late before what is added
-early (scopes, then results, then the caller's messages), and errs only towards a step that is seen twice.
-"""
+"""The stored form of a pause, which docs/durability.md describes. Whoever dumps one holds `records_lock`."""
 
 from __future__ import annotations
 
@@ -12,6 +8,7 @@ from typing import Any
 from .._base.codec import copy_tree, storable_part
 from ._errors import describe_error, rebuild_error
 from ._ledger import Ledger
+from ._lifecycle import CallPhase, ChildPhase
 from ._question import Interrupt, Origin
 from ._records import CallRecord, ChildRecord
 from ._revision import KEY, Revision, progress_of, revision_in
@@ -25,51 +22,42 @@ _ORIGIN_FIELDS = {
     **{name: name for name in ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "exact")},
     "hops": "owner_distance",
 }
-_SCOPE_FLAGS = ("cascaded", "in_flight", "attempt", "request")
-_ENTRY_FIELDS = (
-    "identity",
-    "digest",
-    "tools",
-    "instructions",
-    "status",
-    "raised",
-    "begun",
-    "snapshot",
-    "result",
-    "routes",
-    "within",
-)
+_CHILD_FIELDS = ("identity", "digest", "tools", "instructions", "begun", "snapshot", "result", "within")
+# The stored "status" and "raised" of a child. Every other phase is stored as CUT_OFF is, which is what it amounts to
+# if the process dies.
+_CHILD_STATUS = {
+    ChildPhase.PAUSED: ("paused", False),
+    ChildPhase.FINISHED: ("finished", False),
+    ChildPhase.FAILED: ("running", True),
+    ChildPhase.CUT_OFF: ("running", False),
+}
 
 
 def dump_pause(state: InterruptState) -> dict[str, Any]:
-    live = vars(state).copy()
-    activated, batch = live["activated"], live["pending_tool_execution"]
-    under_way = activated or live["resume_answers"] is not None
-    records = {key: _dump_call(record) for key, record in live["records"].copy().items()} if under_way else {}
-    questions = live["interrupts"].copy()
-    context = copy_tree(live["context"])
+    questions = state.interrupts.copy()
+    context = copy_tree(state.context)
     stored = {
         "interrupts": {name: _dump_question(question) for name, question in questions.items()},
         "context": context,
-        "activated": activated,
+        "activated": state.activated,
     }
-    if not under_way:
+    if not state.is_live:
         return stored
-    results = [] if batch is None else list(batch.completed_tool_results)
+    batch = state.pending_tool_execution
     if batch is not None:
         stored["pending_tool_execution"] = {
             "assistant_message": batch.assistant_message,
-            "completed_tool_results": results,
+            "completed_tool_results": list(batch.completed_tool_results),
         }
     context[KEY] = {
         "version": VERSION,
-        "revision": live["revision"].name,
+        "revision": state.revision.name,
         "progress": progress_of(stored),
         "questions": {name: _dump_origin(each._origin) for name, each in questions.items() if each._origin.kind},
-        "scopes": records,
-        "finished": live["finished"][: len(results)],
-        "resuming": copy_tree(live["resume_answers"]),
-        "notes": copy_tree(live["notes"]),
+        "scopes": {key: _dump_call(record) for key, record in state.records.copy().items()},
+        "finished": state.finished[: 0 if batch is None else len(batch.completed_tool_results)],
+        "resuming": copy_tree(state.resume_answers),
+        "notes": copy_tree(state.notes),
     }
     return stored
 
@@ -124,7 +112,8 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
             question._origin = Origin(reason=copy_tree(question.reason), **known)
         state.records = {key: _load_call(record) for key, record in ours["scopes"].items()}
         state.finished = list(ours["finished"])
-        state.resume_answers, state.notes = copy_tree([ours["resuming"], ours["notes"]])
+        state.resume_answers = copy_tree(ours["resuming"])
+        state.notes = copy_tree(ours["notes"])
     return state
 
 
@@ -139,15 +128,21 @@ def _dump_origin(origin: Origin) -> dict[str, Any]:
 
 
 def _dump_call(record: CallRecord) -> dict[str, Any]:
-    # A scope gains its outcome before it loses its journal and its flag.
-    stored = {name: getattr(record, name) for name in _SCOPE_FLAGS}
-    stored["journal"] = [_dump_child(child) for child in record.journal.copy()]
-    stored["once"] = record.once.copy()
-    if (outcome := record.outcome) is not None:
-        stored["outcome"] = _dump_outcome(outcome)
+    stored = {
+        "cascaded": record.cascaded,
+        "in_flight": record.in_flight,
+        "attempt": record.tries,
+        "request": record.request,
+        "journal": [_dump_child(child) for child in record.journal],
+        "once": record.once.copy(),
+        "questions": record.questions.copy(),
+        "waiting_on": list(record.waiting_on),
+    }
+    if record.outcome is not None:
+        stored["outcome"] = _dump_outcome(record.outcome)
     if record.writes is not None and (writes := storable_part(record.writes())):
         stored["writes"] = writes
-    return {**stored, "questions": record.questions.copy(), "waiting_on": list(record.waiting_on)}
+    return stored
 
 
 def _dump_outcome(outcome: dict[str, Any]) -> dict[str, Any]:
@@ -160,28 +155,44 @@ def _dump_outcome(outcome: dict[str, Any]) -> dict[str, Any]:
 
 
 def _load_call(stored: Mapping[str, Any]) -> CallRecord:
-    record = CallRecord()
-    for name in _SCOPE_FLAGS:
-        setattr(record, name, stored[name])
-    record.questions, record.waiting_on = list(stored["questions"]), list(stored["waiting_on"])
-    record.once, record.outcome = dict(stored["once"]), stored.get("outcome")
+    record = CallRecord(_phase_of_call(stored))
+    record.cascaded = stored["cascaded"]
+    record.tries = stored["attempt"]
+    record.request = stored["request"]
+    record.journal = [_load_child(fields) for fields in stored["journal"]]
+    record.once = dict(stored["once"])
+    record.questions = list(stored["questions"])
+    record.waiting_on = list(stored["waiting_on"])
+    record.outcome = stored.get("outcome")
     if record.outcome is not None and "error" in record.outcome:
         record.outcome = {**record.outcome, "exception": rebuild_error(*record.outcome["error"])}
     if "writes" in stored:
         record.writes = copy_tree(stored["writes"]).copy
-    for fields in stored["journal"]:
-        child = ChildRecord(**{name: fields[name] for name in _ENTRY_FIELDS})
-        child.routes = dict(child.routes)
-        child.error = rebuild_error(*fields["error"]) if "error" in fields else None
-        record.journal.append(child)
     return record
 
 
+def _phase_of_call(stored: Mapping[str, Any]) -> CallPhase:
+    if stored.get("outcome") is not None:
+        return CallPhase.RAN
+    # READY and STOPPED are stored alike. Both wait for a resume, since nothing else loads a record and runs it.
+    return CallPhase.RUNNING if stored["in_flight"] else CallPhase.STOPPED
+
+
 def _dump_child(child: ChildRecord) -> dict[str, Any]:
-    live = vars(child).copy()
-    if (run := live["run"]) is not None and live["begun"]:
-        live["snapshot"] = run.snapshot()
-        if child.run is not run:  # It ended meanwhile, and the child may already serve another call.
-            return _dump_child(child)
-    error = {} if live["error"] is None else {"error": describe_error(live["error"])}
-    return {**{name: live[name] for name in _ENTRY_FIELDS}, "routes": child.routes.copy(), **error}
+    stored = {name: getattr(child, name) for name in _CHILD_FIELDS}
+    stored["status"], stored["raised"] = _CHILD_STATUS.get(child.phase, _CHILD_STATUS[ChildPhase.CUT_OFF])
+    stored["routes"] = child.routes.copy()
+    if child.run is not None and child.begun:
+        stored["snapshot"] = child.run.capture() if child.run.session is None else None
+    if child.error is not None:
+        stored["error"] = describe_error(child.error)
+    return stored
+
+
+def _load_child(stored: Mapping[str, Any]) -> ChildRecord:
+    status = (stored["status"], stored["raised"] and stored["status"] == "running")
+    phase = {form: phase for phase, form in _CHILD_STATUS.items()}[status]
+    child = ChildRecord(phase=phase, routes=dict(stored["routes"]), **{name: stored[name] for name in _CHILD_FIELDS})
+    if "error" in stored:
+        child.error = rebuild_error(*stored["error"])
+    return child

@@ -15,10 +15,9 @@ from .._base.waiting import Changes
 from ._answers import holds_answers, kept_form, listed_answers
 from ._decisions import refusal_in
 from ._failures import Failures
-from ._ledger import records_lock
-from ._matching import Matcher, instructions_digest, prompt_digest
+from ._matching import Diverged, Matcher, instructions_digest, prompt_digest
 from ._question import CHILD, CascadedInterruptException, Interrupt
-from ._records import ChildRecord, Diverged
+from ._records import ChildRecord, records_lock
 
 if TYPE_CHECKING:
     from ..types.interrupt import InterruptResponseContent
@@ -27,7 +26,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-current_once: ContextVar[tuple[Attempt, str] | None] = call_variable("strands_once", None)
+current_once: ContextVar[tuple[Attempt, tuple[str, ...]] | None] = call_variable("strands_once", None)
+"""The attempt whose `once` is running, with the keys of that `once` and of those around it, outermost first."""
 
 _SECONDS_FOR_SIBLINGS = 1
 
@@ -37,6 +37,8 @@ class Journal:
 
     Attributes:
         begun_once: The keys of `once` that this pass has started.
+        running_once: Those of them whose functions have not ended.
+        parked_once: Those of them whose functions wait for a parked child.
         once_errors: How many errors each key has raised in this pass.
     """
 
@@ -45,12 +47,15 @@ class Journal:
         self._record = owner.record
         self._claimed: list[ChildRecord] = []
         self._matcher = Matcher(owner, self._claimed)
-        self.failures = Failures(owner.signal, owner.task)
+        self.failures = Failures()
         self.begun_once: set[str] = set()
         self.once_errors: dict[str, int] = {}
+        self.running_once: set[str] = set()
         self.changes = Changes()
+        self._parked: list[asyncio.Future[None]] = []
+        self.parked_once: set[str] = set()
 
-    async def claim(self, run: Runnable[Any], prompt: Any) -> tuple[ChildRecord, bool]:
+    async def match(self, run: Runnable[Any, Any], prompt: Any) -> tuple[ChildRecord, bool]:
         """Give the entry for a child call, and whether it dates from an earlier pass."""
         try:
             claimed = self._claim_now(run, prompt)
@@ -94,13 +99,13 @@ class Journal:
         return [
             {"interruptResponse": {"interruptId": inner, "response": copy_tree(question.response)}}
             for child in self._record.journal
-            if child.status != "finished" and child not in self._claimed
+            if not child.is_finished and child not in self._claimed
             for inner, question in self._answered(child).items()
         ]
 
     def child_of(self, question: Interrupt, *, exactly: bool = False) -> ChildRecord | None:
         """Find the child that asked. A copy of its question will do while no other child has that id."""
-        paused = [child for child in self._claimed if child.status == "paused"]
+        paused = [child for child in self._claimed if child.is_paused]
         found = [child for child in paused if any(question is own for own in child.questions)]
         if not found and not exactly:
             found = [child for child in paused if any(question.id == own.id for own in child.questions)]
@@ -146,6 +151,46 @@ class Journal:
 
         await self.changes.wait_until(all_still)
 
+    @property
+    def enclosing_once(self) -> tuple[str, ...]:
+        """The keys of the `once` calls inside which the asking code runs."""
+        once = current_once.get()
+        return once[1] if once is not None and once[0] is self._attempt else ()
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the body can be cancelled without cutting off a child or a `once`."""
+        return self.running_once <= self.parked_once and not any(child.is_at_work for child in self._claimed.copy())
+
+    async def cascade_by_itself(self, questions: Sequence[Interrupt]) -> NoReturn:
+        """Pause the attempt on the questions of a child whose tool has no code for that."""
+        attempt = self._attempt
+        if attempt.can_stop_body_from_here:
+            # An exception in another task may never reach the body, or may reach it as a mere value.
+            self.pass_on(questions, prefix=attempt.child_prefix())
+            attempt.stop_body_when_settled()
+            if attempt.run.loop is asyncio.get_running_loop():
+                await self._park()
+        # Raising makes a task group cancel the siblings, so they first get to the end of their tools.
+        if not attempt.has_one_child:
+            await asyncio.sleep(0)
+            await self.wait_for_children(same_loop=True)
+        self.cascade(questions)
+
+    def release_parked(self) -> None:
+        """Cancel the tasks of paused children. The body need not be waiting for them."""
+        for waiter in self._parked:
+            waiter.cancel()
+
+    async def _park(self) -> None:
+        """Wait to be cancelled together with the body."""
+        self.parked_once.update(self.enclosing_once)
+        self._parked.append(asyncio.get_running_loop().create_future())
+        if self._attempt.is_being_stopped:
+            self.release_parked()
+        self.changes.announce()
+        await self._parked[-1]
+
     def revoke(self) -> None:
         """Keep what running children have done so far, and let them start nothing more."""
         for child in self._claimed.copy():
@@ -160,14 +205,14 @@ class Journal:
     def warn_of_loose_ends(self, tool_name: str) -> None:
         for child in self._record.journal:
             name = child.identity[-1] if child.identity else "a sub-agent"
-            if child in self._claimed and child.status == "paused":
+            if child in self._claimed and child.is_paused:
                 logger.warning(
                     "Tool %r returned while %r is paused, so nobody sees its questions. Call "
                     "tool_context.cascade_interrupts(result.interrupts), or use @tool(cascade=True).",
                     tool_name,
                     name,
                 )
-            elif child not in self._claimed and child.status != "finished" and self._answered(child):
+            elif child not in self._claimed and not child.is_finished and self._answered(child):
                 logger.warning("Nothing read the answers for %r: tool %r did not call it again", name, tool_name)
 
     async def _are_claimed_soon(self, children: list[ChildRecord]) -> bool:
@@ -178,7 +223,7 @@ class Journal:
             await asyncio.wait_for(self.changes.wait_until(are_claimed), _SECONDS_FOR_SIBLINGS)
         return are_claimed()
 
-    def _claim_now(self, run: Runnable[Any], prompt: Any) -> tuple[ChildRecord, bool]:
+    def _claim_now(self, run: Runnable[Any, Any], prompt: Any) -> tuple[ChildRecord, bool]:
         instructions = instructions_digest(run)
         with records_lock:
             known = self._matcher.child_for(run, prompt)
@@ -190,10 +235,10 @@ class Journal:
             return child, known is not None
 
     def _new_child(self, digest: str) -> ChildRecord:
-        once = current_once.get()
-        child = ChildRecord(digest=digest, within=once[1] if once and once[0] is self._attempt else None)
+        keys = self.enclosing_once
+        child = ChildRecord(digest=digest, within=keys[-1] if keys else None)
         self._record.journal.append(child)
-        self.failures.go_on()
+        self.failures.pin_failures()
         return child
 
     def _answered(self, child: ChildRecord) -> dict[str, Interrupt]:
@@ -218,7 +263,7 @@ class Journal:
         """Children have moved on to new questions, so answers to their earlier steps are not accepted any more."""
         state = self._attempt.run.state
         for child in self._claimed:
-            if child.run is None and child.last_run is not None and child.status != "running":
+            if child.run is None and child.last_run is not None and (child.is_paused or child.is_finished):
                 spent = [inner for inner in child.routes if inner not in child.last_run.questions_at_end]
                 outers = [state.interrupts.get(child.routes.pop(inner)) for inner in spent]
                 state.forget(self._record, filter(None, outers))

@@ -6,12 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.codec import copy_tree
-from .._base.forks import process_lock
 from ._decisions import EXPIRE, decision_in, detail_of
 from ._question import Interrupt
-
-# Tools on several threads may ask at once. One lock for all leaves agents free to be copied.
-records_lock = process_lock()
+from ._records import records_lock
 
 _PROCESS_SEED = os.urandom(6).hex()
 _serial_numbers = itertools.count()

@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.codec import digest_of
 from ._answers import holds_answers
-from ._records import ChildRecord, Diverged
+from ._records import ChildRecord
 
 if TYPE_CHECKING:
     from ._attempt import Attempt
     from ._child import Runnable
+
+
+class Diverged(Exception):
+    """A child call fits no record, though the pause depends on one."""
 
 
 class Matcher:
@@ -20,7 +24,7 @@ class Matcher:
         self._attempt, self._record, self._claimed = owner, owner.record, claimed
         self._proven: set[tuple[str, ...]] = set()
 
-    def child_for(self, run: Runnable[Any], prompt: Any) -> ChildRecord | None:
+    def child_for(self, run: Runnable[Any, Any], prompt: Any) -> ChildRecord | None:
         """Give None for a call that is new.
 
         Raises:
@@ -37,31 +41,31 @@ class Matcher:
             return again
         else:
             fits = self._closest(free, run)
-            if len(fits) > 1 and any(child.status == "finished" for child in fits):
+            if len(fits) > 1 and any(child.is_finished for child in fits):
                 fits = []
         if not fits and self.mistakable_for(run, prompt):
             raise Diverged(_divergence(run.name, holds_answers(prompt)) if free else _renamed(run.name))
         return next(iter(fits), None)
 
-    def _kin_of(self, run: Runnable[Any]) -> list[ChildRecord]:
+    def _kin_of(self, run: Runnable[Any, Any]) -> list[ChildRecord]:
         if self._attempt.has_one_child:
             return self._record.journal.copy()
         return [child for child in self._record.journal if child.identity in (run.identity, None)]
 
-    def mistakable_for(self, run: Runnable[Any], prompt: Any) -> list[ChildRecord]:
+    def mistakable_for(self, run: Runnable[Any, Any], prompt: Any) -> list[ChildRecord]:
         """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
         free: list[ChildRecord] = []
         for child in self._record.journal if self._record.cascaded else ():
             if child not in self._claimed:
                 free.append(child)
-            elif child.status == "finished" and child.last_run is not None and child.last_run.parent is self._attempt:
+            elif child.is_finished and child.last_run is not None and child.last_run.parent is self._attempt:
                 # The tool has seen this one through without the finished ones before it, so it skips those.
-                free = [earlier for earlier in free if earlier.status != "finished"]
+                free = [earlier for earlier in free if not earlier.is_finished]
         if kin := [child for child in self._kin_of(run) if child in free]:
             return kin
         return [child for child in free if _is_renamed(child, run, prompt)]
 
-    def _closest(self, children: list[ChildRecord], run: Runnable[Any]) -> list[ChildRecord]:
+    def _closest(self, children: list[ChildRecord], run: Runnable[Any, Any]) -> list[ChildRecord]:
         """System prompts and tool names only break ties, since a deploy may change them."""
         instructions = instructions_digest(run)
         if alike := [child for child in children if child.instructions == instructions]:
@@ -75,19 +79,19 @@ class Matcher:
         return [child for child in children if child.tools == tools] or children
 
     def _paused_in_this_pass(
-        self, kin: list[ChildRecord], free: list[ChildRecord], run: Runnable[Any]
+        self, kin: list[ChildRecord], free: list[ChildRecord], run: Runnable[Any, Any]
     ) -> ChildRecord | None:
         """Find the child whose question the tool is answering itself."""
-        paused = [child for child in reversed(kin) if child in self._claimed and child.status == "paused"]
+        paused = [child for child in reversed(kin) if child in self._claimed and child.is_paused]
         same = [child for child in paused if child.last_run is not None and child.last_run.host is run.host]
         return next(iter(same or ([] if free else paused)), None)
 
 
-def instructions_digest(run: Runnable[Any]) -> str | None:
+def instructions_digest(run: Runnable[Any, Any]) -> str | None:
     return (given := run.instructions()) and prompt_digest(given)
 
 
-def _is_renamed(child: ChildRecord, run: Runnable[Any], prompt: Any) -> bool:
+def _is_renamed(child: ChildRecord, run: Runnable[Any, Any], prompt: Any) -> bool:
     # A system prompt may hold the name. With no tools, nothing else tells agents apart, and a repeat has no effect.
     alike = child.tools == run.tool_names() and (bool(child.tools) or child.instructions == instructions_digest(run))
     return alike and (holds_answers(prompt) or child.digest == prompt_digest(prompt))

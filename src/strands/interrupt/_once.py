@@ -11,6 +11,7 @@ from .._base.bridge import run_sync
 from .._base.codec import copy_tree, json_form
 from ._errors import describe_error, rebuild_error
 from ._journal import current_once
+from ._lifecycle import AttemptPhase
 from ._question import Halt, questions_in
 from ._unknown import RETRY, SKIP, ask_what_happened
 
@@ -76,17 +77,20 @@ class Once:
             entry = {**entry, "attempt": entry["attempt"] + 1}
         self._records[self._key] = {**entry, "started": True}
         self._attempt.journal.begun_once.add(self._key)
-        self._attempt.journal.failures.go_on()
+        self._attempt.journal.failures.pin_failures()
         return False
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        token = current_once.set((self._attempt, self._key))
+        journal = self._attempt.journal
+        token = current_once.set((self._attempt, (*journal.enclosing_once, self._key)))
+        journal.running_once.add(self._key)
         try:
             yield
         except BaseException as error:
             # An error or a pause is a known end. A cancellation is not.
             known = isinstance(error, (Exception, Halt)) or questions_in(error) is not None
+            known = known or (self._attempt.phase is AttemptPhase.PAUSING and self._key in journal.parked_once)
             if known and not self._attempt.over:
                 entry = self._records[self._key]
                 errors = [*entry.get("errors", ()), *([describe_error(error)] if self._is_its_own(error) else ())]
@@ -96,6 +100,8 @@ class Once:
             raise
         finally:
             current_once.reset(token)
+            journal.running_once.discard(self._key)
+            journal.changes.announce()
 
     def _is_its_own(self, error: BaseException) -> bool:
         """The error of a resumed child is no outcome: that child is to be continued."""
@@ -120,9 +126,9 @@ class Once:
         return copy_tree(self._records[self._key]["value"])
 
     def _commit_now(self) -> None:
-        if self._attempt.run.resuming and not self._attempt.revoked:
+        if self._attempt.run.policy.records_steps and not self._attempt.revoked:
             self._attempt.run.raise_if_revoked()  # A thread that lingers has lost its session, and is to start nothing.
-        if self._attempt.run.resuming and self._attempt.run.is_durable:
+        if self._attempt.run.policy.records_steps and self._attempt.run.is_durable:
             run_sync(self._commit)
 
     async def _commit(self) -> None:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import abc
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from .._base.codec import copy_tree
 from ._answers import apply_answers, check_answers, holds_answers, read_answers, take_back_unchecked
 from ._question import Halt
-from ._run import Run
+from ._records import records_lock
+from ._run import ORDINARY, RESUME, Run
+from ._seams import Host
 from ._upstream import adopt_questions
+
+H = TypeVar("H", bound=Host)
 
 
 @dataclass
@@ -25,7 +29,7 @@ class Continue:
     cascaded: list[str]
 
 
-class Resumable(Run, abc.ABC):
+class Resumable(Run[H], abc.ABC):
     """A run whose host may be paused."""
 
     _before_answers: tuple[dict[str, Any], dict[str, Any] | None] | None = None
@@ -42,13 +46,14 @@ class Resumable(Run, abc.ABC):
 
     async def accept(self, prompt: Any) -> bool:
         """Take the answers in a prompt, if it has any, and tell whether the run goes on from where it stopped."""
-        state, from_above = self.state, self.caller is not None and self.caller.resuming
+        state = self.state
+        from_above = self.caller is not None and self.caller.policy.records_steps
         self._before_answers = None
         journaled = isinstance(prompt, Continue)
         if journaled or from_above or state.resume_answers is not None or holds_answers(prompt):
             await self.acquire_session()
         elif self.session is not None and not state.activated:
-            await self.session._check_not_paused(self.host)
+            await self.session.check_fresh(self.host)
         if state.is_live:
             await self.catch_up()
             adopt_questions(state, self.name)
@@ -62,7 +67,7 @@ class Resumable(Run, abc.ABC):
                 raise ValueError("Received interrupt responses but agent is not in interrupt state. Nothing ran.")
             await self.acquire_session()
             self._apply(answers, from_caller=journaled, keeps_time=not (journaled and prompt.cascaded))
-        self.resuming = goes_on or from_above
+        self.policy = RESUME if goes_on or from_above else ORDINARY
         return goes_on
 
     def take_back_answers(self) -> None:
@@ -77,10 +82,12 @@ class Resumable(Run, abc.ABC):
         """Note that a new prompt has been taken on."""
         self._claim_revision()
         self.state.deactivate()
-        self.state.resume_answers = {} if self.resuming else None
+        self.state.resume_answers = {} if self.policy.records_steps else None
 
     def mark_paused(self) -> None:
-        self.state.activated, self.state.resume_answers = True, None
+        with records_lock:
+            self.state.activated = True
+            self.state.resume_answers = None
         self.host._interrupt_state = self.state
         if self.session is not None:
             self.state.revision.take_over()
@@ -113,12 +120,13 @@ class Resumable(Run, abc.ABC):
         """Claim the host's session, and check that it is as it was loaded."""
         if self.lease is None and self.session is not None:
             try:
-                self.lease = await self.session._open_keeper(self.host)
+                self.lease = await self.session.acquire(self.host)
             except Exception as error:
                 raise Halt(error) from error
 
     async def release_session(self) -> None:
-        lease, self.lease = self.lease, None
+        lease = self.lease
+        self.lease = None
         if lease is not None:
             await lease.close()
 

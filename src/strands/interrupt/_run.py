@@ -5,49 +5,77 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
-from ._askable import bind
+from typing_extensions import TypeVar
+
+from .._base.waiting import running_loop
+from ._askable import bind, bind_callers
 from ._attempt import Attempt, current_attempt, reset_variable
 from ._inheritance import Inherited, inherited_hooks
 from ._question import Halt
+from ._records import records_lock
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from .._base.cancel import CancelToken
     from ..hooks.registry import BaseHookEvent, HookRegistry
     from ._records import ChildRecord
+    from ._seams import Lease, Store
     from ._state import InterruptState
 
 MAX_DEPTH = 64
 
-
-class SessionLease(Protocol):
-    """A session, held for the length of a resume."""
-
-    async def commit(self) -> None:
-        """Store the owner as it is now. Any thread or loop of the tree may call this."""
-
-    async def close(self) -> None:
-        """Store what is not stored yet, and let go."""
+H = TypeVar("H", default=Any)
 
 
-class Run:
+class StepPolicy(NamedTuple):
+    """How a run treats its steps.
+
+    Attributes:
+        records_steps: The start and the end of each body are committed as they happen.
+        keeps_step_open: An error or a cancel leaves the step unfinished, to be continued. Otherwise the step's open
+            calls get error results.
+    """
+
+    records_steps: bool
+    keeps_step_open: bool
+
+
+ORDINARY = StepPolicy(records_steps=False, keeps_step_open=False)
+RESUME = StepPolicy(records_steps=True, keeps_step_open=True)
+
+
+class Run(Generic[H]):
     """What the calls of an agent, Graph or Swarm need from the callers above it.
 
     Attributes:
-        parent: The pass of the tool or node inside which this run began.
+        parent: The attempt of the tool or node inside which this run began.
         caller: The run whose journal holds this one, while it works.
+        child: This run's record in that journal.
         inherited: The registries of callers whose hooks also cover this run, each with its distance.
-        resuming: This run, or one above it, is acting on answers. Its steps are then recorded as they happen.
+        policy: `RESUME` if this run, or one above it, is acting on answers.
+        revoked: Its caller has gone on without it.
+        threads_at_work: How many of its own sync tools are running.
     """
 
     child: ChildRecord | None = None
     caller: Run | None = None
-    lease: SessionLease | None = None
-    resuming = revoked = False
+    lease: Lease | None = None
+    loop: AbstractEventLoop | None = None
+    policy = ORDINARY
+    revoked = False
+    threads_at_work = 0
 
     def __init__(
-        self, host: Any, name: str, state: InterruptState, hooks: HookRegistry, signal: CancelToken, session: Any = None
+        self,
+        host: H,
+        name: str,
+        state: InterruptState,
+        hooks: HookRegistry,
+        signal: CancelToken,
+        session: Store | None = None,
     ) -> None:
         self.host = host
         self.name = name
@@ -104,9 +132,8 @@ class Run:
         if attempt is not None:
             bind(event, attempt)
         if self.inherited:
-            _, questions = await self.hooks._invoke_with_inherited(event, self.inherited)
-        else:
-            _, questions = await self.hooks.invoke_callbacks_async(event)
+            bind_callers(event, self.inherited)
+        _, questions = await self.hooks.invoke_callbacks_async(event)
         if questions and attempt is not None:
             attempt.adopt(questions)
 
@@ -118,16 +145,34 @@ class Run:
                 raise Halt(None)
             run = run.caller
 
+    def publish(self) -> None:
+        """Call `read_extensions` if this is the run's own loop, where none of its hooks or async tools is running."""
+        if running_loop() is self.loop:
+            self.read_extensions()
+
+    def read_extensions(self) -> None:
+        """Read the parts of the host that only the user's code can give, for `capture` to use from any thread."""
+
+    def capture(self) -> dict[str, Any]:
+        """Give the host's state as plain data. The caller holds `records_lock`, so no user code may run here."""
+        raise NotImplementedError("A direct tool call has no state to store")
+
+    def collect(self) -> dict[str, Any]:
+        """Give what a commit holds: the host's state, with that of each unfinished child inside it."""
+        with records_lock:
+            return self.capture()
+
     async def commit(self) -> None:
         """Make the whole tree durable, if this is part of a resume with a session."""
-        if not self.resuming:
+        if not self.policy.records_steps:
             return
         self.raise_if_revoked()
+        self.publish()
         run: Run | None = self
         while run is not None:
             if run.lease is not None:
                 try:
-                    await run.lease.commit()
+                    await run.lease.commit(run.collect)
                 except Exception as error:
                     raise Halt(error) from error
             run = run.caller

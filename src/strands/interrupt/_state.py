@@ -1,19 +1,21 @@
-"""The root scope of an agent, Graph or Swarm: `_interrupt_state`."""
+"""The pause of an agent, Graph or Swarm: `_interrupt_state`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ._ledger import Ledger
+from ._lifecycle import CallEvent
 from ._question import Interrupt
-from ._records import CallRecord
+from ._records import CallRecord, records_lock
 from ._revision import Revision
 
 if TYPE_CHECKING:
     from ..types.content import Message
     from ..types.tools import ToolResult
+    from ._run import Run
 
 
 @dataclass
@@ -30,11 +32,11 @@ class InterruptState:
     Attributes:
         activated: The run is paused, so only answers can move it on.
         interrupts: The questions of the paused step, answered ones included, until that step is through.
-        scopes: The unfinished calls by their position in the batch, or the unfinished nodes by id.
+        records: The unfinished calls by their position in the batch, or the unfinished nodes by id.
         finished: The position of each of the batch's results. Two calls may share a `toolUseId`.
-        resuming: The answers of a resume that has neither ended nor paused again. They can be sent again.
+        resume_answers: The answers of a resume that has neither ended nor paused again. They can be sent again.
         notes: What else a resume needs to know of the paused call, as JSON.
-        keepsakes: What the paused call was given and only this process can keep.
+        process_local: What the paused call was given and only this process can keep.
         stamp: Changes whenever the owner runs or is loaded.
         journaled_by: The ledger of the top run to which the pause was cascaded, and the stamp at that time.
     """
@@ -65,15 +67,20 @@ class InterruptState:
     def deactivate(self) -> None:
         """Forget the pause, and any resume of it."""
         self.end_step()
-        self.resume_answers, self.notes, self.process_local = None, {}, {}
+        self.resume_answers = None
+        self.notes = {}
+        self.process_local = {}
         self.revision.loaded = False
 
     def end_step(self) -> None:
         """Drop a step that is through, and its answers with it."""
-        # New containers, the batch first: another thread may be storing the old ones.
-        self.pending_tool_execution = None
-        self.activated = False
-        self.interrupts, self.context, self.records, self.finished = {}, {}, {}, []
+        with records_lock:
+            self.pending_tool_execution = None
+            self.activated = False
+            self.interrupts = {}
+            self.context = {}
+            self.records = {}
+            self.finished = []
 
     def set_pending_tool_results(self, completed_tool_results: list[ToolResult]) -> None:
         if self.pending_tool_execution is not None:
@@ -84,6 +91,27 @@ class InterruptState:
         if record is None:
             record = self.records[key] = CallRecord()
         return record
+
+    def close_record(self, key: str) -> CallRecord | None:
+        """Drop the record of a call that has its result, and give it."""
+        record = self.records.pop(key, None)
+        if record is not None:
+            record.advance(CallEvent.CLOSE)
+        return record
+
+    def still_waits(self, record: CallRecord) -> bool:
+        """Tell whether the call has paused, and none of the questions that it paused on has an answer yet."""
+        known = self.interrupts
+        waiting_on = record.waiting_on
+        return bool(waiting_on) and all(name in known and known[name].response is None for name in waiting_on)
+
+    def running_descendants(self) -> Iterator[Run]:
+        """Yield the runs of the children that are at work, at any depth."""
+        for record in list(self.records.values()):
+            for run in [child.run for child in record.journal]:
+                if run is not None:
+                    yield run
+                    yield from run.state.running_descendants()
 
     def questions_of(self, record: CallRecord) -> list[Interrupt]:
         return [self.interrupts[name] for name in record.questions if name in self.interrupts]
@@ -107,13 +135,15 @@ class InterruptState:
         """Give the pause as upstream stores it, with our additions under `context["cascade"]`."""
         from ._format import dump_pause
 
-        return dump_pause(self)
+        with records_lock:
+            return dump_pause(self)
 
     def stored(self) -> dict[str, Any]:
         """Give the entries that a session or snapshot keeps: the pause and, once it has content, the ledger."""
         from ._format import dump_ledger, dump_pause
 
-        return {"interrupt_state": dump_pause(self), **dump_ledger(self.ledger)}
+        with records_lock:
+            return {"interrupt_state": dump_pause(self), **dump_ledger(self.ledger)}
 
     def load(self, stored: Mapping[str, Any]) -> None:
         """Take the place of this state with what `stored` gave, here or upstream.

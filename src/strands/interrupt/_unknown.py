@@ -4,28 +4,56 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ._lifecycle import CallEvent, CallPhase
 from ._question import UNKNOWN_OUTCOME, InterruptException, Origin
 
 if TYPE_CHECKING:
     from ._attempt import Attempt
 
-RETRY, SKIP = "retry", "skip"
+RETRY = "retry"
+SKIP = "skip"
 
 
-def ask_what_happened(current: Attempt, attempt: int, once_key: str | None = None) -> Any:
+def check_earlier_attempt(attempt: Attempt, *, may_enter_again: bool) -> Any:
+    """Find out whether a call's body may start. Give None if so, and otherwise SKIP or the result that a person gave.
+
+    Args:
+        attempt: The attempt through which to ask.
+        may_enter_again: A lost body that was only waiting for a child needs no question.
+
+    Raises:
+        InterruptException: The outcome of an earlier attempt is unknown, and nobody has said what happened.
+    """
+    record = attempt.record
+    if record.phase in (CallPhase.RUNNING, CallPhase.RUNNING_REPEATABLE):
+        record.advance(CallEvent.FIND_UNFINISHED)
+    if record.phase is not CallPhase.LOST:
+        return None
+    if may_enter_again and record.awaits_child:
+        record.advance(CallEvent.FIND_WAITING)
+        return None
+    answer = ask_what_happened(attempt, record.tries)
+    record.tries += 1
+    if answer != RETRY:
+        return answer
+    record.advance(CallEvent.RETRY_BY_PERSON)
+    return None
+
+
+def ask_what_happened(attempt: Attempt, tries: int, once_key: str | None = None) -> Any:
     """Return RETRY, SKIP or the result. A rejection counts as SKIP."""
-    call: Any = current.tool_use
+    call: Any = attempt.tool_use
     reason = {
         "tool": call["name"],
         "input": call["input"],
         **({} if once_key is None else {"once": once_key}),
-        "attempt": attempt,
-        "idempotency_key": current.idempotency_key,
+        "attempt": tries,
+        "idempotency_key": attempt.idempotency_key,
         "question": 'This started, and its result was lost. Answer "retry", "skip", or with the result.',
     }
     try:
-        origin = Origin(UNKNOWN_OUTCOME, (), call, reason, owner_distance=distance_to_resumer(current))
-        answer = current.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
+        origin = Origin(UNKNOWN_OUTCOME, (), call, reason, owner_distance=distance_to_resumer(attempt, UNKNOWN_OUTCOME))
+        answer = attempt.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
     except InterruptException as pause:
         if pause.interrupt.response is None:
             raise
@@ -34,12 +62,12 @@ def ask_what_happened(current: Attempt, attempt: int, once_key: str | None = Non
     return word if word in (RETRY, SKIP) else answer  # "Retry" is not the tool's result.
 
 
-def distance_to_resumer(current: Attempt) -> int:
+def distance_to_resumer(attempt: Attempt, kind: str) -> int:
     """The question is for whoever sent the answers. A tool in between has no reason to expect it, and may drop it."""
-    owner_distance, caller = 0, current.run.caller
-    while caller is not None and caller.resuming:
-        owner_distance, caller = owner_distance + 1, caller.caller
+    distance = 0
+    caller = attempt.run.caller
+    while caller is not None and caller.policy.records_steps:
+        distance += 1
+        caller = caller.caller
     # It may have been asked when the resume began further down, and that answer counts.
-    return min(
-        [owner_distance, *(question._origin.owner_distance for question in current.own_questions(UNKNOWN_OUTCOME))]
-    )
+    return min([distance, *(question._origin.owner_distance for question in attempt.own_questions(kind))])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree
 from ._ids import child_prefix
+from ._lifecycle import ChildPhase
 from ._question import BEFORE_MODEL, BEFORE_TOOL, BEFORE_TOOLS, CHILD, MIDDLEWARE, TOOL, Interrupt, Origin
 from ._records import BATCH_RECORD, MODEL_RECORD, CallRecord, ChildRecord
 from ._revision import KEY
@@ -65,7 +66,7 @@ def adopt_child_question(
 ) -> None:
     """File the question as cascaded from the scope's one child, which is paused as `snapshot` has it."""
     if not record.journal:
-        record.journal.append(ChildRecord(status="paused", begun=True, snapshot=snapshot))
+        record.journal.append(ChildRecord(phase=ChildPhase.PAUSED, begun=True, snapshot=snapshot))
     record.journal[0].routes[inner] = question.id
     record.cascaded = True
     deeper, call = _trace(inner, snapshot or {})

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..interrupt._records import records_lock
 from ..types._events import MultiAgentHandoffEvent
 from ._graph_types import GraphEdge, GraphNode, GraphResult, GraphState
 from ._results import NodeResult, Status, add_up, dump_totals
@@ -42,7 +43,7 @@ class GraphScheduler(Scheduler):
         self._set_wave([])
 
     def drop(self) -> None:
-        with self.lock:
+        with records_lock:
             self._set_wave([])
             self.team.state.interrupted_nodes.clear()
             self._dropped = True
@@ -175,7 +176,7 @@ class GraphScheduler(Scheduler):
     # Waves and edges
 
     def _set_wave(self, nodes: list[GraphNode]) -> None:
-        with self.lock:
+        with records_lock:
             self._wave, self._done, self._dropped = nodes.copy(), {}, False
 
     def _unfinished(self) -> list[GraphNode]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
+from ..interrupt._records import records_lock
 from ..tools.decorator import tool
 from ._results import Status
 from ._swarm_types import SwarmNode, check_note
@@ -58,7 +59,7 @@ def handoff_tool(scheduler: SwarmScheduler) -> AgentTool:
             raise ValueError(f"Agent {agent_name!r} not found in swarm. Its members are {list(swarm.nodes)}")
         for key, value in (context or {}).items():
             check_note(key, value)
-        with scheduler.lock:
+        with records_lock:
             for key, value in (context or {}).items():
                 state.shared_context.add_context(state.current_node, key, value)
             state.handoff_node, state.handoff_message = swarm.nodes[agent_name], message

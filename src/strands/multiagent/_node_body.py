@@ -1,17 +1,16 @@
-"""Running a node's executor once, inside the node's scope."""
+"""Running a node's executor once, as the body of a guarded step."""
 
 from __future__ import annotations
 
-import asyncio
 import time
 from typing import TYPE_CHECKING, Any
 
-from .._base.cancel import CancelToken, Stopped, until_cancelled
-from .._base.flow import hand_out
+from .._base.flow import Emit, hand_out
 from ..agent._as_tool import invokes_plainly
 from ..agent.agent import Agent
-from ..interrupt._attempt import Attempt, current_attempt, reset_variable
-from ..interrupt._question import Interrupt, questions_in
+from ..interrupt._lifecycle import CallEvent
+from ..interrupt._question import Interrupt
+from ..interrupt._step import Failed, GuardedStep, Paused, Returned, TimedOut
 from ..types._agent_result import was_cut_off
 from ..types._events import MultiAgentNodeStreamEvent, MultiAgentResultEvent
 from ._custom import raise_questions, resume_with
@@ -25,41 +24,55 @@ if TYPE_CHECKING:
     from ._team_run import TeamRun
 
 
-class NodeBody(Attempt):
+class NodeBody(GuardedStep[Any]):
     """The journal keeps the agents, Graphs and Swarms that run in here: the executor itself, or those that it calls."""
 
     run: TeamRun
     auto_cascade = True
+    revokes_unless_returned = True
+    _prompt: Any = None
 
     def __init__(self, run: TeamRun, record: CallRecord, node: Node) -> None:
         super().__init__(run, record)
         self.context = run.context
+        self.timeout = run.host.node_timeout
         self._is_local = _is_local_runnable(node.executor)
-        self.repeatable = self.has_one_child = self._is_local or is_remote_agent(node.executor)
+        self.has_one_child = self._is_local or is_remote_agent(node.executor)
+        self.repeatable = self.has_one_child
         self._node = node
         self._began = time.monotonic()
 
     async def execute(self, prompt: Any) -> NodeResult | None:
         """Give the node's result. If `raised` holds questions, that is its result so far, where it has one."""
-        await self._record_start()
-        self.task = asyncio.current_task()
-        token, outcome = current_attempt.set(self), None
-        try:
-            outcome = await self._within_timeout(resume_with(self, self._node) or prompt)
-            questions = outcome.interrupts
-        except BaseException as error:
-            questions = self._ended_by(error)
-        finally:
-            reset_variable(token)
-            self._close(for_good=outcome is not None and not self.raised)
-        if self.halted is not None:
-            raise self.halted
-        if questions and not self.raised:
+        self._prompt = prompt
+        match await self.take_step(hand_out if self.run.streaming else None):
+            case Paused(value):
+                value = value or await self._paused_outcome()
+                return None if value is None else self.result_from(value)
+            case Returned(value) | TimedOut(value) if value is not None:
+                return self.result_from(value)
+            case Failed(error):
+                # In a resume it stays in flight: the same answers would run it again, and it may have had its effect.
+                if not (isinstance(error, TimeoutError) or self.run.policy.keeps_step_open):
+                    self.record.advance(CallEvent.STOP)
+                raise error
+            case _:
+                raise TimeoutError(f"Node {self._node.node_id!r} execution timed out after {self.timeout}s")
+
+    async def body(self, emit: Emit | None) -> Any:
+        outcome = await self._call(resume_with(self, self._node) or self._prompt, emit)
+        self.take_questions(outcome.interrupts)
+        return outcome
+
+    def take_questions(self, questions: list[Interrupt]) -> None:
+        if questions and not self.raised and self.halted is None:
             raise_questions(self, self._node, questions)
-        if self.raised:
-            self.record.in_flight = False
-            outcome = outcome or await self._paused_outcome()
-        return None if outcome is None else self.result_from(outcome)
+
+    def pause_holds(self) -> bool:
+        return bool(self.raised)
+
+    def needs_stored_start(self) -> bool:
+        return not self.repeatable
 
     def result_from(self, outcome: Any) -> NodeResult:
         result = NodeResult(outcome, round((time.monotonic() - self._began) * 1000), Status.FAILED, execution_count=1)
@@ -84,44 +97,10 @@ class NodeBody(Attempt):
 
     def release(self) -> None:
         """Let a finished visit be freed at once. Left to the garbage collector, a large graph sets off full passes."""
-        self.opened_journal, self.record.journal = None, []
+        self.opened_journal = None
+        self.record.journal = []
 
-    async def _record_start(self) -> None:
-        record = self.record
-        if self.repeatable:
-            return
-        was_in_flight, record.in_flight = record.in_flight, True
-        try:
-            await self.run.commit()
-        except BaseException:
-            record.in_flight = was_in_flight
-            raise
-
-    def _ended_by(self, error: BaseException) -> list[Interrupt]:
-        """A cascade or a halt holds even if the node's code has turned it into another error."""
-        if questions := questions_in(error):
-            return questions
-        if isinstance(error, Exception) and (self.raised or self.halted):
-            return []
-        # In a resume it stays in flight: the same answers would run it again, and it may have had its effect.
-        if isinstance(error, Exception) and not isinstance(error, TimeoutError) and not self.run.resuming:
-            self.record.in_flight = False
-        raise error
-
-    async def _within_timeout(self, prompt: Any) -> Any:
-        seconds = self.run.host.node_timeout
-        if seconds is None:
-            return await self._call(prompt)
-        alarm = CancelToken()
-        timer = asyncio.get_running_loop().call_later(seconds, alarm.set)
-        try:
-            return await until_cancelled(self._call(prompt), alarm)
-        except Stopped:
-            raise TimeoutError(f"Node {self._node.node_id!r} execution timed out after {seconds}s") from None
-        finally:
-            timer.cancel()
-
-    async def _call(self, prompt: Any) -> Any:
+    async def _call(self, prompt: Any, emit: Emit | None) -> Any:
         run, executor = self.run, self._node.executor
         options: dict[str, Any] = {"invocation_context": run.context}
         if isinstance(executor, MultiAgentBase):
@@ -134,11 +113,8 @@ class NodeBody(Attempt):
         try:
             async for event in events:
                 outcome = event.get("result", outcome) if isinstance(event, dict) else outcome
-                if run.streaming:
-                    await hand_out(MultiAgentNodeStreamEvent(self._node.node_id, event))
-        except asyncio.CancelledError as cancel:
-            self.note_cancelled(cancel)
-            raise
+                if emit is not None:
+                    await emit(MultiAgentNodeStreamEvent(self._node.node_id, event))
         finally:
             if hasattr(events, "aclose"):
                 await events.aclose()
@@ -157,11 +133,6 @@ class NodeBody(Attempt):
             event = MultiAgentResultEvent(outcome) if isinstance(outcome, MultiAgentResult) else {"result": outcome}
             await hand_out(MultiAgentNodeStreamEvent(self._node.node_id, event))
         return outcome
-
-    def _close(self, *, for_good: bool) -> None:
-        self.over, self.revoked = True, not for_good
-        if self.revoked and self.opened_journal is not None:
-            self.opened_journal.revoke()
 
 
 def unknown_outcome(node: Node) -> Exception:

@@ -8,7 +8,8 @@ from .._base.codec import copy_tree, dumps, json_form
 from ..hooks.events import AfterNodeCallEvent, BeforeNodeCallEvent
 from ..interrupt._attempt import Attempt
 from ..interrupt._question import BEFORE_NODE, HANDMADE, InterruptException
-from ..interrupt._unknown import RETRY, SKIP, ask_what_happened
+from ..interrupt._records import records_lock
+from ..interrupt._unknown import SKIP, check_earlier_attempt
 from ..telemetry.metrics import EventLoopMetrics
 from ..types._agent_result import AgentResult
 from ..types._events import (
@@ -45,8 +46,9 @@ class NodeCall:
         self._started = self._paused = False
 
     async def run(self) -> None:
-        run, record, known = self._run, self._record, self._run.state.interrupts
-        if record.waiting_on and all(name in known and known[name].response is None for name in record.waiting_on):
+        run = self._run
+        record = self._record
+        if run.state.still_waits(record):
             return await self._pause(None)
         record.waiting_on = ()
         run.check_may_go_on()
@@ -56,6 +58,8 @@ class NodeCall:
         finally:
             if not (self._paused or run.revoked) and run.listens(AfterNodeCallEvent):
                 await run.fire(self._event(AfterNodeCallEvent))
+        if self._body.cancel_from_above is not None:  # The node swallowed it.
+            raise self._body.cancel_from_above
 
     async def _attempt(self) -> NodeResult | None:
         try:
@@ -69,14 +73,14 @@ class NodeCall:
         except Exception as error:
             if self._started:
                 result = self._body.result_from(error)
-                with self._scheduler.lock:
+                with records_lock:
                     self._scheduler.record_error(self._node, result)
                 await self._run.show(MultiAgentNodeStopEvent(self._node.node_id, result))
             raise
 
     async def _start(self) -> None:
         node, record = self._node, self._record
-        with self._scheduler.lock:
+        with records_lock:
             self._scheduler.enter(node, afresh=not (record.journal or record.once))
         self._started = True
         kind = "multiagent" if isinstance(node.executor, MultiAgentBase) else "agent"
@@ -99,26 +103,23 @@ class NodeCall:
 
     async def _execute(self) -> NodeResult | None:
         record = self._record
-        # Only code that has paused on a child before is known to be written for a second pass.
-        if record.in_flight and not (record.awaits_child and record.cascaded):
-            try:
-                if (result := self._settle_lost_outcome()) is not None:
-                    return result
-            except InterruptException:
-                return None
+        try:
+            if (result := self._settle_earlier_attempt()) is not None:
+                return result
+        except InterruptException:
+            return None
         if _INPUT not in record.once:  # The journal knows a child by its prompt, and conditions may change their minds.
             record.once[_INPUT] = {"value": self._scheduler.prompt_for(self._node, self._run)}
         self._asking.report("started")
         return await self._body.execute(copy_tree(record.once[_INPUT]["value"]))
 
-    def _settle_lost_outcome(self) -> NodeResult | None:
-        record, name = self._record, self._node.node_id
-        answer = ask_what_happened(
-            Attempt(self._run, record, {"toolUseId": name, "name": name, "input": {}}), record.attempt
-        )
-        if answer == RETRY:
-            record.attempt += 1
-            record.in_flight = False
+    def _settle_earlier_attempt(self) -> NodeResult | None:
+        """Give the result that a person has put in the place of a lost one, or None if the node may run."""
+        name = self._node.node_id
+        attempt = Attempt(self._run, self._record, {"toolUseId": name, "name": name, "input": {}})
+        # Only code that has paused on a child before is known to be written for a second attempt.
+        answer = check_earlier_attempt(attempt, may_enter_again=self._record.cascaded)
+        if answer is None:
             return None
         if answer == SKIP:
             self._asking.report("unknown")
@@ -129,7 +130,7 @@ class NodeCall:
 
     async def _pause(self, result: NodeResult | None) -> None:
         self._paused, name = True, self._node.node_id
-        with self._scheduler.lock:
+        with records_lock:
             for question in self._asking.own_questions():
                 if len(question.path) == 1:  # Or nobody could tell which node it is about.
                     question._origin = question._origin._replace(path=[*question.path, name])
@@ -141,12 +142,12 @@ class NodeCall:
 
     async def _finish(self, result: NodeResult) -> None:
         run, record, state = self._run, self._record, self._run.state
-        with self._scheduler.lock:
+        with records_lock:
             for question in self._asking.own_questions():
                 if (state.ledger.latest(question.id) or {}).get("outcome", "") in (None, "started"):
                     run.report(question.id, "succeeded" if result.status == Status.COMPLETED else "failed")
             state.forget(record, (question for question in state.questions_of(record) if question.response is None))
-            state.records.pop(self._node.node_id, None)
+            state.close_record(self._node.node_id)
             if self._scheduler.record(self._node, result):
                 state.end_step()
             self._body.release()

@@ -5,7 +5,6 @@ from __future__ import annotations
 import abc
 import json
 import math
-import threading
 import time
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from .._base.codec import dumps, json_form, loads
 from ..agent._a2a import TASK_STATE
 from ..interrupt._ledger import Ledger
+from ..interrupt._records import records_lock
 from ..interrupt._state import InterruptState
 from ..types._agent_result import AgentResult
 from ..types._stored_output import rebuild_output
@@ -28,8 +28,9 @@ if TYPE_CHECKING:
 class Scheduler(abc.ABC):
     """The progress of one Graph or Swarm. A step is the nodes that run together: one, in a Swarm.
 
+    Progress changes under `records_lock`, since a commit on another thread may be copying it.
+
     Attributes:
-        lock: Held while progress is stored, which any thread may do, and while it changes.
         restored: It was loaded from a run that broke off, so the next call goes on with that run.
         shelved: The stored form of a run that has ended, in case a caller's journal never saw that end.
     """
@@ -40,7 +41,6 @@ class Scheduler(abc.ABC):
 
     def __init__(self, team: Any) -> None:
         self.team = team
-        self.lock = threading.RLock()
         self.restored = False
         self.shelved: Mapping[str, Any] | None = None
         self._clock_runs = False
@@ -106,18 +106,18 @@ class Scheduler(abc.ABC):
         return getattr(self.team.state, self.status_field)  # type: ignore[no-any-return]
 
     def start_clock(self) -> None:
-        with self.lock:
+        with records_lock:
             setattr(self.team.state, self.status_field, Status.EXECUTING)
             self.team.state.start_time, self._clock_runs = time.time(), True
 
     def stop_clock(self, status: Status) -> None:
-        with self.lock:
+        with records_lock:
             setattr(self.team.state, self.status_field, status)
             self.team.state.execution_time, self._clock_runs = self._milliseconds(), False
 
     def dump(self) -> dict[str, Any]:
         team = self.team
-        with self.lock:
+        with records_lock:
             state, internal = team.state, team._interrupt_state.stored()
             if outputs := _structured_outputs(state.results):
                 internal["outputs"] = outputs
@@ -146,7 +146,7 @@ class Scheduler(abc.ABC):
         (trial := InterruptState(Ledger())).load(stored)
         goes_on = trial.is_live or self.is_unfinished(payload)
         state = self.read_state(payload) if goes_on else None
-        with self.lock:
+        with records_lock:
             if state is None:
                 self.clear()
             else:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import copy_tree
+from ..interrupt._records import records_lock
 from ..types._events import MultiAgentHandoffEvent
 from ._handoff import briefing
 from ._node_call import NodeCancelled
@@ -49,7 +50,7 @@ class SwarmScheduler(Scheduler):
         self._turn_is_over = True
 
     def drop(self) -> None:
-        with self.lock:
+        with records_lock:
             self._turn_is_over, self.team.state.handoff_node = True, None
 
     def pick_up(self, run: TeamRun) -> bool:
@@ -69,7 +70,7 @@ class SwarmScheduler(Scheduler):
             if state.handoff_node is None:
                 break
             event = MultiAgentHandoffEvent([str(state.current_node)], [str(state.handoff_node)], state.handoff_message)
-            with self.lock:
+            with records_lock:
                 state.current_node, state.handoff_node, self._turn_is_over = state.handoff_node, None, False
             await run.show(event)
         return Status.COMPLETED
@@ -82,13 +83,15 @@ class SwarmScheduler(Scheduler):
             await run.visit([node])
         except BaseException as error:
             is_nodes_own = node.node_id in state.results and state.results[node.node_id].result is error
-            ends_run = isinstance(error, NodeCancelled) or not run.resuming or (is_nodes_own and not was_begun)
+            ends_run = (
+                isinstance(error, NodeCancelled) or not run.policy.keeps_step_open or (is_nodes_own and not was_begun)
+            )
             if isinstance(error, Exception) and ends_run:
                 trace = None if isinstance(error, NodeCancelled) else error  # A refusal is no fault.
                 logger.error("Swarm %r stops at %r: %s", self.team.id, node.node_id, error, exc_info=trace)
                 self._take_back(*before)
                 return False
-            if not run.resuming and run.caller is None:  # Nothing keeps the turn, so it would start over.
+            if not run.policy.keeps_step_open and run.caller is None:  # Nothing keeps the turn, so it would start over.
                 self._take_back(*before)
             raise
         return True
@@ -99,7 +102,7 @@ class SwarmScheduler(Scheduler):
 
     def _take_back(self, target: SwarmNode | None, message: str | None, notes: dict[str, Any]) -> None:
         state = self.team.state
-        with self.lock:
+        with records_lock:
             if not self._turn_is_over:
                 state.handoff_node, state.handoff_message, state.shared_context.context = target, message, notes
 

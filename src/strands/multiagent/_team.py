@@ -39,6 +39,8 @@ class Team(MultiAgentBase, Generic[R]):
     """A Graph or a Swarm. It serves one call at a time."""
 
     nodes: dict[str, Any]
+    state: Any
+    node_timeout: float | None
 
     def __init__(
         self,
@@ -56,7 +58,6 @@ class Team(MultiAgentBase, Generic[R]):
         self._scheduler = scheduler
         self._gate = Gate(ConcurrentInvocationMode.THROW)
         self._interrupt_state = InterruptState()
-        self._restore = getattr(session_manager, "_restore_multi_agent", None)
         self._plugin_registry = _MultiAgentPluginRegistry(self)
         scheduler.clear()
         assembly.add_hooks(self.hooks, [*filter(None, [session_manager]), *(hooks or ())])
@@ -130,8 +131,8 @@ class Team(MultiAgentBase, Generic[R]):
     @property
     def pending_interrupts(self) -> list[Interrupt]:
         """The open questions, from any depth. Answer them by passing `[question.respond(...)]` as the task."""
-        if self._restore is not None and not self.is_invoking:
-            run_sync(self._restore_async)
+        if self.session_manager is not None and not self.is_invoking:
+            run_sync(self._run().load_session)
         return self._interrupt_state.open_questions() if self._interrupt_state.activated else []
 
     def abandon_interrupts(self, message: str | None = None) -> None:
@@ -174,12 +175,6 @@ class Team(MultiAgentBase, Generic[R]):
         self._scheduler.load(payload)
         for name in paused_here:  # Their pause is gone, and they would refuse a prompt.
             _rewind_if_paused(self.nodes[name])
-
-    async def _restore_async(self) -> None:
-        """Load the session now, if it is one that waits for the first call."""
-        if self._restore is not None:
-            await self._restore(self)
-            self._restore = None
 
     def _reset_point(self) -> Callable[[], None]:
         """Give a function that takes every node back to how it is now, and drops any pause."""

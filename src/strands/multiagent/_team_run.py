@@ -7,10 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.flow import fan_out, hand_out
+from ..event_loop._session import store_of
 from ..hooks.events import AfterMultiAgentInvocationEvent, BeforeMultiAgentInvocationEvent
 from ..interrupt._answers import holds_answers
 from ..interrupt._child import Runnable
 from ..interrupt._question import Halt, Interrupt
+from ..interrupt._records import records_lock
 from ..telemetry._run_spans import start_team
 from ..types.exceptions import ReplayError
 from ._node_call import NodeCall, NodeCancelled
@@ -21,16 +23,19 @@ if TYPE_CHECKING:
     from ..types._invocation_context import InvocationContext
     from ._node import Node
     from ._scheduler import Scheduler
+    from ._team import Team
 
 _TRACE = "traceparent"
 
 
-class TeamRun(Runnable[MultiAgentResult]):
+class TeamRun(Runnable["Team[Any]", MultiAgentResult]):
+    host: Team[Any]
+
     def __init__(
         self, scheduler: Scheduler, gate: Gate, shared: dict[str, Any], context: InvocationContext, *, streaming: bool
     ) -> None:
         team = scheduler.team
-        session = team.session_manager if hasattr(type(team.session_manager), "_open_keeper") else None
+        session = store_of(team.session_manager)
         super().__init__(team, team.id, team._interrupt_state, team.hooks, gate.signal, session)
         self.scheduler = scheduler
         self.invocation_state = shared
@@ -40,13 +45,18 @@ class TeamRun(Runnable[MultiAgentResult]):
 
     async def call(self, prompt: Any) -> MultiAgentResult:
         with self._gate.entered(resumes=holds_answers(prompt)):
-            await self.host._restore_async()
+            await self.load_session()
             return await self.execute(prompt)
 
     async def abandon(self, message: str | None) -> None:
         with self._gate.entered(resumes=True):
-            await self.host._restore_async()
+            await self.load_session()
             await self.give_up(message)
+
+    async def load_session(self) -> None:
+        """Restore the team now, if its session is one that waits for the first call."""
+        if self.session is not None:
+            await self.session.restore(self.host)
 
     async def work(self, prompt: Any) -> MultiAgentResult:
         await self._fire(BeforeMultiAgentInvocationEvent)
@@ -70,7 +80,7 @@ class TeamRun(Runnable[MultiAgentResult]):
             try:
                 await NodeCall(self, node).run()
             except (Exception, Halt) as error:
-                if not self.resuming:
+                if not self.policy.keeps_step_open:
                     raise
                 failures.append(error)
 
@@ -99,7 +109,7 @@ class TeamRun(Runnable[MultiAgentResult]):
             if not (picked_up or isinstance(prompt, (str, list))):
                 raise TypeError(f"A task is text or a list of content blocks, not {prompt!r:.80}")
             await self._release(None)
-            with scheduler.lock:
+            with records_lock:
                 self.begin_afresh()
                 if not picked_up:
                     scheduler.begin(prompt)
@@ -130,14 +140,16 @@ class TeamRun(Runnable[MultiAgentResult]):
 
     async def _conclude(self, status: Status | None, traceparent: Any) -> MultiAgentResult:
         state, scheduler, answers = self.state, self.scheduler, self.state.resume_answers
-        if self.signal.is_set() and not self.resuming and status != Status.COMPLETED:
+        if self.signal.is_set() and not self.policy.keeps_step_open and status != Status.COMPLETED:
             status = Status.FAILED
             scheduler.drop()
         if status == Status.FAILED:
             await self._release(None)
-            if self.resuming:  # Else the next task would repeat a failed node that a person has chosen to skip.
+            if (
+                self.policy.keeps_step_open
+            ):  # Else the next task would repeat a failed node that a person has chosen to skip.
                 scheduler.drop()
-        with scheduler.lock:
+        with records_lock:
             scheduler.stop_clock(status or Status.FAILED)
             if status == Status.INTERRUPTED:
                 self.mark_paused()
@@ -164,7 +176,11 @@ class TeamRun(Runnable[MultiAgentResult]):
     async def _release_broken_off(self, message: str | None) -> None:
         """A child that failed in the middle of its own resume is still waiting for the same answers."""
         for child in [child for record in self.state.records.values() for child in record.journal]:
-            if child.status == "running" and child.last_run is not None and child.last_run.state.is_live:
+            if (
+                not (child.is_paused or child.is_finished)
+                and child.last_run is not None
+                and child.last_run.state.is_live
+            ):
                 await child.last_run.host.abandon_interrupts_async(message)
 
     async def _fire(self, event_type: Any) -> None:

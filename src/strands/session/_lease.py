@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..interrupt._question import HANDMADE
 from ..interrupt._revision import KEY, revision_in
+from ..interrupt._seams import Capture, showing
 from ..interrupt._state import InterruptState
 from ..types.exceptions import ResumeConflictError, SessionException
 from ._stored import using_store
@@ -41,8 +42,11 @@ class SessionLease:
     def __init__(
         self, location: RecordLocation, owner: Any, run: Callable[..., Awaitable[Any]], held: dict[int, SessionLease]
     ) -> None:
-        """`run` calls a blocking function from async code, and `held` lists this keeper while it holds."""
-        self._location, self._owner, self._run, self._held = location, owner, run, held
+        """`run` calls a blocking function from async code, and `held` lists this lease while it is held."""
+        self._location = location
+        self._owner = owner
+        self._run = run
+        self._held = held
         self._claim: Claim | None = None
         # A thread lock, never kept across an await: a sync sub-agent may block the loop of whoever holds it.
         self.writing = threading.RLock()
@@ -61,7 +65,7 @@ class SessionLease:
         return self._writer == threading.get_ident()
 
     def take(self) -> None:
-        """Claim the slot, and then make sure that it holds what this process takes it to hold."""
+        """Claim the record, and then make sure that it holds what this process takes it to hold."""
         acquire = getattr(self._location.store, "acquire_claim", None)
         if acquire is not None:
             with self.failing_to("claim"):
@@ -97,13 +101,14 @@ class SessionLease:
         except Exception as error:
             raise SessionException(f"Could not {verb} {self._location.label}: {error}") from error
 
-    async def commit(self) -> None:
-        await self._run(self._commit, next(self._tickets))
+    async def commit(self, capture: Capture | None = None) -> None:
+        """Store the capture or, for a manager's own hook between the owner's steps, the live owner."""
+        await self._run(self._commit, next(self._tickets), capture)
 
     async def close(self) -> None:
         await self._run(self._close)
 
-    def _commit(self, ticket: int) -> None:
+    def _commit(self, ticket: int, capture: Capture | None = None) -> None:
         with self.writing:
             if ticket < self._covered:  # A write that began after the request has stored it too.
                 return
@@ -114,7 +119,8 @@ class SessionLease:
                         f"This worker has lost its claim on {self._location.label}, and has stopped."
                     )
             self._state.revision.advance()
-            self._write()
+            with nullcontext() if capture is None else showing(self._owner, capture()):
+                self._write()
             self._covered = began
 
     def _write(self) -> None:

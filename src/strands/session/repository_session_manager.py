@@ -102,13 +102,13 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
         """Write the agent's record, unless it is as this manager last read or wrote it."""
-        with self._in_turn(agent):
+        with self._seam.in_turn(agent):
             self._flush(agent.agent_id)
             record = SessionAgent.from_agent(agent)
             content = self._content_of(record)
             if content == self._last_synced_internal_state.get(record.agent_id):
                 return
-            with self._storing(agent):
+            with self._seam.storing(agent):
                 # A write that raises may still have landed, so nothing counts as stored until this one returns.
                 self._last_synced_internal_state.pop(record.agent_id, None)
                 self.session_repository.update_agent(self.session_id, record)
@@ -126,7 +126,7 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
         """Store the progress of a Graph or Swarm."""
-        with self._in_turn(source), self._storing(source):
+        with self._seam.in_turn(source), self._seam.storing(source):
             self.session_repository.update_multi_agent(self.session_id, source)
 
     def _location(self, owner: Any) -> RecordLocation:

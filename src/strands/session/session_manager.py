@@ -2,8 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -18,10 +17,10 @@ from ..hooks.events import (
     MultiAgentInitializedEvent,
 )
 from ..hooks.registry import HookProvider, HookRegistry
-from ..interrupt._state import InterruptState
 from ..storage._blobs import Blobs
 from ._bidi_events import when_bidi_stops
-from ._lease import RecordLocation, SessionLease, check_fresh, noting_write
+from ._lease import RecordLocation
+from ._store import SessionStore
 
 if TYPE_CHECKING:
     from ..agent.agent import Agent
@@ -46,7 +45,7 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         """Connect the methods below to the events of an agent, Graph or Swarm."""
 
         def sync(event: Any) -> None:
-            with self._store_errors(event.agent):
+            with self._seam.resume_errors(event.agent):
                 self.sync_agent(event.agent)
 
         callbacks: dict[Any, Callable[[Any], Any]] = {
@@ -92,40 +91,11 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
     async def _restore_multi_agent(self, source: "MultiAgentBase") -> None:
         """Called before a Graph or Swarm is used, for a manager that does not restore it when it is built."""
 
-    async def _open_keeper(self, owner: Any) -> SessionLease:
-        """Hold the session for a resume. The loop calls this.
-
-        Raises:
-            ResumeConflictError: Another worker holds it, or has moved it on.
-        """
-        lease = self._lease_for(owner)
-        try:
-            await self._run_blocking(lease.take)
-        except BaseException:
-            lease.release()  # A cancelled caller may have got it all the same.
-            raise
-        return lease
-
-    async def _check_not_paused(self, owner: Any) -> None:
-        """Refuse a new prompt if another worker has paused the session since it was loaded. The loop calls this."""
-        if self._can_claim(owner):
-            await self._run_blocking(self._check_fresh, owner)
-
     def locate(self, owner: Any) -> str | None:
         """Give the path or URL of the file that holds an agent's state, if the store has such a thing."""
         location = self._location(owner)
         blobs = location.store._direct_blobs() if hasattr(location.store, "_direct_blobs") else location.store
         return blobs.locate(location.key) if isinstance(blobs, Blobs) else None
-
-    def _can_claim(self, owner: Any) -> bool:
-        """Other stores may be slow or behind, so they are only checked where a pause is at stake."""
-        return isinstance(getattr(owner, "_interrupt_state", None), InterruptState) and hasattr(
-            self._location(owner).store, "acquire_claim"
-        )
-
-    def _check_fresh(self, owner: Any) -> None:
-        if id(owner) not in self._leases and self._can_claim(owner):
-            check_fresh(self._location(owner), owner._interrupt_state)
 
     def _location(self, owner: Any) -> RecordLocation:
         is_agent = hasattr(owner, "agent_id")
@@ -135,42 +105,13 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
         return RecordLocation(f"{name!r} in session {session!r}", self, key, lambda: None, write)
 
     @property
-    def _leases(self) -> dict[int, SessionLease]:
-        # By process: a forked child holds none of its parent's claims.
-        return vars(self).setdefault("_held_keepers", {}).setdefault(os.getpid(), {})  # type: ignore[no-any-return]
-
-    def _lease_for(self, owner: Any) -> SessionLease:
-        return SessionLease(self._location(owner), owner, self._run_blocking, self._leases)
-
-    def _needs_claim(self, owner: Any) -> bool:
-        """A pause that is written from stale state could be answered a second time."""
-        state = getattr(owner, "_interrupt_state", None)
-        if not isinstance(state, InterruptState) or id(owner) in self._leases:
-            return False
-        return state.is_live and (not state.revision.unwritten or self._can_claim(owner))
-
-    def _in_turn(self, owner: Any) -> AbstractContextManager[Any]:
-        """During a resume, an older capture must not land on the record of a call that has started since."""
-        lease = self._leases.get(id(owner))
-        return nullcontext() if lease is None else lease.writing
-
-    @contextmanager
-    def _storing(self, owner: Any) -> Iterator[None]:
-        """Wrap a write of an owner's state."""
-        lease = self._lease_for(owner) if self._needs_claim(owner) else None
-        if lease is not None:
-            lease.take()
-        else:
-            self._check_fresh(owner)
-        try:
-            with noting_write(owner):
-                yield
-        finally:
-            if lease is not None:
-                lease.release()
+    def _seam(self) -> SessionStore:
+        # The leases are kept by process, because a forked child holds none of its parent's.
+        leases = vars(self).setdefault("_held_leases", {}).setdefault(os.getpid(), {})
+        return SessionStore(self._location, self._run_blocking, self._restore_multi_agent, leases)
 
     async def _on_multi_agent_progress(self, event: Any) -> None:
-        lease = self._leases.get(id(event.source))
+        lease = self._seam.lease_of(event.source)
         # Other nodes are writing their records, and an older capture must not land on a newer one.
         await (self._save_multi_agent(event.source) if lease is None else lease.commit())
 
@@ -180,17 +121,18 @@ class SessionManager(HookProvider, ABC, Generic[AgentT]):
     def _store_message(self, message: "Message", agent: AgentT) -> None:
         appended = vars(self).setdefault("_last_appended", {})
         resuming = getattr(getattr(agent, "_interrupt_state", None), "resume_answers", None) is not None
-        with self._store_errors(agent):
+        with self._seam.resume_errors(agent):
             if not (resuming and appended.get(id(agent)) is message):  # A continued resume announces it again.
-                self._check_fresh(agent)
+                self._seam.check_fresh_now(agent)
                 self.append_message(message, agent)
             if resuming:
                 appended[id(agent)] = message
             self.sync_agent(agent)
 
-    def _store_errors(self, owner: Any) -> AbstractContextManager[None]:
-        lease = self._leases.get(id(owner))
-        return nullcontext() if lease is None else lease.failing_to("store")
+
+def store_of(manager: object) -> SessionStore | None:
+    """Give the adapter through which the core uses a manager. A mock passes `isinstance`, and has none."""
+    return manager._seam if issubclass(type(manager), SessionManager) else None  # type: ignore[attr-defined]  # noqa: SLF001
 
 
 def _agents_only(manager: object, method: str) -> str:

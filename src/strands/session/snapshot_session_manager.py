@@ -213,7 +213,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         return self._save_latest_on if has_turns(agent) else self._save_bidi_on
 
     async def _save(self, agent: "LocalAgent", *, latest: bool = True, keep: bool = False) -> str | None:
-        lease = self._leases.get(id(agent))
+        lease = self._seam.lease_of(agent)
         if latest and lease is not None and not lease.is_committing:  # Calls are writing their records too.
             await lease.commit()
             return await self._save(agent, latest=False, keep=True) if keep else None
@@ -241,9 +241,9 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
     @asynccontextmanager
     async def _saving(self, owner: Any, key: str) -> AsyncIterator[None]:
         async with self._save_order.of(key):
-            lease = await self._open_keeper(owner) if self._needs_claim(owner) else None
-            if lease is None and id(owner) not in self._leases:
-                await self._check_not_paused(owner)
+            lease = await self._seam.acquire(owner) if self._seam.needs_lease(owner) else None
+            if lease is None and self._seam.lease_of(owner) is None:
+                await self._seam.check_fresh(owner)
             try:
                 with noting_write(owner):
                     yield

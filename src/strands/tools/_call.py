@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from .._base.flow import HandlerRaised, hand_out
 from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
 from ..interrupt._attempt import Attempt
 from ..interrupt._errors import StillRunning
+from ..interrupt._lifecycle import CallPhase
 from ..interrupt._question import (
     AFTER_TOOL,
     BEFORE_TOOL,
@@ -23,13 +25,14 @@ from ..interrupt._question import (
     Interrupt,
     InterruptException,
 )
-from ..interrupt._unknown import RETRY, SKIP, ask_what_happened
+from ..interrupt._records import records_lock
+from ..interrupt._unknown import SKIP, check_earlier_attempt
 from ..middleware.stages import ExecuteToolStage
 from ..telemetry._run_spans import start_tool
 from ..telemetry.metrics import Trace
 from ..types._events import ToolCancelEvent, ToolInterruptEvent, ToolResultEvent
 from ._call_approval import Permit
-from ._call_body import Body, Ending
+from ._call_body import Ending, ToolBody
 from ._call_middleware import WrappedCall
 from ._call_record import OUTCOME_LOST, close_record, describe_refusal, drop_children
 from ._call_site import CANCELLED, CANCELLED_BY_HOOK, CallSite, chosen_tool, error_result
@@ -58,6 +61,7 @@ class ToolCall:
     _permit: Permit | None = None
     failure: Exception | None = None
     _only_delegated = False
+    _swallowed_cancel: asyncio.CancelledError | None = None
 
     def __init__(
         self, site: CallSite, tool_use: ToolUse, key: str, idempotency_key: str, keep: Callable[[ToolCall], None]
@@ -77,6 +81,7 @@ class ToolCall:
 
     @property
     def is_to_agent(self) -> bool:
+        """Whether the tool is a sub-agent, Graph or Swarm."""
         tool = self._site.find_tool(self.tool_use["name"])
         return tool is not None and tool.tool_type == "agent"
 
@@ -115,15 +120,17 @@ class ToolCall:
         try:
             if not run.signal.is_set():
                 await self._run_in(run.state.record_of(self.key))
-            elif not run.resuming:
+            elif not run.policy.keeps_step_open:
                 await self.refuse(CANCELLED)
         except HandlerRaised as carrier:
             self.error = carrier  # An executor's task group would take it for a cancel, and drop it.
             raise
         except (Exception, Halt) as error:
-            if not run.resuming:
+            if not run.policy.keeps_step_open:
                 raise
             self.error = error  # Raising now would cancel the siblings, and lose their outcomes.
+        if self._swallowed_cancel is not None:
+            raise self._swallowed_cancel
 
     async def refuse(self, text: str, outcome: str = "cancelled") -> None:
         """Give the call an error result without running anything more."""
@@ -133,22 +140,18 @@ class ToolCall:
     async def _run_in(self, record: CallRecord) -> None:
         run = self._run
         attempt = Attempt(run, record, self.tool_use)
-        if not (record.waiting_on and self._still_waits(record)):
+        if not run.state.still_waits(record):
             record.waiting_on = ()
             run.raise_if_revoked()
             while (again := await self._traced_attempt(attempt)) is True:
                 attempt = Attempt(run, record, self.tool_use)
             if again is False:
-                if run.resuming and not self._only_delegated:
+                if run.policy.records_steps and not self._only_delegated:
                     await run.commit()
                 return
         self.questions = attempt.pause()
         if self.questions and self._site.emit is not None:
             await self._site.show(ToolInterruptEvent(copy_tree(self.tool_use), self.questions))
-
-    def _still_waits(self, record: CallRecord) -> bool:
-        known = self._run.state.interrupts
-        return all(name in known and known[name].response is None for name in record.waiting_on)
 
     async def _traced_attempt(self, attempt: Attempt) -> bool | None:
         tool = self._site.find_tool(self.tool_use["name"])
@@ -167,7 +170,7 @@ class ToolCall:
     async def _attempt(self, attempt: Attempt, tool: AgentTool | None) -> bool | None:
         """Tell whether a hook wants another attempt. None means that the call has paused."""
         record = attempt.record
-        if record.in_flight and not record.awaits_child and not self._settle_lost_outcome(attempt):
+        if record.phase is not CallPhase.READY and not self._settle_earlier_attempt(attempt):
             return None
         if record.outcome is None or not record.outcome["final"]:
             tool, tool_use, cancel = await self._before(attempt, tool)
@@ -177,20 +180,20 @@ class ToolCall:
                 return None
         return await self._after(attempt, tool)
 
-    def _settle_lost_outcome(self, attempt: Attempt) -> bool:
-        record, call_id = attempt.record, self.tool_use["toolUseId"]
+    def _settle_earlier_attempt(self, attempt: Attempt) -> bool:
+        """Tell whether the call can go on. If not, it has asked what became of an earlier attempt."""
+        call_id = self.tool_use["toolUseId"]
         attempt.idempotency_key = self._idempotency_key
         try:
-            answer = ask_what_happened(attempt, record.attempt)
+            answer = check_earlier_attempt(attempt, may_enter_again=True)
         except InterruptException:
             return False
         if answer == SKIP:
-            self._note_outcome(record, self.tool_use, error_result(call_id, f"{OUTCOME_LOST} It was not tried again."))
+            result = error_result(call_id, f"{OUTCOME_LOST} It was not tried again.")
+            self._note_outcome(attempt.record, self.tool_use, result)
             attempt.report("unknown")
-        elif answer != RETRY:
-            self._note_outcome(record, self.tool_use, _as_result(call_id, answer))
-        record.attempt += 1
-        record.in_flight = False
+        elif answer is not None:
+            self._note_outcome(attempt.record, self.tool_use, _as_result(call_id, answer))
         return True
 
     async def _before(self, attempt: Attempt, tool: AgentTool | None) -> tuple[AgentTool | None, ToolUse, str | None]:
@@ -216,7 +219,7 @@ class ToolCall:
             tool_use = self._permit.tool_use
         if cancel:
             return tool, tool_use, cancel if isinstance(cancel, str) else CANCELLED_BY_HOOK
-        return tool, tool_use, CANCELLED if run.signal.is_set() and not run.resuming else None
+        return tool, tool_use, CANCELLED if run.signal.is_set() and not run.policy.keeps_step_open else None
 
     @property
     def _is_wrapped(self) -> bool:
@@ -266,8 +269,10 @@ class ToolCall:
         if record.questions:
             attempt.report("started")
         logger.debug("%r runs the tool %r for call %r", self._run.name, tool.tool_name, call_id)
-        body = Body(self._site, record, tool, tool_use, self._idempotency_key)
-        ending = await body.execute(state, emit)
+        body = ToolBody(self._site, record, tool, tool_use, state)
+        body.idempotency_key = self._idempotency_key
+        ending = await body.execute(emit)
+        self._swallowed_cancel = self._swallowed_cancel or body.cancel_from_above
         # All that an agent as a tool did is stored by its own calls, so its result can wait for the next write.
         self._only_delegated = body.has_one_child
         if isinstance(ending, ToolResultEvent) and emit is hand_out:
@@ -277,9 +282,7 @@ class ToolCall:
     def _note_outcome(
         self, record: CallRecord, tool_use: ToolUse, result: ToolResult, error: Exception | None = None, **more: Any
     ) -> None:
-        """From here on the tool does not run again, whatever happens to the hooks."""
-        record.outcome = {"final": True, "tool_use": tool_use, "result": result, "exception": error, **more}
-        record.in_flight = False
+        record.end({"final": True, "tool_use": tool_use, "result": result, "exception": error, **more})
         self.failure = error
         drop_children(self._run, record)
 
@@ -321,7 +324,7 @@ class ToolCall:
         try:
             return await fire(copy_tree(outcome["result"]), outcome.get("exception"))
         except Exception as error:
-            if run.resuming:
+            if run.policy.keeps_step_open:
                 raise
             logger.exception("A hook after the tool %r failed", self.tool_use["name"])
             return await fire(error_result(self.tool_use["toolUseId"], f"Error: {error}"), error)
@@ -329,7 +332,8 @@ class ToolCall:
     def _may_retry(self, attempt: Attempt, outcome: dict[str, Any]) -> bool:
         waits = any(question.response is None for question in attempt.own_questions())
         overlaps = isinstance(outcome.get("exception"), StillRunning)
-        return not (waits or overlaps or self._run.signal.is_set() or attempt.refusal() is not None)
+        is_cancelled = self._run.signal.is_set() or self._swallowed_cancel is not None
+        return not (waits or overlaps or is_cancelled or attempt.refusal() is not None)
 
     def _prepare_retry(self, attempt: Attempt, wanted: ToolUse, tried: ToolUse) -> None:
         spent = attempt.own_questions(AFTER_TOOL)
@@ -350,8 +354,9 @@ class ToolCall:
         call_id = self.tool_use["toolUseId"]
         self.result = result if result.get("toolUseId") == call_id else {**result, "toolUseId": call_id}
         self.questions = ()
-        self._keep(self)
-        close_record(self._run, self.key, outcome)
+        with records_lock:
+            self._keep(self)
+            close_record(self._run, self.key, outcome)
 
 
 def _as_result(call_id: str, answer: Any) -> ToolResult:

@@ -1,17 +1,17 @@
-"""Running a tool's own code once: inside its scope, under its timeout, and recorded as started."""
+"""A tool's own code as the body of a guarded step, and the result that each way of ending gives the model."""
 
 from __future__ import annotations
 
-import asyncio
 import logging
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from .._base.cancel import CancelToken, Stopped, until_cancelled
-from ..interrupt._attempt import Attempt, current_attempt, reset_variable
+from .._base.cancel import CancelToken
 from ..interrupt._errors import StillRunning, errors_within
 from ..interrupt._ids import child_prefix
-from ..interrupt._question import CHILD, TOOL, Halt, questions_in
+from ..interrupt._lifecycle import CallEvent
+from ..interrupt._question import TOOL, CascadedInterruptException, Interrupt
+from ..interrupt._step import Failed, Forced, GuardedStep, Outcome, Paused, Returned, TimedOut
 from ..types._events import ToolInterruptEvent, ToolResultEvent, ToolStreamEvent
 from ..types.events import TypedEvent
 from ..types.exceptions import ConcurrencyException
@@ -34,188 +34,119 @@ class PassedThroughEvent(TypedEvent):
     """An event that a tool hands to the caller's stream as it is, as if its own agent had made it."""
 
 
-class Body(Attempt):
-    """The pass in which a tool's code runs."""
-
-    _timed_out = False
+class ToolBody(GuardedStep[ToolResultEvent]):
+    """One attempt at a tool's code."""
 
     def __init__(
-        self, site: CallSite, record: CallRecord, tool: AgentTool, tool_use: ToolUse, idempotency_key: str
+        self, site: CallSite, record: CallRecord, tool: AgentTool, tool_use: ToolUse, invocation_state: dict[str, Any]
     ) -> None:
         super().__init__(site.run, record, tool_use)
         self.context = site.context
-        self.idempotency_key = idempotency_key
-        # Compared with True, since a mock has every attribute.
+        # These are compared with True because a mock has every attribute.
         self.auto_cascade = getattr(tool, "cascade", False) is True
         self.repeatable = getattr(tool, "idempotent", False) is True
+        self.runs_on_thread = getattr(tool, "blocking", False) is True
+        if isinstance(seconds := getattr(tool, "call_timeout", None), (int, float)):
+            self.timeout = seconds
+            self.signal = CancelToken()  # The timeout sets it, and must not cancel the whole run.
+        self.obeys_force = self.timeout is not None or not self.runs_on_thread
         self.has_one_child = self.repeatable and tool.tool_type == "agent"
         self.child_prefix = partial(child_prefix, tool_use["toolUseId"])
-        self._expose = site.expose
+        self._site = site
         self._tool = tool
         self._call = tool_use
+        self._invocation_state = invocation_state
 
-    async def execute(self, invocation_state: dict[str, Any], emit: Emit | None) -> Ending:
+    async def execute(self, emit: Emit | None) -> Ending:
         """Give the tool's result or its questions.
 
         Raises:
             Halt: The call is to stay unfinished.
             Exception: A resumed child failed, so the pause is to stay as it is.
         """
-        self.wants_events, self.task = emit is not None, asyncio.current_task()
-        await self._record_start()
-        ending: Ending | None = None
-        token = current_attempt.set(self)
+        unfollow = None if self.timeout is None else self.signal.follow(self.run.signal)
         try:
-            ending = await self._within_limits(invocation_state, emit)
-            if self.opened_journal is not None and self._pauses(ending):
-                await self.opened_journal.wait_for_children()
+            return self._ending_for(await self.take_step(emit))
         finally:
-            reset_variable(token)
-            self._close(ending)
-        try:
-            return self._judged(ending)
-        finally:
-            self.opened_journal = None  # The two refer to each other, which would leave both to the garbage collector.
+            if unfollow is not None:
+                unfollow()
 
-    async def _record_start(self) -> None:
-        record, run = self.record, self.run
-        was_in_flight, record.in_flight = record.in_flight, not self.repeatable
-        if not run.resuming:
-            return
-        try:
-            run.raise_if_revoked()
-            if not record.awaits_child:  # Such a call is entered again anyway.
-                await run.commit()
-            if run.signal.is_set():
-                raise Halt(None)
-        except BaseException:
-            record.in_flight = was_in_flight
-            raise
-
-    async def _within_limits(self, invocation_state: dict[str, Any], emit: Emit | None) -> Ending:
-        seconds = getattr(self._tool, "call_timeout", None)
-        blocking = getattr(self._tool, "blocking", False) is True
-        if not isinstance(seconds, (int, float)):
-            work = self._drain(invocation_state, emit)
-            return await (work if blocking else self._until_forced(work))
-        self.signal = CancelToken()
-        unfollow = self.signal.follow(self.run.signal)
-        timer = asyncio.get_running_loop().call_later(seconds, self._time_out)
-        try:
-            ending = await self._until_forced(self._drain(invocation_state, emit))
-        finally:
-            timer.cancel()
-            unfollow()
-        if not self._timed_out:
-            return ending
-        text = f"The tool timed out after {seconds:g} seconds, and may have done part of its work."
-        lingers = blocking or self.left_a_thread or any(child.is_at_work for child in self.record.journal)
-        error = (StillRunning if lingers and not self.repeatable else TimeoutError)(text)
-        return self._failure(text + _MAY_STILL_RUN * lingers, error)
-
-    async def _until_forced(self, work: Any) -> Ending:
-        try:
-            return await until_cancelled(work, self.signal, forced=True)  # type: ignore[no-any-return]
-        except Stopped:
-            if self.run.resuming and not self._timed_out:
-                raise Halt(None) from None  # Its outcome is unknown, and the continued resume asks about that.
-            return self._failure(CANCELLED)
-
-    def _time_out(self) -> None:
-        self._timed_out = True
-        self.signal.set(force=True)
-
-    async def _drain(self, invocation_state: dict[str, Any], emit: Emit | None) -> Ending:
+    async def body(self, emit: Emit | None) -> ToolResultEvent:
+        self._site.expose(self._invocation_state)
         last: Any = None
+        events = self._tool.stream(self._call, self._invocation_state)
         try:
-            self._expose(invocation_state)
-            events = self._tool.stream(self._call, invocation_state)
-            try:
-                async for last in events:
-                    if isinstance(last, ToolResultEvent):
-                        return last if isinstance(last.tool_result, dict) else self._no_result()
-                    if isinstance(last, ToolInterruptEvent):
-                        self.adopt(last.interrupts)
-                        return last
-                    if emit is not None:
-                        wrapped = isinstance(last, (ToolStreamEvent, PassedThroughEvent))
-                        await emit(last if wrapped else ToolStreamEvent(self._call, last))
-            finally:
-                if hasattr(type(events), "aclose"):
-                    await events.aclose()
-        except BaseException as error:
-            return self._ended_by(error)
+            async for last in events:
+                if isinstance(last, ToolResultEvent):
+                    return last if isinstance(last.tool_result, dict) else self._no_result()
+                if isinstance(last, ToolInterruptEvent):
+                    self.adopt(last.interrupts)
+                    raise CascadedInterruptException([])
+                if emit is not None:
+                    is_wrapped = isinstance(last, (ToolStreamEvent, PassedThroughEvent))
+                    await emit(last if is_wrapped else ToolStreamEvent(self._call, last))
+        finally:
+            if hasattr(type(events), "aclose"):
+                await events.aclose()
         if isinstance(last, dict) and "content" in last:
             return ToolResultEvent(last)  # type: ignore[arg-type]
         return self._no_result()
 
-    def _no_result(self) -> ToolResultEvent:
-        return self._failure(f"Error: tool {self._call['name']!r} did not return a result")
+    def take_questions(self, questions: list[Interrupt]) -> None:
+        if not self.is_cascading:  # A cascade has filed its questions already, under this agent's ids.
+            self.adopt(questions)
 
-    def _ended_by(self, error: BaseException) -> Ending:
-        if (questions := questions_in(error)) is not None:
-            if not any(question._origin.kind == CHILD for question in self.raised):
-                self.adopt(questions)
-            return ToolInterruptEvent(self._call, questions)
-        if self.halted is not None and not isinstance(error, asyncio.CancelledError):
-            return ToolInterruptEvent(self._call, [])
-        if not isinstance(error, Exception):
-            self.note_cancelled(error)
-            raise error
-        logger.exception("Tool %r failed", self._call["name"])
-        return self._failure(f"Error: {error}", error)
+    def on_timeout(self) -> None:
+        self.signal.set(force=True)
 
-    def _pauses(self, ending: Ending) -> bool:
-        """A cascade or a halt holds even if the tool has swallowed it."""
-        if self._timed_out:
-            return False
-        if isinstance(ending, ToolInterruptEvent) or self.halted is not None:
-            return True
-        return bool(self.raised) and any(question._origin.kind == CHILD for question in self.raised)
+    def _ending_for(self, outcome: Outcome[ToolResultEvent]) -> Ending:
+        match outcome:
+            case Returned(ending):
+                return self._checked(ending)
+            case Paused():
+                return ToolInterruptEvent(self._call, self.raised)
+            case Failed(error):
+                logger.error("Tool %r failed", self._call["name"], exc_info=error)
+                return self._checked(self._failure(f"Error: {error}", error))
+            case TimedOut(lingers=lingers):
+                return self._timed_out(lingers)
+            case Forced():
+                return self._failure(CANCELLED)
 
-    def _close(self, ending: Ending | None) -> None:
-        self.over = True
-        if (ending is None or self._timed_out) and getattr(self._tool, "blocking", False) is True:
-            above = self.run.parent
-            while above is not None:
-                above.left_a_thread, above = True, above.run.parent
-        if ending is not None and not self._pauses(ending) and not self._timed_out:
-            return
-        # A sibling of a journaled child that began now would begin again on resume.
-        self.revoked = self._timed_out or self.record.cascaded or (ending is None and self.run.resuming)
-        if self.opened_journal is not None:
-            self.opened_journal.revoke()
-
-    def _judged(self, ending: Ending) -> Ending:
-        if self._timed_out:
-            assert isinstance(ending, ToolResultEvent)
-            tell_what_was_done(ending.tool_result, self.record)
-            return ending
-        if self._pauses(ending):
-            self.record.in_flight = False
-            if self.halted is not None:
-                raise self.halted
-            return ToolInterruptEvent(self._call, self.raised)
-        assert isinstance(ending, ToolResultEvent)
+    def _checked(self, ending: ToolResultEvent) -> ToolResultEvent:
+        name = self._call["name"]
         if self.raised:
-            names = ", ".join(repr(question.name) for question in self.raised)
-            logger.error("Tool %r swallowed its pause on %s. Do not catch BaseException.", self._call["name"], names)
-            return self._failure(f"The tool asked {names}, did not wait for the answer, and went on unapproved.")
-        if ending.exception is not None and self._lost_a_resumed_child(ending.exception):
-            self.record.in_flight = False
-            raise ending.exception
-        if ending.exception is not None and (self.record.cascaded or any(each.error for each in self.record.journal)):
-            tell_what_was_done(ending.tool_result, self.record)
+            asked = ", ".join(repr(question.name) for question in self.raised)
+            logger.error("Tool %r swallowed its pause on %s. Do not catch BaseException.", name, asked)
+            return self._failure(f"The tool asked {asked}, did not wait for the answer, and went on unapproved.")
+        if ending.exception is not None:
+            if self._lost_a_resumed_child(ending.exception):
+                self.record.advance(CallEvent.STOP)
+                raise ending.exception
+            if self.record.cascaded or any(child.error for child in self.record.journal):
+                tell_what_was_done(ending.tool_result, self.record)
         if self.record.journal:
-            self.journal.warn_of_loose_ends(self._call["name"])
+            self.journal.warn_of_loose_ends(name)
+            self.opened_journal = None  # It refers back to this attempt, and cycles wait for the garbage collector.
         self.warn_of_unread(TOOL)
         return ending
 
-    def _lost_a_resumed_child(self, error: BaseException | None) -> bool:
+    def _timed_out(self, lingers: bool) -> ToolResultEvent:
+        text = f"The tool timed out after {self.timeout:g} seconds, and may have done part of its work."
+        error = (StillRunning if lingers and not self.repeatable else TimeoutError)(text)
+        ending = self._failure(text + _MAY_STILL_RUN if lingers else text, error)
+        tell_what_was_done(ending.tool_result, self.record)
+        return ending
+
+    def _lost_a_resumed_child(self, error: BaseException) -> bool:
         """As a mere error result, this would drop the child's progress, and the model might order it all again."""
         if isinstance(error, ConcurrencyException) and self.record.cascaded and self.record.has_unfinished_child:
             return True
-        return self.opened_journal is not None and self.opened_journal.failures.let_out([*errors_within(error)])
+        journal = self.opened_journal
+        return journal is not None and journal.failures.unpin_propagated([*errors_within(error)])
+
+    def _no_result(self) -> ToolResultEvent:
+        return self._failure(f"Error: tool {self._call['name']!r} did not return a result")
 
     def _failure(self, text: str, error: Exception | None = None) -> ToolResultEvent:
         return ToolResultEvent(error_result(self._call["toolUseId"], text), error)

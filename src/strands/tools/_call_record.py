@@ -55,7 +55,7 @@ def drop_children(run: Run, record: CallRecord) -> None:
 
 
 def close_record(run: Run, key: str, outcome: str) -> None:
-    record = run.state.records.pop(key, None)
+    record = run.state.close_record(key)
     if record is not None and record.questions:
         drop_children(run, record)
         for question in run.state.questions_of(record):

@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, Any
 from typing_extensions import Self
 
 from .._base.codec import copy_tree
+from ..interrupt._seams import captured
 
 if TYPE_CHECKING:
     from .agent import LocalAgent
     from .content import Message
 
 __all__ = ["Session", "SessionAgent", "SessionMessage", "SessionType", "decode_bytes_values", "encode_bytes_values"]
+
+_INTERNAL_KEYS = ("interrupt_state", "cascade", "model_state")
 
 
 class SessionType(str, Enum):
@@ -125,6 +128,9 @@ class SessionAgent(_Record):
             raise ValueError("agent_id needs to be defined: a session files each agent under it")
         if not has_turns(agent):
             return cls(agent.agent_id, agent.state.get(), {})
+        if (data := captured(agent)) is not None:
+            kept: dict[str, Any] = {name: data[name] for name in _INTERNAL_KEYS if name in data}
+            return cls(agent.agent_id, data["state"], data["conversation_manager_state"], kept)
         full: Any = agent
         internal = {**full._interrupt_state.stored(), "model_state": copy_tree(full._model_state)}
         return cls(full.agent_id, full.state.get(), full.conversation_manager.get_state(), internal)

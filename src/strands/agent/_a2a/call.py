@@ -36,8 +36,7 @@ _FIRST_POLL, _SLOWEST_POLL = 0.05, 1.0
 _NOT_FOUND, _INVALID = TaskNotFoundError().code, InvalidParamsError().code
 
 
-class RemoteCall(Runnable[AgentResult]):
-    host: RemoteTask
+class RemoteCall(Runnable[RemoteTask, AgentResult]):
     _client: Client
     _prompt: Any = None
 
@@ -62,7 +61,7 @@ class RemoteCall(Runnable[AgentResult]):
         try:
             result = await until_cancelled(self._converse(goes_on), self.signal)
         except Stopped:
-            if not self.resuming:  # A resume is continued by the same answers, and needs its task.
+            if not self.policy.keeps_step_open:  # A resume is continued by the same answers, and needs its task.
                 await self.host.cancel()
             return _result("cancelled", [], None)
         if result.interrupts:
@@ -81,7 +80,7 @@ class RemoteCall(Runnable[AgentResult]):
     async def _start(self, message: Message) -> AgentResult:
         self.begin_afresh()
         self.host.take_questions([], None, self.name)
-        if self.resuming:
+        if self.policy.records_steps:
             self.mark_begun()
             await self.commit()
         return self._conclude(await self._send(message))

@@ -11,16 +11,13 @@ from ._executor import ToolExecutor
 if TYPE_CHECKING:
     from .._call import ToolCall
 
-_DEEPEST_ON_ONE_STACK = 4
-
 
 class ConcurrentToolExecutor(ToolExecutor):
     """Runs all calls of a batch at once. A call that pauses does not hold up the others."""
 
     async def run(self, calls: Sequence[ToolCall], *, streaming: bool) -> None:
         waiting = [call for call in calls if call.result is None]
-        # A lone sub-agent is spared a task and two trips through the event loop, but its stack adds to ours.
-        if len(waiting) == 1 and not streaming and waiting[0].is_to_agent and waiting[0].depth <= _DEEPEST_ON_ONE_STACK:
+        if len(waiting) == 1:  # The tool's body gets a task of its own anyway, so a lone call needs no second one.
             await in_own_context(waiting[0].run())
         else:
             await fan_out([call.run for call in waiting], streaming=streaming)

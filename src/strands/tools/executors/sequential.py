@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..._base.flow import fan_out
 from ._executor import ToolExecutor
 
 if TYPE_CHECKING:
     from .._call import ToolCall
-
-_DEPTH_PER_TASK = 8
 
 
 class SequentialToolExecutor(ToolExecutor):
@@ -33,8 +30,7 @@ class SequentialToolExecutor(ToolExecutor):
                 name, call_id = failed.tool_use["name"], failed.tool_use["toolUseId"]
                 await call.refuse(f"Not run, because the earlier call of {name!r} ({call_id}) did not succeed.")
             elif call.result is None:
-                # Calls share their context variables, until the stack gets deep enough to need a fresh task.
-                await (call.run() if call.depth % _DEPTH_PER_TASK else fan_out([call.run], streaming=streaming))
+                await call.run()
             if call.result is None:
                 return
             if self.stop_on_failure and failed is None and call.result.get("status") != "success":
