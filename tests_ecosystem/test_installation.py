@@ -17,6 +17,7 @@ PACKAGES = [
     "strands-agents-evals",
     "strands-agents-tools",
     "strands-ai-functions",
+    "strands-compose",
     "temporalio-strands-agents",
 ]
 

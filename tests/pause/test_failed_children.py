@@ -502,3 +502,36 @@ def test_a_cancel_ends_the_wait_for_a_child_to_be_cancelled_again(live):
         await agent("payer", pay(500), tools=[live.pay]).invoke_async("go")
 
     assert (live(answer(working(live, work, hooks=[LARGE]), True)).stop_reason, live.paid) == ("cancelled", [])
+
+
+async def test_cleaning_up_in_a_task_of_its_own_lets_the_child_go_on(world):
+    model = SilentOnce([pay(500), pay(2), "done"], after=1)
+
+    async def worker(tool_context):
+        try:
+            await Agent(model, name="child", tools=[world.pay], callback_handler=None).invoke_async("go")
+        except asyncio.CancelledError:
+            tool_context.once("unlock", lambda: None)
+            raise
+
+    async def work(tool_context):
+        await asyncio.ensure_future(worker(tool_context))
+
+    yes = answer(working(world, work, hooks=[LARGE]), True)
+    await cancel_when_silent(model, world.top.invoke_async(yes))
+    assert (world(yes).stop_reason, world.paid) == ("end_turn", [500, 2])
+
+
+def test_a_cancel_that_is_still_on_its_way_when_the_fallback_starts_is_seen(world):
+    model = SilentOnce([pay(1), "done"])
+
+    async def work(tool_context):
+        primary = Agent(model, name="primary", tools=[world.pay], callback_handler=None)
+        task = asyncio.ensure_future(asyncio.wait_for(primary.invoke_async("go"), 30))
+        await model.silent.wait()
+        await asyncio.wait([task], timeout=0.05)
+        task.cancel()
+        await agent("fallback", pay(1), pay(500), tools=[world.pay]).invoke_async("go")
+
+    world(answer(working(world, work, hooks=[LARGE]), True))
+    assert world.paid == [1, 500]

@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from . import threads
 from .forks import call_variable
+from .kept_loop import KeptLoop, loop_of_this_thread
 from .replay import running_workflow
 from .waiting import call_on, running_loop
 
@@ -23,13 +24,16 @@ _may_block = call_variable("strands_may_block", False)
 def run_sync(start: Callable[[], Awaitable[T]]) -> T:
     """Run async work to its end from sync code, whether or not this thread already runs an event loop."""
     if running_loop() is None:
-        return _run_on(asyncio.new_event_loop(), start)
+        return _run_on(loop_of_this_thread(), start)
 
     outcome: list[tuple[Any, BaseException | None]] = []
-    context, loop, ended = contextvars.copy_context(), asyncio.new_event_loop(), threading.Event()
+    context = contextvars.copy_context()
+    kept = KeptLoop()
+    ended = threading.Event()
 
     def work() -> None:
-        outcome.append(_attempt(lambda: context.run(_run_on, loop, start)))
+        outcome.append(_attempt(lambda: context.run(_run_on, kept, start)))
+        _attempt(kept.close)
         ended.set()
 
     thread = threading.Thread(target=work, name="strands-sync")
@@ -37,7 +41,7 @@ def run_sync(start: Callable[[], Awaitable[T]]) -> T:
         thread.start()
         ended.wait()  # Not `join`: before Python 3.13, one that is interrupted takes the thread for ended.
     except BaseException:  # Ctrl-C. The work must not go on behind the caller's back.
-        call_on(loop, _cancel_all, loop)
+        call_on(kept.loop, _cancel_all, kept.loop)
         if thread in threading.enumerate():
             ended.wait()
         raise
@@ -125,8 +129,9 @@ def _unwrap(value: Any, error: BaseException | None) -> Any:
     return value
 
 
-def _run_on(loop: asyncio.AbstractEventLoop, start: Callable[[], Awaitable[T]]) -> T:
-    """Run the work and close the loop. `asyncio.run` would also unset the thread's own event loop."""
+def _run_on(kept: KeptLoop, start: Callable[[], Awaitable[T]]) -> T:
+    """Run the work, and then end what it has left behind, as `asyncio.run` does."""
+    loop = kept.loop
 
     async def main() -> T:
         _short_lived_loop.set(loop)
@@ -135,17 +140,17 @@ def _run_on(loop: asyncio.AbstractEventLoop, start: Callable[[], Awaitable[T]]) 
     try:
         return loop.run_until_complete(main())
     finally:
-        try:
-            loop.run_until_complete(_wind_down(loop))
-        finally:
-            loop.close()
+        if kept.executor.was_used or asyncio.all_tasks(loop):
+            loop.run_until_complete(_wind_down(kept))
 
 
-async def _wind_down(loop: asyncio.AbstractEventLoop) -> None:
-    if leftovers := _cancel_all(loop):
+async def _wind_down(kept: KeptLoop) -> None:
+    if leftovers := _cancel_all(kept.loop):
         await asyncio.gather(*leftovers, return_exceptions=True)
-    await loop.shutdown_asyncgens()
-    await loop.shutdown_default_executor()
+    if kept.executor.was_used:
+        executor = kept.executor
+        kept.renew_executor()
+        await run_in_thread(executor.shutdown)  # The loop runs meanwhile, since those threads may be waiting for it.
 
 
 def _cancel_all(loop: asyncio.AbstractEventLoop) -> "set[asyncio.Task[Any]]":

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from queue import Empty, SimpleQueue
 
+from .kept_loop import close_loop_of_this_thread
+
 Job = Callable[[], Callable[[], None]]
 """Does the work, and gives the function that reports it."""
 
@@ -63,6 +65,7 @@ class Workers:
                     self._idle.append((threading.current_thread(), inbox))
             report()
             del job, report
+        close_loop_of_this_thread()
 
     def _next_job(self, inbox: "SimpleQueue[Job | None]") -> Job | None:
         """Wait only briefly: a stream that is dropped unread never leaves its block, and Python waits for threads."""

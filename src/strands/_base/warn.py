@@ -3,7 +3,15 @@
 import inspect
 import warnings
 
-_PASSED_OVER = ("strands", "importlib", "_frozen_importlib", "_frozen_importlib_external")
+_PASSED_OVER = (
+    "strands",
+    "abc",
+    "typing",
+    "typing_extensions",
+    "importlib",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+)
 
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:

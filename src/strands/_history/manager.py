@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from .._base.overrides import ChecksOverrides
 from ..hooks.events import BeforeModelCallEvent
 from ..hooks.registry import HookProvider, HookRegistry
 
@@ -28,7 +29,7 @@ class ProactiveCompressionConfig(TypedDict, total=False):
     compression_threshold: float
 
 
-class ConversationManager(ABC, HookProvider):
+class ConversationManager(ChecksOverrides, ABC, HookProvider):
     """Decides what leaves `agent.messages`, and when.
 
     A subclass edits that list in place, and adds what it takes from the front to `removed_message_count`, which

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.bridge import run_sync
 from .._base.extras import needs_extra
 from .._base.flow import Events
+from .._base.overrides import ChecksOverrides
 from ..interrupt._answers import holds_answers, read_answers
 from ..interrupt._attempt import current_attempt
 from .base import AgentBase
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 __all__ = ["A2AAgent"]
 
 
-class A2AAgent(AgentBase):
+class A2AAgent(ChecksOverrides, AgentBase):
     """Each prompt starts a remote task in a new context. Answers go to the task that asked.
 
     Args:

@@ -16,6 +16,7 @@ from typing_extensions import Self
 from .._base.bridge import run_sync
 from .._base.codec import copy_tree
 from .._base.flow import Events
+from .._base.overrides import ChecksOverrides
 from .._base.patching import is_unpatched
 from .._base.replay import load, unique_hex
 from .._identifier import Identifier, validate
@@ -70,7 +71,7 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound="BaseModel")
 
 
-class Agent(AgentBase):
+class Agent(ChecksOverrides, AgentBase):
     """Alternates between a model and its tools until the model has an answer, or someone has a question.
 
     Args:
@@ -190,6 +191,7 @@ class Agent(AgentBase):
 
     def __add_extensions(self, hooks: list[Any], interventions: list[Any], plugins: list[Any], memory: Any) -> None:
         self.hooks = HookRegistry()
+        self.tool_registry._attach(self.hooks)  # noqa: SLF001
         self._plugin_registry = _PluginRegistry(self)
         self._interventions = interventions or None
         self._intervention_registry: Any = None

@@ -15,7 +15,7 @@ from ..interrupt._askable import bound_attempt, deadline, owner_distance_of
 from ..interrupt._question import BEFORE_TOOL, Origin
 from ..tools._call_approval import approval_for
 from ..tools._call_site import chosen_tool
-from ..tools._metadata import FunctionToolMetadata
+from ..tools._metadata import FunctionToolMetadata, whole_schema
 
 if TYPE_CHECKING:
     from ..types.tools import AgentTool, ToolUse
@@ -123,6 +123,6 @@ def _gets_converted(tool: AgentTool, call: ToolUse) -> bool:
     from ..interrupt._schema import has_wrong_type
 
     metadata = getattr(tool, "_metadata", None)
-    if isinstance(metadata, FunctionToolMetadata) and has_wrong_type(metadata._whole_schema, call["input"]):
+    if isinstance(metadata, FunctionToolMetadata) and has_wrong_type(whole_schema(metadata), call["input"]):
         return True
     return has_wrong_type(_schema_of(tool), call["input"])

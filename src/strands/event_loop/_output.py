@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..models._structured import json_object_in
 from ..tools.structured_output._structured_output_tool import StructuredOutputTool
+from ..types._invocation_context import has_limit
 from ..types.exceptions import StructuredOutputException
 from ._steps import CALL_MODEL, Loop, Step, Stop
 
@@ -42,7 +43,7 @@ class OutputGoal:
 
     async def after_plain_reply(self, loop: Loop, message: Message) -> Step:
         if self.forced:
-            if not loop.context._has_limit(_ATTEMPTS):
+            if not has_limit(loop.context, _ATTEMPTS):
                 raise StructuredOutputException(
                     f"The model did not produce structured output for {self.tool.tool_name}, even when forced. "
                     f"To give it more tries, pass limits={{'{_ATTEMPTS}': 3}}."
@@ -67,7 +68,7 @@ class OutputGoal:
             return None
         loop.context.count("failed_outputs")
         self._failures_in_a_row += 1
-        if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW and not loop.context._has_limit(_ATTEMPTS):
+        if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW and not has_limit(loop.context, _ATTEMPTS):
             refusal = tries[-1].result["content"] if tries and tries[-1].result else "it called another tool"
             raise StructuredOutputException(
                 f"The model gave no valid {self.tool.tool_name} in {self._failures_in_a_row} tries in a row. The last "

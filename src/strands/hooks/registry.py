@@ -6,6 +6,7 @@ import sys
 from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
+from .._base.overrides import ChecksOverrides
 from .._base.settle import settled
 from ..interrupt._askable import callers_of, set_owner_distance
 from ..interrupt._inheritance import acting_for_caller
@@ -53,7 +54,7 @@ class _Hook(NamedTuple):
     owner_distance: int = 0
 
 
-class HookRegistry:
+class HookRegistry(ChecksOverrides):
     """The callbacks of one agent, Graph or Swarm.
 
     Attributes:

@@ -10,7 +10,7 @@ from ..hooks.events import BeforeToolCallEvent, MessageAddedEvent
 from ..interrupt._answers import same_value
 from ..interrupt._askable import bound_attempt
 from ..interrupt._question import BEFORE_TOOL, Interrupt
-from ..tools._call_site import chosen_tool
+from ..tools._call_site import chosen_tool, find_tool
 from ..types.content import Message, _ensure_tracking_id
 
 if TYPE_CHECKING:
@@ -36,7 +36,16 @@ def earlier_question(event: BeforeToolCallEvent, name: str) -> Interrupt | None:
     """
     attempt = bound_attempt(event)
     asked = attempt.own_questions(BEFORE_TOOL) if attempt else ()
-    return next((question for question in asked if question.name == name), None)
+    return next((question for question in asked if question.name == name and _is_same_form(question, event)), None)
+
+
+def _is_same_form(question: Interrupt, event: BeforeToolCallEvent) -> bool:
+    """A router's call passes the hooks twice: as the router's, and as its target's. Each has its own questions."""
+    requested, _ = tool_names(event)
+    shown = question._origin.tool_use
+    if shown is None or "_own_hooks" not in getattr(find_tool(event.agent, requested), "__dict__", ()):
+        return True
+    return (shown["name"] == requested) == (event.tool_use["name"] == requested)
 
 
 def unread_answer(question: Interrupt, event: BeforeToolCallEvent, otherwise: object) -> object:

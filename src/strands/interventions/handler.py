@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable
 from typing import Any, Literal, TypeAlias, TypeVar
 
+from .._base.overrides import ChecksOverrides
 from ..hooks.events import (
     AfterModelCallEvent,
     AfterToolCallEvent,
@@ -19,7 +20,7 @@ _Decision: TypeAlias = _Action | Awaitable[_Action]
 OnError = Literal["throw", "proceed", "deny"]
 
 
-class InterventionHandler(ABC):
+class InterventionHandler(ChecksOverrides, ABC):
     """A policy for `Agent(interventions=[...])`. Give a subclass a `name`, and override any steps, sync or async."""
 
     @property

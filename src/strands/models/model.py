@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from typing_extensions import TypedDict
 
+from .._base.overrides import ChecksOverrides
 from ..types.content import Messages, SystemContentBlock
 from ..types.tools import ToolChoice, ToolSpec
 from ._model_info import DEFAULT_CONTEXT_WINDOW_LIMIT, ModelInfo, configured_model_info
@@ -78,7 +79,7 @@ class CacheToolsConfig:
     ttl: str | None = None
 
 
-class Model(abc.ABC):
+class Model(ChecksOverrides, abc.ABC):
     """A language model. Implement the four abstract methods to add a provider."""
 
     # True for a provider whose `stream` can itself hold the answer to a `structured_output_model`.

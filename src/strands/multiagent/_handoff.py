@@ -60,6 +60,8 @@ def handoff_tool(scheduler: SwarmScheduler) -> AgentTool:
         for key, value in (context or {}).items():
             check_note(key, value)
         with records_lock:
+            if state.handoff_node not in (None, swarm.nodes[agent_name]):
+                raise ValueError(f"You have already handed off to {state.handoff_node}. A turn has one handoff.")
             for key, value in (context or {}).items():
                 state.shared_context.add_context(state.current_node, key, value)
             state.handoff_node, state.handoff_message = swarm.nodes[agent_name], message

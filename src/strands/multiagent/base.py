@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
 
 from .._base.bridge import run_sync
+from .._base.overrides import ChecksOverrides
 from ..hooks.registry import HookCallback, HookOrder
 from ..types._agent_result import AgentResult as AgentResult
 from ..types.multiagent import MultiAgentInput
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from ..types.agent import Limits
 
 
-class MultiAgentBase(ABC):
+class MultiAgentBase(ChecksOverrides, ABC):
     """Anything that takes a task and gives a `MultiAgentResult`. With `invoke_async` alone, it can be a Graph node."""
 
     id: str

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Self
 
+from .._base.overrides import ChecksOverrides
 from ._graph_scheduler import GraphScheduler
 from ._graph_types import EdgeCondition as EdgeCondition
 from ._graph_types import EdgeConditionWithContext as EdgeConditionWithContext
@@ -67,7 +68,7 @@ class Graph(Team[GraphResult]):
         super().__init__(GraphScheduler(self), id, session_manager, hooks, plugins, trace_attributes)
 
 
-class GraphBuilder:
+class GraphBuilder(ChecksOverrides):
     """Collects nodes, edges and settings, and checks them."""
 
     def __init__(self) -> None:

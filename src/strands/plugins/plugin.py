@@ -3,6 +3,7 @@
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
+from .._base.overrides import ChecksOverrides
 from ..tools.decorator import DecoratedFunctionTool
 from ._bundle import HookBundle
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from ..types.tools import AgentTool
 
 
-class Plugin(HookBundle):
+class Plugin(ChecksOverrides, HookBundle):
     """Extends an agent: give a subclass a `name`, and any `@hook` and `@tool` methods.
 
     `Agent(plugins=[...])` calls `init_agent`, and then registers the hooks and the tools.

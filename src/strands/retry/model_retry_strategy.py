@@ -3,6 +3,7 @@
 import time
 from typing import Any
 
+from .._base.overrides import ChecksOverrides
 from ..hooks.events import AfterInvocationEvent, AfterModelCallEvent
 from ..hooks.registry import HookProvider, HookRegistry
 from ..types.exceptions import ModelNetworkException, ModelThrottledException
@@ -19,7 +20,7 @@ class _Streak:
         self.last_delay: float | None = None
 
 
-class ModelRetryStrategy(HookProvider):
+class ModelRetryStrategy(ChecksOverrides, HookProvider):
     """Calls the model again after throttling or a network error.
 
     By default it waits 4, 8, 16, 32 and 64 seconds, and lets the sixth failure through. A success, or the end of the

@@ -3,7 +3,8 @@
 import logging
 import uuid
 
-from ..types.content import ContentBlock, Message
+from ..tools._tool_helpers import generate_missing_tool_result_content
+from ..types.content import Message
 
 logger = logging.getLogger(__name__)
 
@@ -22,14 +23,11 @@ def pair_tool_calls(history: list[Message]) -> list[Message]:
             mended.append(message)
         else:
             logger.warning("The stored history has results for %s after the calls %s; mending it", [*results], awaited)
-            answers = [results.get(call_id) or _lost_result(call_id) for call_id in awaited]
+            stand_ins = generate_missing_tool_result_content(awaited)
+            answers = [results.get(call_id, lost) for call_id, lost in zip(awaited, stand_ins, strict=True)]
             if not results:
                 mended += [{"role": "user", "content": answers, "tracking_id": str(uuid.uuid4())}, message]
             elif answers or others:
                 mended.append({**message, "content": answers + others})
         awaited = [block["toolUse"]["toolUseId"] for block in others if "toolUse" in block]
     return mended
-
-
-def _lost_result(call_id: str) -> ContentBlock:
-    return {"toolResult": {"toolUseId": call_id, "status": "error", "content": [{"text": "Tool was interrupted."}]}}

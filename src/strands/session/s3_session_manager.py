@@ -7,7 +7,7 @@ from botocore.config import Config as BotocoreConfig
 from typing_extensions import deprecated
 
 from .._base.patching import is_unpatched
-from ..storage._aws import aws_client
+from ..storage._aws import aws_client, new_session, refuse_beside_client
 from ..storage._blobs import Blobs
 from ..storage._s3_blobs import LEASE_SECONDS, S3Blobs
 from ._blob_repository import (
@@ -36,7 +36,10 @@ _JSON = {"ContentType": "application/json"}
 
 @deprecated("S3SessionManager is deprecated; new code can pass storage=S3Storage(bucket) to SnapshotSessionManager.")
 class S3SessionManager(BlobSessionManager):
-    """Keeps a session under `prefix` in `bucket`. `endpoint_url` points it at another server that speaks S3."""
+    """Keeps a session under `prefix` in `bucket`. `endpoint_url` points it at another server that speaks S3.
+
+    `client` is a ready boto3 S3 client, in place of the arguments that build one.
+    """
 
     _parallel_reads = 10  # The size of botocore's connection pool.
 
@@ -51,13 +54,23 @@ class S3SessionManager(BlobSessionManager):
         endpoint_url: str | None = None,
         *,
         lease_seconds: float = LEASE_SECONDS,
+        client: Any = None,
         **kwargs: Any,
     ) -> None:
         refuse_other_layout(self, S3SessionManager)
         self.bucket = bucket
         self.prefix = prefix
-        session = boto_session or boto3.Session(region_name=region_name)
-        self.client = aws_client(session, "s3", boto_client_config, endpoint_url=endpoint_url)
+        refuse_beside_client(
+            client,
+            boto_session=boto_session,
+            boto_client_config=boto_client_config,
+            region_name=region_name,
+            endpoint_url=endpoint_url,
+        )
+        if client is None:
+            session = boto_session or new_session(boto3.Session, region_name=region_name)
+            client = aws_client(session, "s3", boto_client_config, endpoint_url=endpoint_url)
+        self.client = client
         super().__init__(session_id, S3Blobs(lambda: self.client, bucket, self._path_of_blob(""), _JSON, lease_seconds))
 
     # Existing subclasses call the next three methods, and replace the last two.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 from typing_extensions import TypeVar
 
+from .._base.overrides import ChecksOverrides
 from ..hooks.events import (
     AfterInvocationEvent,
     AfterMultiAgentInvocationEvent,
@@ -32,7 +33,7 @@ AgentT = TypeVar("AgentT", bound="LocalAgent", default="Agent", contravariant=Tr
 T = TypeVar("T")
 
 
-class SessionManager(HookProvider, ABC, Generic[AgentT]):
+class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
     """Restores an agent when it is built, and stores it as it changes.
 
     A subclass's methods are called on the agent's thread. During a resume, `sync_agent` is also called from the threads

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from typing_extensions import Self
 
 from .._base.bridge import run_in_thread, run_to_completion
+from .._base.overrides import ChecksOverrides
 from .._base.patching import is_unpatched
 from ..types.exceptions import StorageError
 from ._blobs import Blobs
@@ -29,7 +30,7 @@ class Backend(Protocol):
     async def list(self, prefix: str) -> builtins.list[str]: ...
 
 
-class BuiltInStorage(ABC):
+class BuiltInStorage(ChecksOverrides, ABC):
     """A `Storage` over a backend, which keeps a search strategy informed."""
 
     _namespaced: object = None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from typing_extensions import Self
 
 from ..types.exceptions import StorageError
-from ._aws import Connection
+from ._aws import Connection, refuse_beside_client
 from ._built_in import BlobStorage
 from ._s3_blobs import LEASE_SECONDS, S3Blobs
 from .storage import folder_prefix
@@ -19,7 +19,8 @@ class S3Storage(BlobStorage):
     """Keeps each key as an object under `prefix`. boto3 is loaded by the first operation.
 
     `put_object_kwargs` go with every write: encryption, tags, a storage class. `lease_seconds` is how long the
-    claim of a worker that died in a resume keeps others out.
+    claim of a worker that died in a resume keeps others out. `client` is a ready boto3 S3 client, in place of the
+    three arguments that build one. A search strategy cannot use that client, so give it its own `boto_session`.
     """
 
     blobs: S3Blobs
@@ -35,10 +36,14 @@ class S3Storage(BlobStorage):
         search_strategy: "SearchStrategy[S3Storage] | None" = None,
         put_object_kwargs: dict[str, Any] | None = None,
         lease_seconds: float = LEASE_SECONDS,
+        client: Any = None,
     ) -> None:
+        refuse_beside_client(
+            client, region_name=region_name, boto_session=boto_session, boto_client_config=boto_client_config
+        )
         if region_name is not None and boto_session is not None:
             raise StorageError("Cannot specify both a region and a session. Give the region to boto3.Session.")
-        self._connection = Connection("s3", boto_session, region_name, boto_client_config)
+        self._connection = Connection("s3", boto_session, region_name, boto_client_config, client)
         options = _checked_put_options(put_object_kwargs or {})
         super().__init__(
             S3Blobs(self._connection.client, bucket, folder_prefix(prefix), options, lease_seconds), search_strategy

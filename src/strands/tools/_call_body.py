@@ -77,6 +77,8 @@ class ToolBody(GuardedStep[ToolResultEvent]):
         events = self._tool.stream(self._call, self._invocation_state)
         try:
             async for last in events:
+                if isinstance(last, (ToolResultEvent, ToolInterruptEvent)) and _ends_with_result(self._tool):
+                    await anext(events, None)  # New Relic reports a stream that is closed early as an error.
                 if isinstance(last, ToolResultEvent):
                     return last if isinstance(last.tool_result, dict) else self._no_result()
                 if isinstance(last, ToolInterruptEvent):
@@ -150,3 +152,8 @@ class ToolBody(GuardedStep[ToolResultEvent]):
 
     def _failure(self, text: str, error: Exception | None = None) -> ToolResultEvent:
         return ToolResultEvent(error_result(self._call["toolUseId"], text), error)
+
+
+def _ends_with_result(tool: AgentTool) -> bool:
+    """Tell whether a tool's `stream` is one of ours, which do nothing more after their result or their questions."""
+    return str(getattr(tool.stream, "__module__", "")).startswith("strands.")

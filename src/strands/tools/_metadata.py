@@ -192,3 +192,8 @@ def _new_context(tool_use: ToolUse, invocation_state: dict[str, Any]) -> ToolCon
     agent = invocation_state["agent"]
     signal = getattr(agent, "cancel_signal", None) or threading.Event()
     return ToolContext(tool_use=tool_use, agent=agent, invocation_state=invocation_state, cancel_signal=signal)
+
+
+def whole_schema(metadata: FunctionToolMetadata) -> dict[str, Any]:
+    """Give the schema that a tool's input is checked against, which has more detail than the one in its spec."""
+    return metadata._whole_schema  # noqa: SLF001

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.bridge import run_sync
 from .._base.codec import copy_tree
+from .._base.overrides import ChecksOverrides
 from ..types.tools import AgentTool, ToolSpec
 from ._specs import OfferedSpec, checked_spec
 from .tool_provider import ToolProvider
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 _serial_numbers = itertools.count(1)
 
 
-class ToolRegistry:
+class ToolRegistry(ChecksOverrides):
     """Holds tools by name, and offers their specs to the model.
 
     The loader is imported only where files or modules are involved, which keeps it out of most programs' start-up.

@@ -146,9 +146,6 @@ class InvocationContext:
                 return cast(StopReason, f"limit_{limit}")
         return None
 
-    def _has_limit(self, name: str) -> bool:
-        return any(name in limits for _, limits in self._budgets())
-
     def _budgets(self) -> Iterator[tuple[dict[str, int], Mapping[str, Any]]]:
         yield self._counts, self._limits
         if self._parent is not None and not self._is_auxiliary:
@@ -169,3 +166,8 @@ def _check(limits: Mapping[str, Any]) -> None:
     for name, value in limits.items():
         if type(value) is not int or value < 1:
             raise TypeError(f"limits[{name!r}] must be a positive int, got {value!r}")
+
+
+def has_limit(context: InvocationContext, name: str) -> bool:
+    """Tell whether the call, or one whose budget it shares, was given this limit."""
+    return any(name in limits for _, limits in context._budgets())  # noqa: SLF001

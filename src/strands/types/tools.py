@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 from typing_extensions import NotRequired, TypedDict
 
+from .._base.overrides import ChecksOverrides
 from ._tool_context import ToolContext as ToolContext
 from .citations import SearchResultBlock
 from .media import DocumentContent, ImageContent
@@ -108,7 +109,7 @@ class ToolFunc(Protocol):
     def __call__(self, *args: Any, **kwargs: Any) -> ToolResult | Awaitable[ToolResult]: ...
 
 
-class AgentTool(ABC):
+class AgentTool(ChecksOverrides, ABC):
     """Anything that an agent can call.
 
     Attributes:

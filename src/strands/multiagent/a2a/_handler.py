@@ -37,7 +37,7 @@ class RequestHandler(DefaultRequestHandler):
     @contextmanager
     def _alone_with(self, task_id: str | None) -> Iterator[None]:
         # The work outlives a request whose client has gone.
-        if task_id is not None and (task_id in self._addressed or self._executor._is_working_on(task_id)):
+        if task_id is not None and (task_id in self._addressed or self._executor.is_working_on(task_id)):
             raise busy_error()
         self._addressed.add(task_id)
         try:

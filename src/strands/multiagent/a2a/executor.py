@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._base.extras import needs_extra
+from ..._base.overrides import ChecksOverrides
 from ...agent.agent import Agent
 from ...interrupt._answers import check_answers, holds_answers, read_answers
 from ._contexts import AgentFactory, Contexts
@@ -35,7 +36,7 @@ class _Job:
     cancelled: bool = False
 
 
-class StrandsA2AExecutor(AgentExecutor):
+class StrandsA2AExecutor(ChecksOverrides, AgentExecutor):
     """Gives each A2A context a conversation of its own, and turns a pause into a task that requires input.
 
     Args:
@@ -71,7 +72,7 @@ class StrandsA2AExecutor(AgentExecutor):
         """Work on one message. One that does not fit is refused with an error, and leaves its task as it was."""
         try:
             prompt = _prompt_in(context.message)
-            if self._is_working_on(str(context.task_id)):
+            if self.is_working_on(str(context.task_id)):
                 raise busy_error()
             await self._serve(context, event_queue, prompt)
         except ServerError:
@@ -94,7 +95,8 @@ class StrandsA2AExecutor(AgentExecutor):
                     await agent.abandon_interrupts_async()
         await self._reply_to(task, event_queue).set_state(TaskState.canceled, "The client cancelled this task.")
 
-    def _is_working_on(self, task_id: str) -> bool:
+    def is_working_on(self, task_id: str) -> bool:
+        """Tell whether a request for the task with this id is being served right now."""
         return task_id in self._jobs
 
     def _reply_to(self, task: Task, queue: EventQueue) -> Reply:

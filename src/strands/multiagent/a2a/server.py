@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlsplit
 
 from ..._base.extras import needs_extra
+from ..._base.overrides import ChecksOverrides
 from .executor import AgentFactory, StrandsA2AExecutor
 
 with needs_extra("a2a"):
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 __all__ = ["A2AServer"]
 
 
-class A2AServer:
+class A2AServer(ChecksOverrides):
     """Serves an agent and its card. It authenticates nobody: that is for middleware or a proxy in front of it.
 
     Args:

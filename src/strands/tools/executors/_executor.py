@@ -8,6 +8,7 @@ from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
 from ..._base.flow import Events
+from ..._base.overrides import ChecksOverrides
 
 if TYPE_CHECKING:
     from ...types._invocation_context import InvocationContext
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from .._call import ToolCall
 
 
-class ToolExecutor(abc.ABC):
+class ToolExecutor(ChecksOverrides, abc.ABC):
     """Decides when the calls of one batch run. Subclass it, and implement `run`."""
 
     @abc.abstractmethod

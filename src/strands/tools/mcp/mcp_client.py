@@ -16,6 +16,7 @@ from mcp import types
 
 from ..._base import product
 from ..._base.bridge import run_in_thread
+from ..._base.overrides import ChecksOverrides
 from ..._base.warn import warn_caller
 from ...types.collections import PaginatedList
 from ..tool_provider import ToolProvider
@@ -53,7 +54,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
-class MCPClient(TaskMethods, ToolProvider):
+class MCPClient(ChecksOverrides, TaskMethods, ToolProvider):
     """Use it in a `with` block, or pass it in `Agent(tools=[...])`, which starts it and stops it with its last agent.
 
     Args:

@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 from weakref import WeakKeyDictionary
 
 from ..._base.settle import settled
+from ...decisions.decision_model import DecisionModel
 from ...hooks.events import BeforeToolCallEvent
 from ...interventions._steps import call_identity, earlier_question, still_undecided, tool_names
 from ...interventions.actions import Confirm, Deny, InterventionAction, Proceed, default_evaluate, is_one_of
@@ -42,7 +43,8 @@ class HumanInTheLoop(InterventionHandler):
     Args:
         mode: "auto" has a model pick the calls to ask about.
         allowed_tools: Names that run unasked, or "*". "!name" is always asked about.
-        classifier: Picks among the other calls. True uses the agent's `aux_model`.
+        classifier: Picks among the other calls. True uses the agent's `aux_model`. With a `DecisionModel`, only
+            a definite no lets a call run unasked.
         enable_trust: An answer that `evaluate_trust` accepts ("t" or "trust") also approves the tool's later calls.
         evaluate_trust: Accepts an answer as trust in the tool.
         evaluate: Accepts an answer for this call (True, "y" or "yes").
@@ -57,7 +59,7 @@ class HumanInTheLoop(InterventionHandler):
         /,
         *,
         allowed_tools: list[str] | None = None,
-        classifier: bool | LLMClassifierConfig | HumanInTheLoopClassifier | None = None,
+        classifier: bool | LLMClassifierConfig | DecisionModel | HumanInTheLoopClassifier | None = None,
         enable_trust: bool = False,
         evaluate_trust: EvaluateCallback | None = None,
         evaluate: EvaluateCallback | None = None,
@@ -165,8 +167,13 @@ def _as_function(classifier: object) -> Callable[[BeforeToolCallEvent], Any] | N
         from ._model_classifier import classify_by_model
 
         return partial(classify_by_model, LLMClassifierConfig() if classifier is True else classifier)
+    if isinstance(classifier, DecisionModel):
+        from ._model_classifier import classify_by_decision
+
+        return partial(classify_by_decision, classifier)
     if not callable(classifier):
         raise TypeError(
-            f"classifier takes a bool, an LLMClassifierConfig or a function, got {type(classifier).__name__}"
+            "classifier takes a bool, an LLMClassifierConfig, a DecisionModel or a function, "
+            f"got {type(classifier).__name__}"
         )
     return classifier
