@@ -100,3 +100,13 @@ async def test_closing_the_stream_leaves_no_task_and_a_usable_graph(cast):
 def test_a_choice_gives_the_value_behind_a_name():
     choice = Choice(["plain", Option("off", None), Option("big", "model-7")])
     assert [choice.value_for(name) for name in ("plain", "off", "big", "other")] == ["plain", None, "model-7", "other"]
+
+
+def test_of_two_handoffs_in_one_message_only_the_last_is_confirmed():
+    from tests.pause import kit
+
+    calls = [kit.tool_call("handoff_to_agent", agent_name=name, message="yours") for name in ("hotel", "flight")]
+    triage = kit.agent("triage", calls)
+    result = Swarm([triage, kit.agent("hotel"), kit.agent("flight")])("go")
+    assert [each["status"] for each in kit.results(triage.messages)] == ["error", "success"]
+    assert [node.node_id for node in result.node_history] == ["triage", "flight"]

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING, Any
 
+from ..event_loop._transcript import calls_in
 from ..interrupt._records import records_lock
 from ..tools.decorator import tool
+from ..types.tools import ToolContext
 from ._results import Status
 from ._swarm_types import SwarmNode, check_note
 
@@ -43,8 +45,10 @@ def briefing(swarm: Swarm, node: SwarmNode) -> list[ContentBlock]:
 def handoff_tool(scheduler: SwarmScheduler) -> AgentTool:
     swarm = scheduler.team
 
-    @tool(name=TOOL_NAME, idempotent=True)
-    async def hand_off(agent_name: str, message: str, context: dict[str, Any] | None = None) -> str:
+    @tool(name=TOOL_NAME, idempotent=True, context=True)
+    async def hand_off(
+        tool_context: ToolContext, agent_name: str, message: str, context: dict[str, Any] | None = None
+    ) -> str:
         """Give the next turn to a teammate, who starts when you have ended yours.
 
         Args:
@@ -57,17 +61,29 @@ def handoff_tool(scheduler: SwarmScheduler) -> AgentTool:
             raise RuntimeError("The swarm is not running, so there is nobody to hand over to")
         if agent_name not in swarm.nodes:
             raise ValueError(f"Agent {agent_name!r} not found in swarm. Its members are {list(swarm.nodes)}")
+        last = _last_handoff(tool_context, swarm)
+        if last is not None and last != agent_name:
+            raise ValueError(f"Only one teammate can take over, and your last handoff, to {last}, is the one to count.")
         for key, value in (context or {}).items():
             check_note(key, value)
         with records_lock:
-            if state.handoff_node not in (None, swarm.nodes[agent_name]):
-                raise ValueError(f"You have already handed off to {state.handoff_node}. A turn has one handoff.")
+            replaced = state.handoff_node
             for key, value in (context or {}).items():
                 state.shared_context.add_context(state.current_node, key, value)
             state.handoff_node, state.handoff_message = swarm.nodes[agent_name], message
-        return f"Handing off to {agent_name}: {message}"
+        instead = "" if replaced in (None, state.handoff_node) else f" (instead of {replaced})"
+        return f"Handing off to {agent_name}{instead}: {message}"
 
     return hand_off
+
+
+def _last_handoff(tool_context: ToolContext, swarm: Swarm) -> str | None:
+    """Name the member that the last handoff of the running batch is for, if the model has asked for several."""
+    batch = tool_context.agent._interrupt_state.pending_tool_execution
+    calls = calls_in(batch and batch.assistant_message)
+    targets = [call["input"].get("agent_name") for call in calls if call["name"] == TOOL_NAME]
+    members = [name for name in targets if isinstance(name, str) and name in swarm.nodes]
+    return members[-1] if len(members) > 1 else None
 
 
 def _introduce(node: SwarmNode) -> str:

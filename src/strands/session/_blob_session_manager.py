@@ -107,10 +107,10 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
         async with self._save_order.of(source.id):
             await self._run_blocking(self.sync_multi_agent, _Still(source, self._locate_multi_agent(source.id)))
 
-    def _location(self, owner: Any) -> RecordLocation:
+    def _slot(self, owner: Any) -> RecordLocation:
         is_agent = hasattr(owner, "agent_id")
         key = agent_key(self.session_id, owner.agent_id) if is_agent else multi_agent_key(self.session_id, owner.id)
-        return replace(super()._location(owner), store=self.blobs, key=key)
+        return replace(super()._slot(owner), store=self.blobs, key=key)
 
     def _locate_agent(self, agent_id: str) -> str:
         return self.blobs.locate(agent_key(self.session_id, agent_id))

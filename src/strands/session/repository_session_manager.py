@@ -129,7 +129,7 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         with self._seam.in_turn(source), self._seam.storing(source):
             self.session_repository.update_multi_agent(self.session_id, source)
 
-    def _location(self, owner: Any) -> RecordLocation:
+    def _slot(self, owner: Any) -> RecordLocation:
         repository = self.session_repository
 
         def read() -> dict[str, Any]:
@@ -138,7 +138,7 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
             record = repository.read_agent(self.session_id, owner.agent_id)
             return {} if record is None else record._internal_state
 
-        return replace(super()._location(owner), store=repository, read=read)
+        return replace(super()._slot(owner), store=repository, read=read)
 
     def _read_or_create(self, read: Callable[[], T | None], create: Callable[[], object]) -> T | None:
         """Give the stored record, or None if this call created it."""

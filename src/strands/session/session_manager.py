@@ -94,11 +94,11 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
 
     def locate(self, owner: Any) -> str | None:
         """Give the path or URL of the file that holds an agent's state, if the store has such a thing."""
-        location = self._location(owner)
+        location = self._slot(owner)
         blobs = location.store._direct_blobs() if hasattr(location.store, "_direct_blobs") else location.store
         return blobs.locate(location.key) if isinstance(blobs, Blobs) else None
 
-    def _location(self, owner: Any) -> RecordLocation:
+    def _slot(self, owner: Any) -> RecordLocation:
         is_agent = hasattr(owner, "agent_id")
         name, session = owner.agent_id if is_agent else owner.id, getattr(self, "session_id", "")
         write = partial(self.sync_agent if is_agent else self.sync_multi_agent, owner)
@@ -109,7 +109,7 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
     def _seam(self) -> SessionStore:
         # The leases are kept by process, because a forked child holds none of its parent's.
         leases = vars(self).setdefault("_held_leases", {}).setdefault(os.getpid(), {})
-        return SessionStore(self._location, self._run_blocking, self._restore_multi_agent, leases)
+        return SessionStore(self._slot, self._run_blocking, self._restore_multi_agent, leases)
 
     async def _on_multi_agent_progress(self, event: Any) -> None:
         lease = self._seam.lease_of(event.source)

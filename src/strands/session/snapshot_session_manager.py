@@ -258,7 +258,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         )
         return run_without_loop(start) if plain else run_sync(start)
 
-    def _location(self, owner: Any) -> RecordLocation:
+    def _slot(self, owner: Any) -> RecordLocation:
         scope, name = ("agent", owner.agent_id) if hasattr(owner, "agent_id") else ("multiAgent", owner.id)
         key = self._snapshots.latest_key(name, scope)
 
@@ -267,7 +267,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             data = {} if snapshot is None else snapshot.data
             return data if scope == "agent" else data.get("state", {}).get("_internal_state") or {}
 
-        return replace(super()._location(owner), store=self._snapshots.storage, key=key, read=read)
+        return replace(super()._slot(owner), store=self._snapshots.storage, key=key, read=read)
 
     @property
     def _snapshots(self) -> SnapshotStore:
