@@ -160,7 +160,7 @@ def test_malformed_output_is_an_error(server, make_model, reason, streaming):
 
 
 async def test_a_stream_that_ends_early_is_an_error(server, make_model):
-    server.respond = lambda request: stream(opening({"text": "The refund is"}))
+    server.respond = lambda request: stream(list(opening({"text": "The refund is"}))[:-1])
     with pytest.raises(ModelNetworkException, match="incomplete"):
         await read(make_model().stream([user("Hi")]))
 

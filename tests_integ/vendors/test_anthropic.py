@@ -109,3 +109,23 @@ def test_the_user_agent_names_the_library_unless_the_user_set_one(server, header
     server.respond = lambda request: PLAIN
     Agent(model=build(server.url, headers), callback_handler=None)("Hi")
     assert server.requests[0].headers["user-agent"].split()[-1].startswith(expected)
+
+
+@pytest.mark.parametrize("pieces", [('{"city": ', '"Oslo"}'), *FLAWED[:2]])
+def test_a_stream_that_an_instrumentor_has_wrapped_is_read_through_the_wrapper(
+    server, agent, shipped, monkeypatch, pieces
+):
+    seen = []
+
+    class Watched(anthropic.lib.streaming.AsyncMessageStream):
+        async def __aiter__(self):
+            async for event in super().__aiter__():
+                seen.append(event.type)
+                yield event
+
+    monkeypatch.setattr("anthropic.lib.streaming._messages.AsyncMessageStream", Watched)
+    calls = answer(raw_call("a", *pieces), call("b", "ship", {"city": "Bern"}), stop="tool_use")
+    server.respond = in_turn([calls, PLAIN])
+    assert agent("Ship").metrics.accumulated_usage["outputTokens"] == 6
+    assert sorted(shipped) == (["Bern"] if pieces in FLAWED else ["Bern", "Oslo"])
+    assert seen.count("message_start") == 2

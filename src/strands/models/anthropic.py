@@ -38,10 +38,10 @@ from ._summarize import SummarizeResult, add_usage
 from .model import BaseModelConfig, CacheConfig, CacheToolsConfig, Model, T
 
 with needs_extra("anthropic"):
-    import anthropic
+    import anthropic as anthropic  # Users' tests patch the SDK through this module.
 
-    from ._anthropic.client import adopt, leaving_no_connection, provider_name
-    from ._anthropic.reader import MessageReader
+    from ._anthropic.client import leaving_no_connection, open_client, provider_name
+    from ._anthropic.reader import read_message
     from ._anthropic.recovery import Recovery, mapped_errors
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class AnthropicModel(Model):
         self.config: dict[str, Any] = {}
         self._configure(model_config)
         arguments = client_args or {}
-        self.client: Any = adopt(anthropic.AsyncAnthropic(**arguments), arguments) if client is None else client
+        self.client: Any = open_client(arguments) if client is None else client
         self._owns_pool = client is None and not arguments.get("http_client")
         self._recovery = Recovery()
 
@@ -171,7 +171,6 @@ class AnthropicModel(Model):
                 history, tool_specs, system_prompt, choice, trailing, system_prompt_content=system_prompt_content
             )
 
-        reader = MessageReader()
         with mapped_errors(self.OVERFLOW_MESSAGES):
             async with AsyncExitStack() as stack:
                 send = partial(self._recovery.send, self.client, stack)
@@ -181,7 +180,7 @@ class AnthropicModel(Model):
                     reply = await self._recovery.send_for_output(
                         self, send, write, tool_choice, structured_output_model
                     )
-                async for event in await stack.enter_async_context(aclosing(reader.read(reply, send))):
+                async for event in await stack.enter_async_context(aclosing(read_message(reply, send))):
                     yield self.format_chunk(event)
 
     async def structured_output(

@@ -1,14 +1,8 @@
 """SDK clients that work on any event loop.
 
-A connection belongs to the loop that opened it. Each sync call has a loop of its own, and a sub-agent may use its
-parent's model on another at the same time.
+Each sync call has a loop of its own, and a sub-agent may use its parent's model on another at the same time.
 """
 
-import asyncio
-import ssl
-import sys
-from collections.abc import AsyncGenerator
-from functools import cached_property
 from typing import Any
 
 import anthropic
@@ -17,6 +11,7 @@ from anthropic import AsyncAnthropic as _RealClient
 from ..._base import product
 from ..._base.bridge import loop_ends_with_call
 from .._chat.content import Json
+from .._http.pools import KeptConnections
 
 _BILLED_BY = {
     "AsyncAnthropic": "anthropic",
@@ -25,50 +20,29 @@ _BILLED_BY = {
 }
 
 
-class _PoolPerLoop(anthropic.DefaultAsyncHttpxClient):  # type: ignore[misc]
-    """Sends through a pool that belongs to the running loop, and closes with that loop or with this object."""
-
+class _OnAnyLoop(anthropic.DefaultAsyncHttpxClient):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(verify=False, trust_env=False)  # Its own pool is never used, so skip loading certificates.
-        self._pools: dict[asyncio.AbstractEventLoop, tuple[Any, AsyncGenerator[Any, None]]] = {}
-
-    @cached_property
-    def _certificates(self) -> Any:
-        """Loading them is nearly all the cost of a new pool."""
-        library = anthropic.DefaultAsyncHttpxClient.__base__.__module__  # httpx or httpx2, by the SDK's version.
-        return sys.modules[library].create_ssl_context()
+        self._kept = KeptConnections(anthropic.DefaultAsyncHttpxClient)
 
     async def send(self, request: Any, **options: Any) -> Any:
         if self.is_closed:
             raise RuntimeError("This Anthropic client has been closed.")
-        loop = asyncio.get_running_loop()
-        if loop not in self._pools:
-            for ended in [known for known in list(self._pools) if known.is_closed()]:
-                self._pools.pop(ended, None)
-            keeper = _keep_pool(self._certificates)
-            self._pools[loop] = await anext(keeper), keeper
-        return await self._pools[loop][0].send(request, **options)
+        return await self._kept.send(request, **options)
 
     async def aclose(self) -> None:
-        if kept := self._pools.pop(asyncio.get_running_loop(), None):
-            await kept[1].aclose()
+        await self._kept.aclose()
         await super().aclose()
 
 
-async def _keep_pool(certificates: ssl.SSLContext) -> AsyncGenerator[Any, None]:
-    """A loop closes its suspended generators before it ends. It offers no other hook for that moment."""
-    async with anthropic.DefaultAsyncHttpxClient(verify=certificates) as pool:
-        yield pool
-
-
-def adopt(client: Any, client_args: Json) -> Any:
-    """Fit out a client that was built from `client_args`. A user's test double is left as it is."""
-    if not isinstance(client, _RealClient):
+def open_client(client_args: Json) -> Any:
+    """Build a client from `client_args`. A user's test double gets those arguments and no others."""
+    if anthropic.AsyncAnthropic is not _RealClient:
+        return anthropic.AsyncAnthropic(**client_args)
+    client = _RealClient(**{**client_args, "http_client": client_args.get("http_client") or _OnAnyLoop()})
+    if [text for name, text in client.default_headers.items() if name.lower() == "user-agent"] != [client.user_agent]:
         return client
-    changes: Json = {} if client_args.get("http_client") else {"http_client": _PoolPerLoop()}
-    if [text for name, text in client.default_headers.items() if name.lower() == "user-agent"] == [client.user_agent]:
-        changes["default_headers"] = {"User-Agent": f"{client.user_agent} {product.NAME}/{product.version()}"}
-    return client.copy(**changes)
+    return client.copy(default_headers={"User-Agent": f"{client.user_agent} {product.NAME}/{product.version()}"})
 
 
 def leaving_no_connection(request: Json) -> Json:

@@ -3,138 +3,118 @@
 import itertools
 import json
 import logging
-import re
-from collections import defaultdict
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
+from ...types.exceptions import ContextWindowOverflowException, ModelNetworkException
 from .._chat.content import Json
 from .._chat.steps import field, text_field
 from .events import COUNTERS, add_counts
 from .recovery import Reply, Send
+from .replies import arguments_event, open_reply
 
 logger = logging.getLogger("strands.models.anthropic")
 
 _MAX_CONTINUATIONS = 10
 # Any other block is a server tool's call or result. Passed on, the call would be run here too.
 _FOR_THE_AGENT = ("text", "thinking", "redacted_thinking", "tool_use")
-# Newer SDKs quote the arguments so far. Older ones give only the parser's complaint.
-_UNPARSED_ARGUMENTS = re.compile(r"Unable to parse tool .*?\. JSON: (.*)|[^\n]* at line \d+ column \d+$", re.DOTALL)
-_LOST_PIECE = "\0"  # Valid nowhere in JSON, so what is left of the arguments cannot pass for whole.
 
 
-class MessageReader:
-    """Gives the events of every leg as those of one message, in the form that `format_chunk` takes."""
-
-    def __init__(self) -> None:
-        self._started = False
-        self._counts: list[Json] = []
-
-    async def read(self, reply: Reply, send: Send) -> AsyncGenerator[Json, None]:
-        leg = _Leg(first_index=0)
-        for continuations in itertools.count():
-            async with aclosing(self._read_leg(reply.stream, leg)) as events:
-                async for event in events:
+async def read_message(reply: Reply, send: Send) -> AsyncGenerator[Json, None]:
+    """Give the events of every leg as those of one message, in the form that `format_chunk` takes."""
+    has_started = False
+    counts: list[Json] = []
+    leg = _Leg(first_index=0)
+    for continuations in itertools.count():
+        source = open_reply(reply.stream)
+        async with aclosing(source.events()) as events:
+            async for event in events:
+                if event["type"] != "message_start":
+                    for passed in leg.take(event):
+                        yield passed
+                elif not has_started:
+                    has_started = True
                     yield event
-            written = await self._conclude(reply.stream, leg)
-            if leg.stop_reason != "pause_turn":
-                break
-            if continuations == _MAX_CONTINUATIONS:
-                raise RuntimeError(f"The server's tools did not complete after {continuations} continuations.")
-            history = [*reply.request["messages"], {"role": "assistant", "content": written}]
-            reply, leg = await send({**reply.request, "messages": history}), _Leg(leg.next_index)
-        if leg.stop_reason:
-            yield {"type": "message_stop", "message": {"stop_reason": leg.stop_reason}}
-        if self._counts:
-            yield {"type": "metadata", "usage": add_counts(self._counts)}
-
-    async def _read_leg(self, stream: Any, leg: "_Leg") -> AsyncGenerator[Json, None]:
-        try:
-            async for event in stream:
-                for passed in self._translate(event, leg):
-                    yield passed
-        except ValueError as error:
-            # The SDK parses arguments as they come, and gives up the whole reply at the first flaw. Read on
-            # underneath it, so that the agent can tell the model what was wrong and run the other calls.
-            unparsed = _UNPARSED_ARGUMENTS.match(str(error))
-            if not unparsed or leg.open_call is None or not hasattr(stream, "_raw_stream"):
-                raise
-            yield leg.missed_arguments(unparsed[1])
-            async for event in stream._raw_stream:  # noqa: SLF001 - the SDK has no public way to go on
-                for passed in self._translate(event, leg):
-                    yield passed
-
-    def _translate(self, event: Any, leg: "_Leg") -> list[Json]:
-        match event.type:
-            case "content_block_start" | "content_block_delta" | "content_block_stop":
-                return leg.block_events(event)
-            case "message_start" if not self._started:
-                self._started = True
-                return [event.model_dump()]
-            case "message_delta":
-                leg.stop_reason, leg.last_counts = event.delta.stop_reason, event.usage
-            case "message_stop":
-                leg.stop_reason = field(event, "message", "stop_reason") or leg.stop_reason or "end_turn"
-        return []
-
-    async def _conclude(self, stream: Any, leg: "_Leg") -> Any:
-        """Note what the leg cost, and give its content."""
-        try:
-            message = await stream.get_final_message()
-        except AssertionError:  # How the SDK says that no message began.
+        if leg.is_cut_short and source.is_from_the_network:
+            raise ModelNetworkException("Anthropic's stream ended before the message did, so the answer is incomplete.")
+        usage = await source.opening_usage()
+        if usage is None:
             logger.warning("the reply held no message, so its usage is unknown")
-            return []
-        latest = {name: count for name in COUNTERS if isinstance(count := field(leg.last_counts, name), int)}
-        self._counts.append({**message.usage.model_dump(), **latest})
-        return message.content
+        else:
+            counts.append({**usage, **leg.last_counts})
+        if leg.stop_reason != "pause_turn":
+            break
+        if continuations == _MAX_CONTINUATIONS:
+            raise RuntimeError(f"The server's tools did not complete after {continuations} continuations.")
+        history = [*reply.request["messages"], {"role": "assistant", "content": source.content()}]
+        reply = await send({**reply.request, "messages": history})
+        leg = _Leg(leg.next_index)
+    if leg.stop_reason:
+        yield {"type": "message_stop", "message": {"stop_reason": leg.stop_reason}}
+    if counts:
+        yield {"type": "metadata", "usage": add_counts(counts)}
+    if leg.stop_reason == "model_context_window_exceeded" and leg.next_index == 0:
+        raise ContextWindowOverflowException("The conversation leaves no room in the context window for an answer.")
 
 
 class _Leg:
     """The reply to one request. Its blocks are numbered on from those of the leg before."""
 
     def __init__(self, first_index: int) -> None:
-        self.next_index = self._first_index = first_index
+        self.next_index = first_index
         self.stop_reason: str | None = None
-        self.last_counts: Any = None
-        self.open_call: int | None = None
-        self._opening_input: Any = None
+        self.last_counts: Json = {}
+        self._first_index = first_index
+        self._is_between_blocks = False
         self._hidden: set[int] = set()
-        self._arguments_passed: defaultdict[int | None, int] = defaultdict(int)
+        # A gateway may put all of a call's arguments into its opening event, and send no deltas.
+        self._opening_inputs: dict[int, Any] = {}
 
-    def block_events(self, event: Any) -> list[Json]:
-        kind = text_field(event, "content_block", "type") if event.type == "content_block_start" else ""
+    @property
+    def is_cut_short(self) -> bool:
+        """Some gateways leave out the closing events, so a reply whose blocks are all whole is taken as it is."""
+        return self.stop_reason is None and not self._is_between_blocks
+
+    def take(self, event: Json) -> list[Json]:
+        """Give what the agent gets for one event of the API."""
+        match event["type"]:
+            case "content_block_delta" if event["index"] not in self._hidden:
+                if self._opening_inputs and event["delta"].get("partial_json"):
+                    self._opening_inputs.pop(event["index"], None)
+                return [self._renumbered(event)]
+            case "content_block_start":
+                self._is_between_blocks = False
+                return self._start(event)
+            case "content_block_stop" if event["index"] not in self._hidden:
+                self._is_between_blocks = True
+                stop = self._renumbered(event)
+                if unsent := self._opening_inputs.pop(event["index"], None):
+                    return [arguments_event(stop["index"], json.dumps(unsent)), stop]
+                return [stop]
+            case "message_delta":
+                self.stop_reason = event["delta"].get("stop_reason")
+                usage = event.get("usage") or {}
+                self.last_counts = {name: usage[name] for name in COUNTERS if isinstance(usage.get(name), int)}
+            case "message_stop":
+                self.stop_reason = field(event, "message", "stop_reason") or self.stop_reason or "end_turn"
+        return []
+
+    def _start(self, event: Json) -> list[Json]:
+        block = event["content_block"]
+        kind = text_field(block, "type")
         if kind and kind not in _FOR_THE_AGENT:
-            self._hide(event)
-        if event.index in self._hidden:
+            self._hidden.add(event["index"])
+            if code := text_field(block, "content", "error_code"):
+                logger.warning("a server tool failed: %s gave %s", kind, code)
             return []
-        index = self._first_index + event.index
-        if event.type == "content_block_stop":
-            return [*self._end_call(), {"type": event.type, "index": index}]
-        passed = {**event.model_dump(), "index": index}
-        if event.type == "content_block_delta":
-            self._arguments_passed[index] += len(passed["delta"].get("partial_json") or "")
-            return [passed]
-        self.next_index = max(self.next_index, index + 1)
-        self.open_call = index if kind == "tool_use" else None
-        self._opening_input = passed["content_block"].get("input")
+        start = self._renumbered(event)
+        self.next_index = max(self.next_index, start["index"] + 1)
+        if kind == "tool_use" and (arguments := field(block, "input")):
+            self._opening_inputs[event["index"]] = arguments
         if kind == "redacted_thinking":
-            return [passed, {"type": "content_block_delta", "index": index, "delta": passed["content_block"]}]
-        return [passed]
+            return [start, {"type": "content_block_delta", "index": start["index"], "delta": block}]
+        return [start]
 
-    def missed_arguments(self, so_far: str | None) -> Json:
-        piece = _LOST_PIECE if so_far is None else so_far[self._arguments_passed[self.open_call] :]
-        delta = {"type": "input_json_delta", "partial_json": piece}
-        return {"type": "content_block_delta", "index": self.open_call, "delta": delta}
-
-    def _end_call(self) -> list[Json]:
-        """A gateway may put all the arguments into the opening event. Without them the tool would run on defaults."""
-        is_unsent = self._opening_input and not self._arguments_passed[self.open_call]
-        events = [self.missed_arguments(json.dumps(self._opening_input))] if is_unsent else []
-        self.open_call = self._opening_input = None
-        return events
-
-    def _hide(self, event: Any) -> None:
-        self._hidden.add(event.index)
-        if code := text_field(event, "content_block", "content", "error_code"):
-            logger.warning("a server tool failed: %s gave %s", event.content_block.type, code)
+    def _renumbered(self, event: Json) -> Json:
+        return {**event, "index": self._first_index + event["index"]} if self._first_index else event

@@ -62,13 +62,15 @@ def failing_if_unusable(chunks: Iterable[Chunk], *, must_stop: bool) -> Iterator
     """Raise after a response that came with the status of a success and is none. Its usage is yielded first."""
     stop_reason = None
     has_content = False
+    chunk: Chunk = {}
     for chunk in chunks:
         if "contentBlockDelta" in chunk:
             has_content = True
         elif "messageStop" in chunk:
             stop_reason = chunk["messageStop"].get("stopReason", "")
         yield chunk
-    if stop_reason is None and must_stop:
+    # Some gateways leave out the closing events, so a response that ends with a whole block is taken as it is.
+    if stop_reason is None and must_stop and "contentBlockStop" not in chunk:
         raise ModelNetworkException("Bedrock's stream ended before the message did, so the answer is incomplete.")
     if stop_reason in ("malformed_model_output", "malformed_tool_use"):
         raise RuntimeError(f"The model wrote something that Bedrock could not read ({stop_reason}). Ask it again.")

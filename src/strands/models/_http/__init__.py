@@ -1,0 +1,1 @@
+"""HTTP connections for the vendors' async SDKs that outlast the event loop of a sync call."""
