@@ -7,6 +7,7 @@ from strands import Agent, ToolContext, tool
 from strands.approvals import RequireApproval
 from strands.hooks import BeforeToolCallEvent
 from strands.interrupt import Interrupt, InterruptException
+from strands.middleware import ExecuteToolStage
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage
 from strands.testing import ScriptedModel, tool_call
@@ -189,3 +190,15 @@ class World:
             return self._build(**options)
         below = delegating_to(lambda: self._level(above - 1))
         return agent(f"level{self.depth - above}", tool_call("delegate"), tools=[below], **options)
+
+
+def hold(context):
+    context.interrupt("hold")
+    return context
+
+
+def gated(live, *hooks, middleware=None):
+    top = agent("top", pay(1), tools=[live.pay], hooks=list(hooks))
+    if middleware is not None:
+        top.add_middleware(ExecuteToolStage.Input, middleware)
+    return top

@@ -13,11 +13,31 @@ import pytest
 from pydantic import BaseModel
 
 from strands import Agent, tool
-from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
+from strands.approvals import RequireApproval
+from strands.hooks import (
+    AfterToolCallEvent,
+    BeforeInvocationEvent,
+    BeforeModelCallEvent,
+    BeforeToolCallEvent,
+    BeforeToolsEvent,
+)
 from strands.interrupt import Interrupt, InterruptException
+from strands.middleware import ExecuteToolStage
 from strands.testing import ScriptedModel, tool_call
 from strands.types.exceptions import EventLoopException
-from tests.pause.kit import agent, answer, assert_valid, delegating_to, gate, pay, results, session_in, texts
+from tests.pause.kit import (
+    agent,
+    answer,
+    assert_valid,
+    delegating_to,
+    gate,
+    gated,
+    pay,
+    results,
+    session_in,
+    texts,
+    working,
+)
 
 
 def block(name, value):
@@ -362,3 +382,99 @@ def test_a_reason_that_cannot_be_stored_is_refused(stored):
         stored.clerk(pay(1), hooks=[ask])
     assert (stored("again").stop_reason, stored.paid) == ("end_turn", [])
     assert results(stored.seen)[0]["status"] == "error"
+
+
+def test_an_answer_that_is_written_into_the_question_is_checked_like_any_other(world):
+    world.clerk([pay(1), pay(2)], hooks=[RequireApproval("pay")])
+    top = world.top
+    first, second = top.pending_interrupts
+    first.response = "no"
+    with pytest.raises(ValueError, match="approve"):
+        top([first.respond(first.response)])
+    second.response = True
+    assert (top([]).interrupts, world.paid) == ([first], [2])
+
+
+@pytest.mark.parametrize("number", ["NaN", "-Infinity", "-1e999"])
+def test_numbers_that_json_does_not_have_run_nothing(world, number):
+    def add_note(event: BeforeToolsEvent):
+        event.message["content"][0]["toolUse"]["input"]["amount"] = 1
+
+    world.clerk({"toolUse": {"name": "pay", "input": f'{{"amount": {number}}}'}}, hooks=[add_note])
+    assert (world.paid, "not a valid JSON object" in texts(world.seen)[0]) == ([], True)
+
+
+def test_a_yes_that_was_matched_exactly_never_covers_another_item(world):
+    def body(tool_context):
+        for amount in sorted({10, 9000} - set(world.paid)):
+            tool_context.interrupt("pay?", amount)
+            world.pay(amount)
+            tool_context.interrupt("receipt?")
+
+    third = world(answer(world(answer(working(world, body)))))
+    assert (world.paid, third.interrupts[0].reason) == ([10], 9000)
+
+
+@pytest.mark.parametrize("asker", ["hook", "middleware"])
+def test_a_handmade_question_bars_each_call_anew(live, asker):
+    mine, passed = Interrupt("mine", "sure?"), []
+
+    def ask(asking):
+        if mine.response is None or asking.tool_use["input"]["amount"] not in passed:
+            passed.append(asking.tool_use["input"]["amount"])
+            raise InterruptException(mine)
+        return asking
+
+    top = agent("top", pay(1), pay(2), tools=[live.pay])
+    top.add_hook(ask, BeforeToolCallEvent) if asker == "hook" else top.add_middleware(ExecuteToolStage.Input, ask)
+    first = top("go")
+    assert (first.interrupts, live.paid) == ([mine], [])
+    assert (top(answer(first)).interrupts, live.paid) == ([mine], [1])
+    assert (top([mine.reject()]).stop_reason, live.paid) == ("end_turn", [1])
+
+
+def test_a_rejection_cannot_be_overwritten_in_place(live):
+    top = agent("top", [pay(1), pay(2)], tools=[live.pay], hooks=[RequireApproval("pay")])
+    first, second = top("go").interrupts
+    top([first.approve(input={"amount": 3})])
+    for other in (first.approve(input={"amount": 4}), first.reject(), first.respond(True)):
+        with pytest.raises(ValueError, match="acted on"):
+            top([other])
+    first.response = False
+    with pytest.raises(ValueError, match="acted on"):
+        top([second.approve()])
+    assert live.paid == [3]
+
+
+def test_a_resume_that_is_past_its_batch_takes_no_other_answer(live):
+    paused = live.clerk(pay(1), OSError("down"), hooks=[RequireApproval("pay")])
+    with pytest.raises(Exception, match="down"):
+        live(answer(paused, False))
+    with pytest.raises(ValueError, match="acted on"):
+        live(answer(paused, True))
+    assert live.paid == []
+
+
+def test_a_known_answer_does_not_overrule_a_persons(live):
+    def ask(event: BeforeToolCallEvent):
+        event.cancel_tool = event.interrupt("sure?", response=known.pop()) != "yes"
+
+    known = ["yes", None]
+    top = gated(live, ask)
+    assert (top(answer(top("go"), "no")).stop_reason, live.paid) == ("end_turn", [])
+
+
+@pytest.mark.parametrize("raises", [False, True])
+def test_the_answers_of_a_call_that_a_hook_turns_away_do_not_count(world, raises):
+    def authorize(event: BeforeInvocationEvent):
+        event.cancel = event.invocation_state.get("user") == "intern"
+        if event.cancel and raises:
+            raise PermissionError
+
+    large, small = world.clerk([pay(9000), pay(1)], hooks=[RequireApproval("pay"), authorize]).interrupts
+    try:
+        assert not world([large.approve()], invocation_state={"user": "intern"}).interrupts
+    except PermissionError:
+        assert raises
+    assert (world([small.approve()]).interrupts, world.paid) == ([large], [1])
+    assert (world([large.approve()]).stop_reason, world.paid) == ("end_turn", [1, 9000])

@@ -13,7 +13,7 @@ from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent, BeforeToolsEvent
 from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
-from tests.pause.kit import agent, answer, delegating_to, gate, log_of, pay, results, texts
+from tests.pause.kit import agent, answer, delegating_to, gate, gate_one, gated, log_of, pay, results, texts, working
 
 
 @pytest.fixture
@@ -361,3 +361,57 @@ def test_the_record(nested, clock):
     ]
     assert (log[0]["response"]["input"], log[0]["path"]) == ({"amount": 5}, one.path)
     assert log[0]["answered_at"] - log[0]["asked_at"] >= 30
+
+
+def test_an_answer_to_a_namesake_is_no_approval(live):
+    def namesake(event: BeforeToolCallEvent):
+        event.interrupt("approval", {"tool": "pay", "input": {"amount": 1}})
+
+    top = gated(live, namesake, RequireApproval("pay"))
+    assert (top(answer(top("go"), "no")).stop_reason, live.paid) == ("interrupt", [])
+
+
+@pytest.mark.parametrize("seconds", [(0, 60), (60, 0)])
+def test_of_two_policies_the_earlier_deadline_holds(live, seconds):
+    top = gated(live, *(RequireApproval("pay", expires_in=each) for each in seconds))
+    assert (top(answer(top("go"), True)).stop_reason, live.paid) == ("end_turn", [])
+
+
+def test_a_policy_that_cannot_ask_cancels(live):
+    top = gated(live, RequireApproval("pay"))
+    event = BeforeToolCallEvent(top, live.pay, {"toolUseId": "x", "name": "pay", "input": {"amount": 1}}, {})
+    top.hooks.invoke_callbacks(event)
+    assert "needs approval" in event.cancel_tool
+    with pytest.raises(TypeError, match="when takes a function"):
+        RequireApproval("pay", when=True)
+
+
+def test_an_edit_that_cannot_be_checked_is_refused(live):
+    schema = {"json": {"type": "object", "properties": {"amount": {"$ref": "#/$defs/missing"}}}}
+    top = agent("top", pay(1), tools=[live.pay], hooks=[RequireApproval("pay")])
+    live.pay.tool_spec["inputSchema"] = schema
+    [question] = top("go").interrupts
+    with pytest.raises(ValueError, match="could not be checked"):
+        top([question.approve(input={"amount": 2})])
+    assert live.paid == []
+
+
+@pytest.mark.parametrize("before", ["nothing", "its own question", "a cascade"])
+def test_a_tools_own_yes_can_come_too_late(live, before):
+    def body(tool_context):
+        policy = RequireApproval("pay", when=lambda call: call["input"]["amount"] == 2, expires_in=0)
+        hooks = [policy, *[gate_one] * (before == "a cascade")]
+        child = agent("payer", [pay(1), pay(2)], tools=[live.pay], hooks=hooks)
+        if not kept or before == "a cascade":
+            questions = child("go").interrupts
+            kept[:] = [questions[-1].approve()]
+            if len(questions) > 1:
+                tool_context.cascade_interrupts(questions[:1])
+        if before == "its own question":
+            tool_context.interrupt("sure?")
+        child(kept)
+
+    kept = []
+    if (result := working(live, body)).interrupts:
+        result = live(answer(result))
+    assert (result.stop_reason, live.paid) == ("end_turn", [1])

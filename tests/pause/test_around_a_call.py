@@ -20,7 +20,20 @@ from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from strands.tools import PythonAgentTool
 from strands.tools.executors import SequentialToolExecutor
-from tests.pause.kit import LARGE, agent, answer, asking_by_hand, failing_once, gate, pay, payer, texts, working
+from tests.pause.kit import (
+    LARGE,
+    agent,
+    answer,
+    asking_by_hand,
+    failing_once,
+    gate,
+    gated,
+    hold,
+    pay,
+    payer,
+    texts,
+    working,
+)
 
 
 def wrapped(live, middleware, *hooks):
@@ -327,3 +340,42 @@ def test_a_result_is_held_back_until_every_question_after_its_call_has_an_answer
     asked = set()
     first, _ = world.clerk(pay(1), hooks=[review("one"), review("two")]).interrupts
     assert (len(world([first.respond("yes")]).interrupts), world.seen, world.paid) == (1, [], [1])
+
+
+def test_a_hook_that_fails_once_after_a_tool_gives_an_error_result(world):
+    def audit(event: AfterToolCallEvent):
+        assert event.exception is not None, "the log is down"
+
+    assert world.clerk(pay(1), hooks=[audit]).stop_reason == "end_turn"
+    assert (world.paid, "the log is down" in texts(world.seen)[0]) == ([1], True)
+
+
+def test_middleware_that_swallows_its_question_does_not_get_the_tool_run(live):
+    def careless(context):
+        with contextlib.suppress(BaseException):
+            hold(context)
+        return context
+
+    assert (gated(live, middleware=careless)("go").stop_reason, live.paid) == ("interrupt", [])
+
+
+@pytest.mark.parametrize("ending", ["pause", "failed child"])
+def test_middleware_that_tries_again_does_not_enter_a_call_that_has_stopped(live, ending):
+    async def twice(context, call_next):
+        for _ in range(2):
+            with contextlib.suppress(Exception):
+                events = [event async for event in call_next(context)]
+        yield events[-1]
+
+    @tool(cascade=True)
+    def work():
+        entered.append(True)
+        agent("payer", pay(1), OSError("down"), tools=[live.pay], hooks=[gate])("go")
+
+    top, entered = agent("top", tool_call("work"), tools=[work]), []
+    top.add_middleware(ExecuteToolStage, twice)
+    yes = answer(top("go"))
+    if ending == "failed child":
+        with pytest.raises(Exception, match="down"):
+            top(yes)
+    assert (len(entered), live.paid) == ((1, []) if ending == "pause" else (2, [1]))

@@ -6,7 +6,7 @@ from strands import Agent, tool
 from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, BeforeToolsEvent, HookProvider
 from strands.testing import ScriptedModel, tool_call
 from strands.tools.executors import ConcurrentToolExecutor, SequentialToolExecutor
-from tests.pause.kit import answer, gate, pay, results, texts
+from tests.pause.kit import agent, answer, gate, pay, results, texts, working
 
 
 class CancelHook(HookProvider):
@@ -88,3 +88,21 @@ def test_a_hook_on_the_batch_edits_and_drops_calls_once(world):
 
     world(answer(world.clerk([pay(1), pay(2)], hooks=[edit, gate])))
     assert (world.paid, texts(world.seen)) == ([20], ["Tool cancelled by hook", "paid 20"])
+
+
+def test_cancelling_a_delegation_tells_what_it_had_done_and_frees_its_child(world):
+    closed, children = [], []
+
+    def limit(event: BeforeToolCallEvent):
+        event.cancel_tool = bool(closed) and "Try later."
+
+    def body(tool_context):
+        tool_context.once("ticket", lambda: "T-1")
+        children.append(agent("payer", [pay(1), pay(2)], tools=[world.pay], hooks=[gate]))
+        return str(children[-1]("go"))
+
+    rest = world([working(world, body, [limit], cascade=True).interrupts[0].respond("yes")])
+    closed.append(True)
+    world(answer(rest))
+    assert all(part in texts(world.seen)[0] for part in ("Try later.", "'ticket'", "paid 1"))
+    assert (world.paid, bool(children[-1].pending_interrupts)) == ([1], bool(world.store))

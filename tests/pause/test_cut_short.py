@@ -409,3 +409,25 @@ async def test_a_childs_tool_that_lingers_starts_no_step(world, kind):
     release.set()
     ended.wait(30)
     assert (world(yes).stop_reason, world.paid) == ("end_turn", [1])
+
+
+@pytest.mark.parametrize("trouble", ["timeout", "hook"])
+async def test_a_run_that_breaks_off_keeps_the_results_that_it_has(world, trouble):
+    reached = asyncio.Event()
+
+    async def stall(event: BeforeToolCallEvent):
+        if event.tool_use["input"]["amount"] == 2:
+            reached.set()
+            assert trouble == "timeout"
+            await asyncio.Event().wait()
+
+    world._build = lambda **options: agent(
+        "top", [pay(1), pay(2)], tools=[world.pay], hooks=[stall], tool_executor=SequentialToolExecutor(), **options
+    )
+    call = asyncio.ensure_future(world.top.invoke_async("go"))
+    await reached.wait()
+    if trouble == "timeout":
+        call.cancel()
+    await asyncio.gather(call, return_exceptions=True)
+    await world.top.invoke_async()
+    assert (world.paid, texts(world.top.messages)) == ([1], ["paid 1", "Tool was interrupted."])

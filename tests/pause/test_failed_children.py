@@ -10,9 +10,11 @@ import pytest
 from botocore.exceptions import ClientError
 
 from strands import Agent
-from strands.hooks import BeforeInvocationEvent, BeforeModelCallEvent
+from strands.approvals import RequireApproval
+from strands.hooks import BeforeInvocationEvent, BeforeModelCallEvent, BeforeToolCallEvent
 from strands.multiagent import GraphBuilder, MultiAgentBase, MultiAgentResult, Status
 from strands.testing import ScriptedModel
+from strands.tools.executors import SequentialToolExecutor
 from strands.types.exceptions import EventLoopException, ReplayError
 from tests.pause.kit import LARGE, agent, answer, failing_once, gate, pay, payer, texts, working
 
@@ -535,3 +537,27 @@ def test_a_cancel_that_is_still_on_its_way_when_the_fallback_starts_is_seen(worl
 
     world(answer(working(world, work, hooks=[LARGE]), True))
     assert world.paid == [1, 500]
+
+
+def test_a_child_whose_error_was_caught_does_not_excuse_a_lost_result(world):
+    async def body(tool_context):
+        with pytest.raises(OSError):
+            await agent("helper", OSError("down")).invoke_async("go")
+        world.pay(1)
+        tool_context.agent.cancel(force=True)
+        await asyncio.Event().wait()
+
+    yes = answer(working(world, body, [RequireApproval("work")]), True)
+    assert world(yes).stop_reason == "cancelled"
+    assert ([question.name for question in world(yes).interrupts], world.paid) == (["outcome_unknown"], [1])
+
+
+def test_a_child_that_broke_off_in_its_batch_does_not_repeat_its_finished_call(live):
+    def body(tool_context):
+        options = {"tools": [live.pay], "hooks": [fail_once], "tool_executor": SequentialToolExecutor()}
+        with contextlib.suppress(Exception):
+            agent("payer", [pay(1), pay(2)], **options)("go")
+        tool_context.interrupt("try again?")
+
+    fail_once = failing_once(BeforeToolCallEvent, lambda event: live.paid)
+    assert (live(answer(working(live, body))).stop_reason, live.paid) == ("end_turn", [1])

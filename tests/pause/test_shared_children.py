@@ -215,3 +215,35 @@ def test_a_shared_child_serves_on_after_another_worker_has_resumed_its_pause(sto
     next_customer = one("bob")
     next_customer("go")
     assert (stored.paid, texts(next_customer.messages)) == ([1], ["payer is done"])
+
+
+@pytest.mark.parametrize("directly", ["yes", "no"])
+def test_a_shared_child_that_was_answered_directly_is_not_rewound(directly):
+    paid = []
+    child = agent("payer", pay(1), tools=[tool(name="pay")(lambda amount: paid.append(amount))], hooks=[gate])
+    top = agent("top", tool_call("delegate"), tools=[delegating_to(lambda: child)])
+    yes = answer(top("go"))
+    child([child.pending_interrupts[0].respond(directly)])
+    assert (top(yes).stop_reason, paid) == ("end_turn", [1] * (directly == "yes"))
+
+
+@pytest.mark.parametrize("cleared", [False, True])
+def test_replaying_a_shared_child_keeps_what_it_has_heard_since_but_restores_what_was_cleared(cleared):
+    child = agent("drafter")
+
+    @tool(context=True)
+    def work(tool_context) -> str:
+        return tool_context.interrupt("send?", str(child("draft")))
+
+    top = agent("top", tool_call("work"), tools=[work])
+    yes = answer(top("go"))
+    child.messages.clear() if cleared else child("another user")
+    top(yes)
+    assert len(child.messages) == (2 if cleared else 4)
+
+
+def test_a_shared_child_that_was_answered_in_part_is_not_rewound(live):
+    child = payer(live, 1, 2)
+    yes = answer(live.clerk(tool_call("delegate"), tools=[delegating_to(lambda: child)]))
+    child([child.pending_interrupts[0].respond("yes")])
+    assert (live(yes).stop_reason, live.paid) == ("end_turn", [1, 2])

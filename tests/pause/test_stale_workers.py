@@ -381,3 +381,32 @@ def test_a_hook_may_use_its_own_id_again_in_a_later_call(stored):
     stored(answer(stored.clerk(pay(1), "Paid.", pay(2), hooks=[ask])))
     stored(answer(stored("More.")))
     assert stored.paid == [1, 2]
+
+
+@pytest.mark.parametrize("second_pauses", [False, True])
+def test_a_run_that_overlaps_another_workers_pause_does_not_replace_it(stored, second_pauses):
+    def build(turn, **options):
+        return agent("top", turn, tools=[stored.pay], hooks=[gate], **options)
+
+    def overtaken(messages):
+        first = threading.Thread(target=lambda: stored.run(lambda **options: build(pay(10), **options)))
+        first.start()
+        first.join()
+        return pay(9999) if second_pauses else "Hello."
+
+    stored._build = lambda **options: build(overtaken, **options)
+    with pytest.raises(ResumeConflictError):
+        stored("go")
+    [question] = stored.top.pending_interrupts
+    stored([question.respond("yes")])
+    assert stored.paid == [10]
+
+
+def test_a_pause_that_upstream_has_half_answered_counts_as_moved_on(stored):
+    first, _ = stored.clerk([pay(1), pay(2)], hooks=[gate]).interrupts
+    late = stored.top
+    [record] = [path for path in stored.folder.rglob("*.json") if "interrupt_state" in path.read_text()]
+    record.write_text(record.read_text().replace('"response": null', '"response": "yes"', 1))
+    with pytest.raises(ResumeConflictError) as caught:
+        late([first.respond("yes")])
+    assert (stored.paid, caught.value.held) == ([], False)

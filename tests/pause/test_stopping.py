@@ -9,9 +9,9 @@ import threading
 import pytest
 
 from strands import Agent, tool
-from strands.hooks import AfterInvocationEvent
+from strands.hooks import AfterInvocationEvent, BeforeToolCallEvent
 from strands.testing import ScriptedModel, tool_call
-from tests.pause.kit import agent, assert_valid, delegating_to, pay, texts
+from tests.pause.kit import agent, assert_valid, delegating_to, gated, pay, texts
 
 
 class Silent(ScriptedModel):
@@ -118,3 +118,10 @@ def test_ctrl_c_ends_a_sync_call_that_is_made_on_a_running_loop(live):
         signal.signal(signal.SIGINT, before)
         loop.close()
     assert (cancelled, live.paid) == ([True], [])
+
+
+def test_a_cancel_in_the_hook_before_a_tool_stops_it(live):
+    def stop(event: BeforeToolCallEvent):
+        event.agent.cancel()
+
+    assert (gated(live, stop)("go").stop_reason, live.paid) == ("cancelled", [])

@@ -10,6 +10,7 @@ from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent, BeforeModelCallEvent, BeforeToolCallEvent
 from strands.testing import tool_call
 from strands.tools.executors import SequentialToolExecutor
+from strands.types.exceptions import SessionException
 from tests.pause.kit import agent, answer, pay, session_in
 
 
@@ -133,3 +134,15 @@ def test_only_what_was_in_flight_is_asked_about(tmp_path, work, watched):
         asked = carry_on(successor, yes)
         assert successor.paid == [1, 2, 3], copy.name
         assert asked == in_flight or not paid, copy.name  # At first, `work` itself is in flight.
+
+
+def test_a_message_whose_write_failed_is_written_before_the_next(tmp_path):
+    session = session_in("file", tmp_path)
+    top = agent("top", session_manager=session)
+    blocker = next(tmp_path.rglob("messages")) / "message_0.json"
+    blocker.mkdir()
+    with pytest.raises(SessionException):
+        top("first")
+    blocker.rmdir()
+    top()
+    assert agent("top", session_manager=session_in("file", tmp_path)).messages == top.messages
