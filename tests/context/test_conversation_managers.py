@@ -1,6 +1,6 @@
 import pytest
 
-from strands import ToolContext, tool
+from strands import Agent, ToolContext, tool
 from strands.agent.conversation_manager import (
     NullConversationManager,
     SlidingWindowConversationManager,
@@ -9,6 +9,7 @@ from strands.agent.conversation_manager import (
 from strands.agent.conversation_manager.compression.pin_message import is_pinned, pin_message, unpin_message
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage
+from strands.testing import ScriptedModel
 from strands.types.exceptions import ContextWindowOverflowException
 from tests.context.support import QueueModel, approve, assert_paired, build, call, chat, exchange, results, text
 
@@ -194,3 +195,10 @@ def test_a_restart_after_any_cut_restores_the_same_history(tmp_path, session):
         result = agent(approve(result) if result and result.interrupts else f"go{n}")
         assert_paired(agent.messages)
         assert open_agent().messages == agent.messages
+
+
+def test_opening_messages_are_pinned_even_if_the_first_cut_comes_before_they_all_exist():
+    manager = SlidingWindowConversationManager(window_size=0, per_turn=True, pin_first=2)
+    agent = Agent(ScriptedModel(["Hello."]), conversation_manager=manager, callback_handler=None)
+    agent("Hi")
+    assert [message["content"] for message in agent.messages] == [[{"text": "Hi"}], [{"text": "Hello."}]]

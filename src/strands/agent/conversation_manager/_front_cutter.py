@@ -49,7 +49,7 @@ class FrontCutter(BuiltInManager):
     def _pin_opening(self, messages: Messages) -> None:
         if self.pin_first and not self._pin_first_applied:
             apply_pin_first(messages, self.pin_first)
-            self._pin_first_applied = True
+            self._pin_first_applied = len(messages) >= self.pin_first  # The rest of the opening may be yet to come.
 
     def _is_summary(self, message: Message) -> bool:
         return False
