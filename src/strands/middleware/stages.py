@@ -50,6 +50,12 @@ class InvokeModelContext(_Replaceable):
 
 @dataclass
 class MiddlewareInterruptResult:
+    """What `ExecuteToolContext.interrupt` gives on resume.
+
+    Attributes:
+        response: The answer to the question.
+    """
+
     response: Any
 
 
@@ -82,11 +88,23 @@ class _Asker(Askable):
 
 @dataclass
 class InvokeModelResult:
+    """What a handler of `InvokeModelStage.Output` gets and gives back.
+
+    Attributes:
+        result: The model's message, with its stop reason, usage and metrics.
+    """
+
     result: ModelStopReason
 
 
 @dataclass
 class ExecuteToolResult:
+    """What a handler of `ExecuteToolStage.Output` gets and gives back.
+
+    Attributes:
+        result: The event that holds the tool's result.
+    """
+
     result: ToolResultEvent
 
 

@@ -14,6 +14,8 @@ MiddlewareHandler = Callable[[TContext, MiddlewareNext[TContext, TEvent]], Async
 
 
 class Phase(Generic[TContext, TResult, TEvent]):
+    """One of the three places at which a handler can be registered on a `stage`."""
+
     def __init__(self, stage: "MiddlewareStage[TContext, TResult, TEvent]") -> None:
         self.stage = stage
 
