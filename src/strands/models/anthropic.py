@@ -33,11 +33,12 @@ from ._model_info import (
     resolve_config_metadata,
 )
 from ._outgoing import adapt_messages, outgoing_message
+from ._sdk_import import collector_paused
 from ._structured import ask_for_output
 from ._summarize import SummarizeResult, add_usage
 from .model import BaseModelConfig, CacheConfig, CacheToolsConfig, Model, T
 
-with needs_extra("anthropic"):
+with needs_extra("anthropic"), collector_paused():
     import anthropic as anthropic  # Users' tests patch the SDK through this module.
 
     from ._anthropic.client import leaving_no_connection, open_client, provider_name

@@ -20,6 +20,10 @@ from .content import compaction, is_server_summary, wire_block, wire_block_or_no
 logger = logging.getLogger("strands.models.anthropic")
 
 
+class PlainMessages(list[Json]):
+    """Messages that hold nothing for the SDK to convert, such as files to read or models to dump."""
+
+
 class ConversationWriter:
     """Writes the messages of one request as new dicts and lists."""
 
@@ -41,7 +45,7 @@ class ConversationWriter:
             if self._reached_compaction:
                 break
         log_skipped_blocks(logger, self._skipped)
-        return self._newest_first[::-1]
+        return PlainMessages(reversed(self._newest_first))
 
     def _prepend(self, role: str, content: Sequence[Block]) -> None:
         is_latest_prompt = False
