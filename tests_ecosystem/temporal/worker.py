@@ -72,6 +72,7 @@ async def main(address, queue, folder, traced=None):
     await Worker(
         await Client.connect(address, plugins=[plugin, *([tracing_plugin()] if traced else [])]),
         task_queue=queue,
+        identity="worker",  # The default holds the host's name, which would get into recorded histories.
         workflows=[Scenario],
         activities=[pay, pay_once_unlocked],
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
