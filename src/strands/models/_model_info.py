@@ -41,7 +41,12 @@ class ModelCapabilities:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelLimits:
-    """Sizes, in tokens."""
+    """Sizes, in tokens.
+
+    Attributes:
+        context_window: The most that a request and its answer may hold together.
+        max_output_tokens: The most that the model writes in one answer.
+    """
 
     context_window: int | None = None
     max_output_tokens: int | None = None
@@ -49,14 +54,26 @@ class ModelLimits:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelInfo:
-    """A model's capabilities and limits."""
+    """What is known of a model. Pass one as a provider's `model_info` to correct or add to it.
+
+    Attributes:
+        capabilities: What the model can do.
+        limits: How much it reads and writes.
+    """
 
     capabilities: ModelCapabilities = ModelCapabilities()
     limits: ModelLimits = ModelLimits()
 
     @classmethod
     def merge(cls, *parts: "ModelInfo | None") -> "ModelInfo":
-        """Lay the parts over each other: for each field, the last part that knows it wins."""
+        """Lay the parts over each other: for each field, the last part that knows it wins.
+
+        Args:
+            *parts: From the weakest to the strongest. A None is passed over.
+
+        Raises:
+            TypeError: A part is neither a `ModelInfo` nor None.
+        """
         capabilities: dict[str, Any] = {}
         limits: dict[str, Any] = {}
         for part in parts:
@@ -68,7 +85,11 @@ class ModelInfo:
         return cls(capabilities=ModelCapabilities(**capabilities), limits=ModelLimits(**limits))
 
     def accepts(self, mime_type: str) -> bool:
-        """Tell whether the model reads a kind of media. When that is unknown, it is worth trying."""
+        """Tell whether the model reads a kind of media. When that is unknown, it is worth trying.
+
+        Args:
+            mime_type: Such as "image/png". Its case and its parameters do not matter.
+        """
         patterns = self.capabilities.accepted_mime_types
         if patterns is None:
             return True
@@ -79,19 +100,46 @@ class ModelInfo:
 SERVER_SIDE_SUMMARY_OFF = ModelInfo(capabilities=ModelCapabilities(server_side_summary=False))
 
 
-def lookup_model_info(model_id: object) -> ModelInfo:
+def listed_info(model_id: object) -> ModelInfo:
     """Look a model up in the catalog, whatever region, vendor prefix or version its id carries."""
     return _catalog_info(model_id if isinstance(model_id, str) else "")
 
 
+def listed_facts(model_id: str) -> Mapping[str, Any]:
+    """Give a model's whole entry in the catalog, with the facts that concern only one API."""
+    if not model_id:
+        return {}
+    from ._catalog import facts_about
+
+    return facts_about(model_id)
+
+
+def with_known_limits(config: _Config, *settings: str) -> _Config:
+    """Fill in "context_window_limit" or "max_tokens" where the user has left it out and the model's limit is known."""
+    missing = [name for name in settings if name not in config]
+    if not missing:
+        return config
+    limits = listed_info(config.get("model_id")).limits
+    if config.get("model_info") is not None:
+        limits = ModelInfo.merge(ModelInfo(limits=limits), config["model_info"]).limits
+    known = {"context_window_limit": limits.context_window, "max_tokens": limits.max_output_tokens}
+    found = {name: known[name] for name in missing if known[name] is not None}
+    return cast(_Config, {**config, **found}) if found else config
+
+
+lookup_model_info = listed_info
+
+
 def lookup_chat_completions_tools(model_id: str) -> ChatCompletionsTools | None:
-    """Tell what limits a model's tool use over OpenAI's Chat Completions API, if anything does."""
-    return _facts(model_id).get("chat_completions_tools")
+    return listed_facts(model_id).get("chat_completions_tools")
 
 
 def lookup_system_prompt_placement(model_id: str) -> SystemPromptPlacement | None:
-    """Give "message" for a model that wants its system prompt among the messages."""
-    return _facts(model_id).get("system_prompt_placement")
+    return listed_facts(model_id).get("system_prompt_placement")
+
+
+def resolve_config_metadata(config: _Config, model_id: str) -> _Config:
+    return with_known_limits(config, "context_window_limit")
 
 
 def configured_model_info(config: Any) -> ModelInfo:
@@ -102,38 +150,13 @@ def configured_model_info(config: Any) -> ModelInfo:
     return info if override is None else ModelInfo.merge(info, override)
 
 
-def resolve_config_metadata(config: _Config, model_id: str) -> _Config:
-    """Return the settings with the model's `context_window_limit`, if they lack one and it is known."""
-    window = None if "context_window_limit" in config else _limits(config, model_id).context_window
-    return config if window is None else cast(_Config, {**config, "context_window_limit": window})
-
-
-def resolve_max_tokens(config: Mapping[str, Any], model_id: str) -> int | None:
-    """Give the configured `max_tokens`, even None, or else the most that the model can write."""
-    limit: int | None = config["max_tokens"] if "max_tokens" in config else _limits(config, model_id).max_output_tokens
-    return limit
-
-
-def _limits(config: Mapping[str, Any], model_id: str) -> ModelLimits:
-    info, override = lookup_model_info(model_id), config.get("model_info")
-    return (info if override is None else ModelInfo.merge(info, override)).limits
-
-
 def _known(section: ModelCapabilities | ModelLimits) -> dict[str, Any]:
     return {name: value for name, value in vars(section).items() if value is not None}
 
 
-def _facts(model_id: str) -> Mapping[str, Any]:
-    if not model_id:
-        return {}
-    from ._catalog import facts_about
-
-    return facts_about(model_id)
-
-
 @lru_cache(maxsize=256)
 def _catalog_info(model_id: str) -> ModelInfo:
-    facts = _facts(model_id)
+    facts = listed_facts(model_id)
     return ModelInfo(
         capabilities=ModelCapabilities(**{name: facts.get(name) for name in ModelCapabilities.__dataclass_fields__}),
         limits=ModelLimits(**{name: facts.get(name) for name in ModelLimits.__dataclass_fields__}),

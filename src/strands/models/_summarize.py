@@ -28,7 +28,12 @@ _CHANGE_OF_TASK = (
 
 @dataclass
 class SummarizeResult:
-    """The blocks that replace the summarized messages (none if the model wrote no summary), and their cost."""
+    """What `Model.summarize` gives.
+
+    Attributes:
+        content: The blocks that replace the summarized messages. It is empty if the model wrote no summary.
+        usage: What the summary cost, if the model reported that.
+    """
 
     content: list[ContentBlock] = field(default_factory=list)
     usage: Usage | None = None

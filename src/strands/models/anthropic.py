@@ -29,8 +29,8 @@ from ._model_info import (
     ModelCapabilities,
     ModelInfo,
     configured_model_info,
-    lookup_model_info,
-    resolve_config_metadata,
+    listed_info,
+    with_known_limits,
 )
 from ._outgoing import adapt_messages, outgoing_message
 from ._sdk_import import collector_paused
@@ -67,7 +67,11 @@ _COUNTED = ("model", "messages", "system", "tools", "extra_headers")
 class AnthropicModel(Model):
     """A Claude model. Pass `client_args` for `anthropic.AsyncAnthropic`, or a `client` such as one for Vertex AI.
 
-    A `client`, or an `http_client` in `client_args`, is yours to close. Other connections close with their loop.
+    A `client`, or an `http_client` in `client_args`, is yours to close. Otherwise sync calls keep their
+    connections until the model is collected, and those of any other event loop close with that loop.
+
+    Attributes:
+        client: The SDK's async client.
     """
 
     # Parts of the errors that mean a request is too long. Add to them for a gateway with other words.
@@ -87,6 +91,8 @@ class AnthropicModel(Model):
         """Settings of a Claude model.
 
         Attributes:
+            model_id: The model's name, such as "claude-sonnet-4-6".
+            cache_config: Where to put cache points, and how long their entries last.
             max_tokens: Defaults to the most that the model can write.
             params: Further arguments of `messages.stream`, such as `thinking`.
             anthropic_tools: Tools that Anthropic runs, such as web search.
@@ -105,6 +111,16 @@ class AnthropicModel(Model):
     def __init__(
         self, *, client: Any = None, client_args: dict[str, Any] | None = None, **model_config: Unpack[AnthropicConfig]
     ) -> None:
+        """Make the client. Nothing is sent yet.
+
+        Args:
+            client: A ready async client of the `anthropic` package, in place of `client_args`.
+            client_args: Keywords for `anthropic.AsyncAnthropic`, such as `api_key`.
+            **model_config: The settings that `AnthropicConfig` lists.
+
+        Raises:
+            ValueError: Two arguments or settings contradict each other.
+        """
         if client is not None and client_args:
             raise ValueError("Only one of 'client' or 'client_args' can apply. Pass those to your Anthropic client.")
         self.config: dict[str, Any] = {}
@@ -115,16 +131,18 @@ class AnthropicModel(Model):
         self._recovery = Recovery()
 
     def update_config(self, **model_config: Any) -> None:
+        """Change some of the settings that `AnthropicConfig` lists. If the outcome is refused, none changes."""
         self._configure(model_config)
 
     def get_config(self) -> Any:
-        resolved = resolve_config_metadata(self.config, self.config.get("model_id", ""))
+        """Return the settings, with the limits that are known for the model where they set none."""
+        resolved = with_known_limits(self.config, "context_window_limit")
         limit = _max_tokens(self.config)
         return {**resolved, "max_tokens": _FALLBACK_MAX_TOKENS if limit is None else limit}
 
     @property
     def model_info(self) -> ModelInfo:
-        known = lookup_model_info(self.config.get("model_id")).capabilities
+        known = listed_info(self.config.get("model_id")).capabilities
         here = ModelCapabilities(
             reasoning_provider=PROVIDER,
             accepted_mime_types=READABLE_MIME_TYPES,
@@ -142,7 +160,20 @@ class AnthropicModel(Model):
         *,
         system_prompt_content: list[SystemContentBlock] | None = None,
     ) -> dict[str, Any]:
-        """Give the arguments of `messages.stream`. A block that Anthropic has no form for is a `TypeError`."""
+        """Give the arguments of `messages.stream`. A subclass may override this.
+
+        Args:
+            messages: The conversation. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            tool_choice: Whether the model must call a tool, and which.
+            dynamic_trailing_blocks: How many blocks at the end of the last user message change with each call. The
+                cache point goes ahead of them.
+            system_prompt_content: The system prompt as blocks of text and cache points. It replaces `system_prompt`.
+
+        Raises:
+            TypeError: The last user message has a block that Anthropic has no form for.
+        """
         config, able, system = self.get_config(), self.model_info.capabilities, system_prompt_content or system_prompt
         request = build_request(
             config, able, self.client, messages, tool_specs, system, tool_choice, dynamic_trailing_blocks

@@ -40,7 +40,7 @@ from ._bedrock.shortcuts import speed_up_deltas
 from ._blocking.line import Line
 from ._blocking.pump import Post, posted
 from ._ignored import review_settings
-from ._model_info import ModelInfo, resolve_config_metadata, resolve_max_tokens
+from ._model_info import ModelInfo, with_known_limits
 from ._output_demands import OutputDemands
 from ._structured import ask_for_output
 from .model import Model
@@ -120,17 +120,21 @@ class BedrockModel(Model):
         self.client = fit_out(client)
 
     def update_config(self, **model_config: Unpack[settings.BedrockConfig]) -> None:  # type: ignore[override]
-        """Change some settings. If the outcome is refused, none changes."""
+        """Change some settings. If the outcome is refused, none changes.
+
+        Args:
+            **model_config: The settings that `BedrockConfig` lists. An unknown name gives a warning.
+
+        Raises:
+            ValueError: The settings would contradict each other.
+        """
         review_settings(model_config, self.BedrockConfig)
         settings.check_config({**self.config, **model_config})
         self.config.update(model_config)
 
     def get_config(self) -> settings.BedrockConfig:
         """Return the settings, with the limits that are known for the model where they set none."""
-        model_id = self.config["model_id"]
-        config = resolve_config_metadata(self.config, model_id)
-        limit = None if "max_tokens" in config else resolve_max_tokens(config, model_id)
-        return config if limit is None else {**config, "max_tokens": limit}
+        return with_known_limits(self.config, "context_window_limit", "max_tokens")
 
     @property
     def model_info(self) -> ModelInfo:
@@ -147,7 +151,22 @@ class BedrockModel(Model):
         dynamic_trailing_blocks: int = 0,
         **kwargs: Any,
     ) -> dict[str, Any]:
-        """Give the arguments for boto3's `converse_stream` or `converse`. A subclass may override this."""
+        """Give the arguments for boto3's `converse_stream` or `converse`. A subclass may override this.
+
+        What Bedrock is known to refuse, such as two documents of one name, is mended after this step.
+
+        Args:
+            messages: The conversation. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt_content: The system prompt, as blocks of text and cache points.
+            tool_choice: Whether the model must call a tool, and which.
+            dynamic_trailing_blocks: How many blocks at the end of the last user message change with each call. The
+                cache point goes ahead of them.
+            **kwargs: For subclasses.
+
+        Raises:
+            TypeError: A block is of a kind that Bedrock does not have.
+        """
         cache_points = CachePoints(self.config, self._dialect, self.model_info)
         system = cache_points.system(system_prompt_content or [])
         system_points = sum("cachePoint" in block for block in system)

@@ -81,7 +81,18 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
     """A model on a SageMaker endpoint. `get_config` and `update_config` concern the endpoint's settings."""
 
     class SageMakerAIPayloadSchema(TypedDict, total=False):
-        """Fields of the body. `tool_results_as_user_messages` is for chat templates that know no tool role."""
+        """Fields of the request's body.
+
+        Attributes:
+            max_tokens: The most that the model may write.
+            stream: False waits for the whole reply. The default is True.
+            temperature: How much chance goes into each token.
+            top_p: Only the likeliest tokens, up to this total probability, are drawn from.
+            top_k: Only so many of the likeliest tokens are drawn from.
+            stop: Texts that end the answer.
+            tool_results_as_user_messages: For chat templates that know no tool role.
+            additional_args: Further fields of the body.
+        """
 
         max_tokens: int
         stream: bool
@@ -93,7 +104,17 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
         additional_args: dict[str, Any] | None
 
     class SageMakerAIEndpointConfig(BaseModelConfig, total=False):
-        """Where requests go. `additional_args` are further keywords for boto3's call."""
+        """Where requests go.
+
+        Attributes:
+            endpoint_name: The SageMaker endpoint.
+            region_name: Left out, it is `AWS_REGION`, else us-west-2. A `boto_session` brings its own.
+            inference_component_name: The component to call, on an endpoint that has several.
+            target_model: The model to call, on a multi-model endpoint.
+            target_variant: The production variant to call.
+            cache_config: Has no effect here, and gives a warning.
+            additional_args: Further keywords for boto3's call.
+        """
 
         endpoint_name: str
         region_name: str
@@ -116,6 +137,14 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
         boto_session: "boto3.Session | None" = None,
         boto_client_config: "BotocoreConfig | None" = None,
     ) -> None:
+        """Make the client. Nothing is sent yet.
+
+        Args:
+            endpoint_config: Where requests go.
+            payload_config: Fields of each request's body.
+            boto_session: The session whose credentials and region to use. Left out, a new one finds them.
+            boto_client_config: botocore's settings, such as timeouts and retries.
+        """
         super().__init__(endpoint_config)
         review_settings(payload_config, self.SageMakerAIPayloadSchema)
         self.payload_config: dict[str, Any] = {"stream": True, "tool_results_as_user_messages": False, **payload_config}

@@ -12,6 +12,9 @@ from .shortcuts import speed_up_requests
 
 DEFAULT_READ_TIMEOUT = 120
 
+# botocore's current name for each of its events. Every new client would otherwise work them out again.
+_event_names: dict[str, str] = {}
+
 
 def open_client(session: Any, region: str, endpoint_url: str | None, own: Config | None, api_key: str | None) -> Any:
     """Make a client whose config is the user's `own`, with a longer wait for a slow model unless that sets one."""
@@ -22,6 +25,9 @@ def open_client(session: Any, region: str, endpoint_url: str | None, own: Config
     client = session.client(
         service_name="bedrock-runtime", region_name=region, endpoint_url=endpoint_url, config=config
     )
+
+    if hasattr(client.meta.events, "_alias_name_cache"):
+        client.meta.events._alias_name_cache = _event_names  # noqa: SLF001
 
     def present_key(request: Any, **_: Any) -> None:
         request.headers["Authorization"] = f"Bearer {api_key}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...types.tools import ToolChoice, ToolSpec
 from .._mending import Rules, mend
-from .._model_info import resolve_max_tokens
+from .._model_info import with_known_limits
 from .._output_demands import forces_tool
 from .._strict_schema import ensure_strict_json_schema
 from .content import WireMessage
@@ -32,7 +32,7 @@ def base_request(
 ) -> Request:
     """Build all but the cache points and the `additional_args`."""
     inference = {
-        "maxTokens": resolve_max_tokens(config, config["model_id"]),
+        "maxTokens": with_known_limits(config, "max_tokens").get("max_tokens"),
         "temperature": config.get("temperature"),
         "topP": config.get("top_p"),
         "stopSequences": config.get("stop_sequences"),
