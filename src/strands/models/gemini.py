@@ -31,7 +31,7 @@ _PROVIDER_INFO = ModelInfo(capabilities=ModelCapabilities(server_side_summary=Fa
 
 
 class GeminiModel(ChatModel):
-    """A Gemini model. Each request opens and closes a `genai.Client(**client_args)`; your own `client` stays open."""
+    """A Gemini model."""
 
     _provider_name = PROVIDER
 
@@ -39,6 +39,7 @@ class GeminiModel(ChatModel):
         """Settings of a Gemini model.
 
         Attributes:
+            model_id: The name of the model, such as "gemini-2.5-flash".
             params: Fields of `genai.types.GenerateContentConfig`.
             gemini_tools: Tools that Google runs, such as search and code execution.
             use_native_token_count: Have `count_tokens` ask the service, and not estimate.
@@ -58,6 +59,16 @@ class GeminiModel(ChatModel):
         client_args: dict[str, Any] | None = None,
         **model_config: Unpack[GeminiConfig],
     ) -> None:
+        """Set up the model. Nothing is sent until its first call.
+
+        Args:
+            client: A ready `genai.Client`, which you close.
+            client_args: Keywords for `genai.Client`, such as `api_key` or `vertexai`.
+            **model_config: The settings in `GeminiConfig`.
+
+        Raises:
+            ValueError: Both `client` and `client_args` are given, or `gemini_tools` holds a function.
+        """
         if client is not None and client_args:
             raise ValueError("Only one of 'client' or 'client_args' can apply. Pass those to your genai.Client.")
         _check_built_in_tools(model_config)
@@ -75,6 +86,7 @@ class GeminiModel(ChatModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
         shape: Json = {"response_mime_type": "application/json", "response_schema": output_model.model_json_schema()}
         config = generation_config(self.config, None, system_prompt, **shape)
         async with self._client() as client:

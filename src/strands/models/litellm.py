@@ -46,7 +46,14 @@ class LiteLLMModel(OpenAIModel):
     """A model named as LiteLLM names it, such as "anthropic/claude-sonnet-4-5"."""
 
     class LiteLLMConfig(BaseModelConfig, total=False):
-        """`params` go into every request as they are."""
+        """Settings of a model that LiteLLM reaches.
+
+        Attributes:
+            model_id: LiteLLM's name for the model, usually with its provider in front.
+            params: Further fields of every request.
+            stream: False asks for each reply in one piece.
+            cache_config: Places cache points for Claude. Other backends get its key, if they take one.
+        """
 
         model_id: str
         params: dict[str, Any] | None
@@ -60,7 +67,12 @@ class LiteLLMModel(OpenAIModel):
     _converters = {"image": image_part, "document": file_part, "video": video_part, "reasoningContent": thinking_part}
 
     def __init__(self, client_args: dict[str, Any] | None = None, **model_config: Unpack[LiteLLMConfig]) -> None:
-        """`client_args` are further keywords for `litellm.acompletion`, such as `api_key` or `use_litellm_proxy`."""
+        """Set up the model.
+
+        Args:
+            client_args: Further keywords for `litellm.acompletion`, such as `api_key` or `use_litellm_proxy`.
+            **model_config: The settings in `LiteLLMConfig`.
+        """
         super().__init__(client_args=client_args)
         self.update_config(**model_config)
 

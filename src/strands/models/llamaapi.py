@@ -50,7 +50,16 @@ class LlamaAPIModel(ChoicelessModel):
     OVERFLOW_MESSAGES: set[str] = set()
 
     class LlamaConfig(BaseModelConfig, total=False):
-        """Each setting goes into the request under its own name."""
+        """Settings of a Llama API model. Each goes into the request under its own name.
+
+        Attributes:
+            model_id: The name of the model on the server.
+            repetition_penalty: Above 1, makes the model less likely to repeat itself.
+            temperature: How random the answer is. Lower is more predictable.
+            top_p: Samples only from the likeliest tokens that add up to this probability.
+            max_completion_tokens: The most tokens that one reply may have.
+            top_k: Samples only from this many of the likeliest tokens.
+        """
 
         model_id: str
         repetition_penalty: float | None
@@ -64,7 +73,12 @@ class LlamaAPIModel(ChoicelessModel):
     _habits = Habits(opens_with_text=True)
 
     def __init__(self, *, client_args: dict[str, Any] | None = None, **model_config: Unpack[LlamaConfig]) -> None:
-        """`client_args` are for `LlamaAPIClient`, which blocks and so is called on a thread."""
+        """Set up the model.
+
+        Args:
+            client_args: Keywords for `LlamaAPIClient`, which blocks and so is called on a thread.
+            **model_config: The settings in `LlamaConfig`.
+        """
         super().__init__(model_config)
         self.client = LlamaAPIClient(**client_args or {})
 
@@ -83,6 +97,7 @@ class LlamaAPIModel(ChoicelessModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
         schema = {"name": output_model.__name__, "schema": output_model.model_json_schema()}
         request = self.format_request(prompt, None, system_prompt)
         request.update(stream=False, response_format={"type": "json_schema", "json_schema": schema})

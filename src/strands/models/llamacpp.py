@@ -39,7 +39,14 @@ class LlamaCppModel(CountingModel):
     """A model served by `llama-server`."""
 
     class LlamaCppConfig(BaseModelConfig, total=False):
-        """`params` go into every request: OpenAI's settings, and the server's own such as `min_p` or `grammar`."""
+        """Settings of a llama.cpp model.
+
+        Attributes:
+            model_id: The name of the model, for a server that has several. Defaults to "default".
+            params: Further fields of every request: OpenAI's, and the server's own such as `min_p` or `grammar`.
+            use_native_token_count: Has `count_tokens` ask the server, and not estimate.
+            cache_config: Turns on the server's `cache_prompt`. Its fields have no effect.
+        """
 
         model_id: str
         params: dict[str, Any] | None
@@ -56,7 +63,13 @@ class LlamaCppModel(CountingModel):
         timeout: float | tuple[float, float] | None = None,
         **model_config: Unpack[LlamaCppConfig],
     ) -> None:
-        """`timeout` is in seconds (30 by default), or a pair for connecting and for reading."""
+        """Set up the model.
+
+        Args:
+            base_url: The address of the server, without `/v1`.
+            timeout: Seconds to wait, 30 by default, or a pair for connecting and for reading.
+            **model_config: The settings in `LlamaCppConfig`.
+        """
         super().__init__({"model_id": "default", **model_config})
         self.base_url = base_url.rstrip("/")
         # A kept connection would belong to an event loop that ends with the sync call.

@@ -75,7 +75,16 @@ class MistralModel(ChatModel):
     OVERFLOW_MESSAGES: set[str] = set()
 
     class MistralConfig(BaseModelConfig, total=False):
-        """Of `cache_config`, only the key has an effect."""
+        """Settings of a Mistral model.
+
+        Attributes:
+            model_id: The name of the model on the server.
+            max_tokens: The most tokens that one reply may have.
+            temperature: How random the answer is, from 0 to 1.
+            top_p: Samples only from the likeliest tokens that add up to this probability.
+            stream: False asks for each reply in one piece.
+            cache_config: Only its key has an effect.
+        """
 
         model_id: str
         max_tokens: int | None
@@ -95,7 +104,16 @@ class MistralModel(ChatModel):
         client_args: dict[str, Any] | None = None,
         **model_config: Unpack[MistralConfig],
     ) -> None:
-        """`client_args` are for the SDK's `Mistral` class. Without a key it reads MISTRAL_API_KEY."""
+        """Set up the model.
+
+        Args:
+            api_key: Without one, the SDK reads `MISTRAL_API_KEY`.
+            client_args: Keywords for the SDK's `Mistral` class.
+            **model_config: The settings in `MistralConfig`.
+
+        Raises:
+            ValueError: `temperature` or `top_p` is not between 0 and 1.
+        """
         super().__init__({"stream": True, **model_config})
         for name in ("temperature", "top_p"):
             if not 0 <= (self.config.get(name) or 0) <= 1:
@@ -122,6 +140,7 @@ class MistralModel(ChatModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
         spec: ToolSpec = {
             "name": f"extract_{output_model.__name__.lower()}",
             "description": f"Give your answer as a {output_model.__name__}.",

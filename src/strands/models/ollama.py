@@ -40,7 +40,7 @@ _QUEUE_FULL = 503
 
 
 class OllamaModel(ChoicelessModel):
-    """A model on an Ollama server. A `host` of None means `OLLAMA_HOST`, or else the local default."""
+    """A model on an Ollama server."""
 
     # Parts of the errors that mean a request is too long, beside those known from other servers.
     OVERFLOW_MESSAGES = {"exceeds the available context"}
@@ -51,9 +51,15 @@ class OllamaModel(ChoicelessModel):
         """Settings of an Ollama model.
 
         Attributes:
-            options: Ollama's model options. The named settings win over them, and `num_ctx` is the context window.
             additional_args: Further arguments of `AsyncClient.chat`, such as `think`. They win over all else.
-            cache_config: Accepted so that one config suits every provider. Ollama caches by itself.
+            cache_config: Has no effect here. It is accepted so that one config suits every provider.
+            keep_alive: How long the server keeps the model loaded: seconds, or a text such as "5m".
+            max_tokens: The most tokens that one reply may have.
+            model_id: The name of the model on the server.
+            options: Ollama's model options. The named settings win over them, and `num_ctx` is the context window.
+            stop_sequences: Texts at which the model ends its reply.
+            temperature: How random the answer is. Lower is more predictable.
+            top_p: Samples only from the likeliest tokens that add up to this probability.
         """
 
         additional_args: dict[str, Any] | None
@@ -75,6 +81,13 @@ class OllamaModel(ChoicelessModel):
         ollama_client_args: dict[str, Any] | None = None,
         **model_config: Unpack[OllamaConfig],
     ) -> None:
+        """Set up the model.
+
+        Args:
+            host: The address of the server. None means `OLLAMA_HOST`, or else the local default.
+            ollama_client_args: Keywords for `ollama.AsyncClient`, such as `headers` or `timeout`.
+            **model_config: The settings in `OllamaConfig`.
+        """
         super().__init__(model_config)
         self.host = host
         self.client_args = ollama_client_args or {}
@@ -119,6 +132,7 @@ class OllamaModel(ChoicelessModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
         schema = output_model.model_json_schema()
         # `format` limits the tokens that can be sampled. The model itself sees only the prompt.
         request = self.format_request(prompt, system_prompt=prompt_asking_for(system_prompt, schema))

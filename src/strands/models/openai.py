@@ -46,7 +46,14 @@ class OpenAIModel(OpenAIFormatModel):
     """A model behind a Chat Completions endpoint."""
 
     class OpenAIConfig(BaseModelConfig, total=False):
-        """`params` go into every request as they are. One that is None removes an optional field."""
+        """Settings of a Chat Completions model.
+
+        Attributes:
+            model_id: The name of the model on the server.
+            params: Further fields of every request. One that is None removes an optional field.
+            stream: False asks for each reply in one piece.
+            cache_config: Its key and its `ttl` are sent. The server chooses what to cache.
+        """
 
         model_id: str
         params: dict[str, Any] | None
@@ -64,7 +71,17 @@ class OpenAIModel(OpenAIFormatModel):
         bedrock_mantle_config: BedrockMantleConfig | None = None,
         **model_config: Unpack[OpenAIConfig],
     ) -> None:
-        """Pass `client_args` for `openai.AsyncOpenAI`, or a `client` that you close and keep to one event loop."""
+        """Set up the model. Nothing is sent until its first call.
+
+        Args:
+            client: A ready `openai.AsyncOpenAI` or a client like it. You close it, and keep it to one event loop.
+            client_args: Keywords for `openai.AsyncOpenAI`, such as `api_key` and `base_url`.
+            bedrock_mantle_config: Sends the requests to Amazon Bedrock, with a token made from AWS credentials.
+            **model_config: The settings in `OpenAIConfig`.
+
+        Raises:
+            ValueError: Two of the arguments say how to connect.
+        """
         super().__init__(model_config)
         self._connection = Connection(client, client_args, bedrock_mantle_config)
         self.client_args = client_args or {}
@@ -108,6 +125,7 @@ class OpenAIModel(OpenAIFormatModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
         request = self.format_request(prompt, system_prompt=system_prompt)
         request = {name: value for name, value in request.items() if name not in ("stream", "stream_options")}
 

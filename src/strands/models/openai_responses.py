@@ -52,7 +52,15 @@ class OpenAIResponsesModel(CountingModel):
     """A model behind a Responses endpoint."""
 
     class OpenAIResponsesConfig(BaseModelConfig, total=False):
-        """`params` go into every request, their `tools` beside the agent's. `stateful` leaves history to the server."""
+        """Settings of a Responses model.
+
+        Attributes:
+            model_id: The name of the model on the server.
+            params: Further fields of every request. Their `tools` are sent beside the agent's.
+            stateful: The server stores the conversation, so each request holds only what is new.
+            use_native_token_count: Has `count_tokens` ask the server, and not estimate.
+            cache_config: Its key and `ttl` are sent, and breakpoints are placed for models that take them.
+        """
 
         model_id: str
         params: dict[str, Any] | None
@@ -70,7 +78,17 @@ class OpenAIResponsesModel(CountingModel):
         client: Client | None = None,
         **model_config: Unpack[OpenAIResponsesConfig],
     ) -> None:
-        """Pass `client_args` for `openai.AsyncOpenAI`, or a `client` that you close and keep to one event loop."""
+        """Set up the model. Nothing is sent until its first call.
+
+        Args:
+            client_args: Keywords for `openai.AsyncOpenAI`, such as `api_key` and `base_url`.
+            bedrock_mantle_config: Sends the requests to Amazon Bedrock, with a token made from AWS credentials.
+            client: A ready `openai.AsyncOpenAI` or a client like it. You close it, and keep it to one event loop.
+            **model_config: The settings in `OpenAIResponsesConfig`.
+
+        Raises:
+            ValueError: Two of the arguments say how to connect.
+        """
         super().__init__(model_config)
         self._connection = Connection(client, client_args, bedrock_mantle_config)
         self._refuse_reasoning: set[str] = set()
@@ -79,6 +97,7 @@ class OpenAIResponsesModel(CountingModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
         request = self._request(prompt, None, system_prompt, {}) | {"text_format": output_model}
         with mapped_errors(openai.APIError):
             async with self._get_client() as client:

@@ -37,7 +37,17 @@ class WriterModel(ChoicelessModel):
     OVERFLOW_MESSAGES: set[str] = set()
 
     class WriterConfig(BaseModelConfig, total=False):
-        """Token counts come only with `stream_options={"include_usage": True}`."""
+        """Settings of a Writer model.
+
+        Attributes:
+            model_id: The name of the model on the server.
+            max_tokens: The most tokens that one reply may have.
+            cache_config: Has no effect here. It is accepted so that one config suits every provider.
+            stop: Text at which the model ends its reply.
+            stream_options: Token counts come only with `{"include_usage": True}`.
+            temperature: How random the answer is. Lower is more predictable.
+            top_p: Samples only from the likeliest tokens that add up to this probability.
+        """
 
         model_id: str
         max_tokens: int | None
@@ -52,10 +62,15 @@ class WriterModel(ChoicelessModel):
     _habits = Habits(opens_with_text=True, requires_reply=True)
 
     def __init__(self, client_args: dict[str, Any] | None = None, **model_config: Unpack[WriterConfig]) -> None:
-        """`client_args` are for `writerai.AsyncClient`."""
+        """Set up the model.
+
+        Args:
+            client_args: Keywords for `writerai.AsyncClient`, such as `api_key`.
+            **model_config: The settings in `WriterConfig`.
+        """
         super().__init__(model_config)
         self._client_args = client_args or {}
-        # Checks the arguments now, and is there for the user's own calls. Ours each need one for their event loop.
+        # Checks the arguments now, and is there for the user's own calls. Ours need one for each event loop.
         self.client = writerai.AsyncClient(**self._client_args)
 
     def format_request(
@@ -75,6 +90,7 @@ class WriterModel(ChoicelessModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
         shape = {"type": "json_schema", "json_schema": {"schema": output_model.model_json_schema()}}
         request = self.format_request(prompt, None, system_prompt) | {"stream": False, "response_format": shape}
         request.pop("stream_options", None)

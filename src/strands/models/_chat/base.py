@@ -48,10 +48,12 @@ class ChatModel(Model):
         self.config = dict(config)
 
     def update_config(self, **model_config: Any) -> None:
+        """Change the settings that are named, and keep the others."""
         review_settings(model_config, self._config_class)
         self.config.update(model_config)
 
     def get_config(self) -> Any:
+        """Give the settings, with what is known of the model filled in."""
         return resolve_config_metadata(self.config, str(self.config.get("model_id", "")))
 
     @property

@@ -22,6 +22,7 @@ class OpenAIFormatModel(ChatModel):
 
     @classmethod
     def format_request_message_tool_call(cls, tool_use: ToolUse, **kwargs: Any) -> Json:
+        """Write a call as an item of an assistant message's `tool_calls`."""
         return function_call(tool_use)
 
     @classmethod
