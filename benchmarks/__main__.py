@@ -107,7 +107,10 @@ def measure(options: argparse.Namespace, sides: list[Side]) -> tuple[Results, li
         except SideFailed as error:
             failures.append(f"{name}: {error}")
     versions = {side.name: side.versions() for side in sides}
-    return {"machine": describe_machine(), **results, "versions": versions}, failures
+    # The two kinds of row can be published apart, so each says when and where it was measured.
+    setups = {"sdk_machine": options.sdk, "machine": options.rows or options.checks}
+    machines = {name: describe_machine() for name, was_measured in setups.items() if was_measured}
+    return {**machines, **results, "versions": versions}, failures
 
 
 def main() -> str | None:

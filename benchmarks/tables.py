@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from statistics import median
 from typing import Any
 
-from .environments import FLOOR, OURS, PEERS, SIDES, UPSTREAM
+from .environments import FLOOR, OURS, PEERS, SDKS, SIDES, UPSTREAM
 from .rows import ROWS
 from .sdk.rows import ROWS as SDK_ROWS
 from .sdk.rows import VENDORS
@@ -149,18 +149,33 @@ def load(results: Results) -> str:
     return table(["Load", "Memory, MB", "Threads", "File handles"], lines)
 
 
-def setup(results: Results) -> str:
-    versions = ", ".join(
-        f"{side.title} {results['versions'][name][side.package]}"
+def _setup(machine: Results | None, rows: Results, versions: Results) -> str:
+    if not machine:
+        return ""
+    named = [
+        f"{side.title} {versions[name][side.package]}"
         for name, side in SIDES.items()
-        if side.package and name in results["versions"]
-    )
-    machine = "Measured on {date}: {processor}, {cores} cores, {system}, Python {python}, load average {load}."
-    rounds = sorted({len(side["cpu_ms"]) for samples in results["rows"].values() for side in samples.values()})
-    counts = f" Medians of {' or '.join(map(str, rounds))} rounds." if rounds else ""
-    return f"{machine.format(**results['machine'])}{counts}\nVersions: {versions}."
+        if side.package and name in versions
+    ]
+    where = "Measured on {date}: {processor}, {cores} cores, {system}, Python {python}, load average {load}."
+    rounds = {len(side["cpu_ms"]) for samples in rows.values() for side in samples.values()}
+    counts = f" Medians of {'up to ' if len(rounds) > 1 else ''}{max(rounds)} rounds." if rounds else ""
+    return f"{where.format(**machine)}{counts}\nVersions: {', '.join(named)}."
+
+
+def sdk_setup(results: Results) -> str:
+    text = _setup(results.get("sdk_machine"), results.get("sdk", {}), results["versions"])
+    ours = results["versions"].get(OURS, {})
+    if text and (sdks := [f"{name} {ours[name]}" for name in SDKS if name in ours]):
+        text += f"\nSDKs: {', '.join(sdks)}."
+    return text
+
+
+def setup(results: Results) -> str:
+    return _setup(results.get("machine"), results["rows"], results["versions"])
 
 
 SECTIONS = {
-    section.__name__: section for section in (sdk_ratios, sdk_absolutes, ratios, absolutes, growth, load, setup)
+    section.__name__: section
+    for section in (sdk_ratios, sdk_absolutes, sdk_setup, ratios, absolutes, growth, load, setup)
 }
