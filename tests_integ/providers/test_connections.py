@@ -3,8 +3,10 @@
 import asyncio
 import functools
 import os
+import socket
 import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
@@ -123,24 +125,52 @@ async def test_the_oldest_idle_connection_makes_room(server, connections, monkey
     assert [connection.is_alive() for connection in connections] == [False, True, True]
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_leaves_its_parents_connection_alone(server, connections):
+def ask_sync(model):
+    return str(Agent(model=model, callback_handler=None)("Hi"))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_threads_sync_calls_share_a_connection_that_closes_with_the_thread(server, connections):
+    with ThreadPoolExecutor(1) as thread:
+        answers = thread.map(ask_sync, [model_with(server, api_key=key) for key in ("one", "two", "one")])
+    assert list(answers) == ["Yes\n"] * 3
+    assert connections[0] is connections[2] is not connections[1]
+    assert server.all_closed()
+
+
+def test_a_connection_that_the_server_closed_between_sync_calls_is_replaced(server, connections):
     model = model_with(server, api_key="k")
-    loop = asyncio.new_event_loop()
-    loop.run_until_complete(ask(model))
+    ask_sync(model)
+    for connection in list(server._connections):
+        connection.shutdown(socket.SHUT_RDWR)
+    assert server.all_closed()
+    assert ask_sync(model) == "Yes\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_leaves_its_parents_connections_alone(server, connections):
+    model = model_with(server, api_key="k")
+
+    def ask_both_ways(loop):
+        ask_sync(model)
+        loop.run_until_complete(ask(model))
+
+    parents_loop = asyncio.new_event_loop()
+    ask_both_ways(parents_loop)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)  # Of the server's threads.
         child = os.fork()
     if child == 0:
         try:
-            asyncio.run(ask(model))
+            ask_both_ways(asyncio.new_event_loop())
         finally:
             os._exit(0)
     os.waitpid(child, 0)
-    loop.run_until_complete(ask(model))
-    loop.run_until_complete(loop.shutdown_asyncgens())
-    loop.close()
-    assert connections[0] is connections[2] is not connections[1]
+    ask_both_ways(parents_loop)
+    parents_loop.run_until_complete(parents_loop.shutdown_asyncgens())
+    parents_loop.close()
+    assert connections[:2] == connections[4:]
+    assert len(set(connections)) == 4
 
 
 @pytest.mark.parametrize("provider", ["openai", "responses"])

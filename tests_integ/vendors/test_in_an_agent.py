@@ -11,6 +11,7 @@ from contextlib import aclosing
 import pytest
 
 from strands import Agent
+from strands._base.kept_loop import close_loop_of_this_thread
 from tests_integ.providers.nested_approval import ANSWERS, MODEL_CALLS, check_nested_approval
 from tests_integ.servers.http import PATIENCE
 from tests_integ.vendors.content import user
@@ -24,6 +25,7 @@ def test_nested_approval(vendor, server, answer):
     check_nested_approval(lambda: vendor.build(server.url), answer)
     assert len(server.requests) == MODEL_CALLS
     gc.collect()  # A model may keep the connections of its sync calls for as long as it lives.
+    close_loop_of_this_thread()
     assert server.all_closed()
 
 
@@ -43,6 +45,7 @@ def test_a_child_can_share_its_parents_model(vendor, server):
     assert len(server.requests) == MODEL_CALLS
     model = None
     gc.collect()
+    close_loop_of_this_thread()
     assert server.all_closed()
 
 
@@ -55,6 +58,7 @@ def test_sync_and_async_calls_can_alternate_and_no_connection_outlives_the_model
     assert len(server.requests) == 4
     del agent
     gc.collect()
+    close_loop_of_this_thread()
     assert server.all_closed()
 
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import Any
 
 from typing_extensions import Required, Unpack
@@ -13,7 +13,7 @@ from ..types.streaming import StreamEvent
 from ..types.tools import ToolSpec
 from ._chat.base import ChatModel, Chunks, chunks_of
 from ._chat.content import Json
-from ._chat.kept_clients import kept_client
+from ._chat.kept_clients import KeptClient, kept_client
 from ._chat.steps import Step, field
 from ._gemini.response import PROVIDER, Reader, stream_event
 from ._model_info import ModelCapabilities, ModelInfo
@@ -147,10 +147,10 @@ class GeminiModel(ChatModel):
             async with kept_client("google", genai.Client, arguments, self._build_client) as client:
                 yield client
 
-    async def _build_client(self, closer: AsyncExitStack) -> Any:
+    async def _build_client(self, kept: KeptClient) -> Any:
         client = genai.Client(**self.client_args)
-        closer.callback(client.close)
-        closer.push_async_callback(client.aio.aclose)
+        kept.closer.callback(client.close)
+        kept.closer.push_async_callback(client.aio.aclose)
         return client
 
 

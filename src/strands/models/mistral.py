@@ -1,7 +1,7 @@
 """Mistral's API."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import Any
 
 from typing_extensions import Unpack
@@ -14,7 +14,7 @@ from ._chat.base import ChatModel, Chunks, chunks_of
 from ._chat.caching import key_field
 from ._chat.content import Block, Json, data_url, file_name, flatten, text_part
 from ._chat.errors import mapped_errors
-from ._chat.kept_clients import kept_client
+from ._chat.kept_clients import KeptClient, kept_client
 from ._chat.output import T, from_tool_call
 from ._chat.refusals import with_a_reply_to_each_result, with_mistral_ids
 from ._chat.request import chat_messages, function_tools, parts_dialect, system_message, text_result
@@ -159,8 +159,8 @@ class MistralModel(ChatModel):
         request = self.format_request(messages, tool_specs, system_prompt, options.get("agent_metadata"))
         return _acceptable(request)
 
-    async def _build_client(self, closer: AsyncExitStack) -> Any:
-        return await closer.enter_async_context(Mistral(**self.client_args))
+    async def _build_client(self, kept: KeptClient) -> Any:
+        return await kept.closer.enter_async_context(Mistral(**self.client_args))
 
     @asynccontextmanager
     async def _chat(self) -> AsyncIterator[Any]:

@@ -5,7 +5,7 @@ import logging
 import secrets
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Unpack
@@ -19,7 +19,7 @@ from ._blocks import has_location_source, log_skipped_blocks
 from ._chat.base import ChoicelessModel, Chunks, chunks_of
 from ._chat.content import Block, Json, content_of, part_or_note, to_part
 from ._chat.errors import raise_if_known
-from ._chat.kept_clients import kept_client
+from ._chat.kept_clients import KeptClient, kept_client
 from ._chat.output import parse
 from ._chat.request import function_tools
 from ._chat.steps import REASONING, TEXT, TOOL, Step, step, to_event
@@ -148,10 +148,10 @@ class OllamaModel(ChoicelessModel):
         async with self._client() as client, chunks_of(await client.chat(**request)) as chunks:
             yield chunks
 
-    async def _build_client(self, closer: AsyncExitStack) -> Any:
+    async def _build_client(self, kept: KeptClient) -> Any:
         client = ollama.AsyncClient(self.host, **self.client_args)
         # Before 0.6.2 the SDK has no way to hang up but through its HTTP client.
-        await closer.enter_async_context(client if hasattr(client, "__aenter__") else client._client)  # noqa: SLF001
+        await kept.closer.enter_async_context(client if hasattr(client, "__aenter__") else client._client)  # noqa: SLF001
         return client
 
     @asynccontextmanager

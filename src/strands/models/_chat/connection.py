@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any, Literal
@@ -15,7 +15,7 @@ from ..._base.bridge import run_in_thread
 from ..._base.extras import needs_extra
 from .._provider_name import provider_of_openai_url
 from .content import Json
-from .kept_clients import is_from, kept_client
+from .kept_clients import KeptClient, is_from, kept_client
 
 _REGION = re.compile(r"[a-z]{2}-([a-z]+-)+[0-9]+")
 
@@ -73,10 +73,13 @@ class Connection:
 def sdk_client(sdk: Any, client_class: Any, client_args: Json, package: str) -> AbstractAsyncContextManager[Any]:
     """Give a client of OpenAI's SDK for one request, or of Writer's, which is built the same way."""
     if client_args.get("http_client") is not None:
-        return _new_client(sdk, client_class, client_args, package)
+        return nullcontext(client_class(**client_args))  # Closing it would close the user's HTTP client too.
 
-    async def build(closer: AsyncExitStack) -> Any:
-        return await closer.enter_async_context(_new_client(sdk, client_class, client_args, package))
+    async def build(kept: KeptClient) -> Any:
+        arguments = client_args
+        if is_from(client_class, package):
+            arguments = {**client_args, "http_client": _new_http_client(sdk)}
+        return await kept.closer.enter_async_context(client_class(**arguments))
 
     return kept_client(package, client_class, client_args, build)
 
@@ -87,19 +90,18 @@ async def _bedrock_client(
 ) -> AsyncIterator[Any]:
     """Each request has a token of its own, so its client is not kept."""
     arguments = client_args | await run_in_thread(_bedrock_arguments, config, model_id)
-    async with _new_client(sdk, sdk.AsyncOpenAI, arguments, "openai") as client:
+    if client_args.get("http_client") is not None:
+        yield sdk.AsyncOpenAI(**arguments)
+        return
+    if is_from(sdk.AsyncOpenAI, "openai"):
+        arguments["http_client"] = _new_http_client(sdk)
+    async with sdk.AsyncOpenAI(**arguments) as client:
         yield client
 
 
-def _new_client(sdk: Any, client_class: Any, client_args: Json, package: str) -> AbstractAsyncContextManager[Any]:
-    if client_args.get("http_client") is not None:
-        return nullcontext(client_class(**client_args))  # Closing it would close the user's HTTP client too.
-    if is_from(client_class, package):
-        http_class = sdk.DefaultAsyncHttpxClient
-        trusted = _certificates(http_class, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
-        client_args = {**client_args, "http_client": http_class(verify=trusted)}
-    client: AbstractAsyncContextManager[Any] = client_class(**client_args)
-    return client
+def _new_http_client(sdk: Any) -> Any:
+    http_class = sdk.DefaultAsyncHttpxClient
+    return http_class(verify=_certificates(http_class, os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")))
 
 
 @lru_cache(maxsize=4)
