@@ -99,6 +99,8 @@ class AgentAsTool(AgentTool):
             return error_result(call_id, f"{who} cancelled")
         if result.stop_reason.startswith("limit_"):
             return error_result(call_id, f"{who} stopped early ({result.stop_reason}), and its answer is incomplete")
+        if result.stop_reason in ("content_filtered", "refusal"):
+            return error_result(call_id, f"{who} was stopped by a safety filter ({result.stop_reason}). {result}")
         content: list[Any]
         if result.structured_output is not None:
             content = [{"json": result.structured_output.model_dump(mode="json")}]

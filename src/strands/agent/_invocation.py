@@ -116,11 +116,17 @@ class Invocation(Runnable["Agent", AgentResult]):
         index = 0 if checkpoint is None else checkpoint.cycle_index + (checkpoint.position == "after_tools")
         loop = self._loop(goal, index if request.checkpointing else None)
         try:
+            if prompt == [] and not continuing:  # Only None asks to run a call that the history left open.
+                await self._close_batch(INTERRUPTED)
             stop = await (self._deny(loop, cancel, continuing) if cancel else self._drive(loop, messages, continuing))
         except BaseException:
             await self._wind_up(None)
             raise
-        return await self._conclude(stop)
+        result, next_prompt = await self._conclude(stop)
+        # A hook's `resume` cannot get round a denial, nor start a round that has no budget left.
+        if cancel or (stop.reason != "interrupt" and request.context.exhausted() is not None):
+            return result, None
+        return result, next_prompt
 
     async def _ask_to_begin(self, messages: Messages) -> tuple[bool | str, Messages]:
         request = self._request

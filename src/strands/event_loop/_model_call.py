@@ -93,6 +93,8 @@ class ModelCall:
         self, request: InvokeModelContext, messages: Messages, trailing: int, emit: Emit | None, shown: dict[str, Any]
     ) -> ModelStopReason:
         loop, model = self._loop, request.model
+        if loop.run.signal.is_set():  # A provider sends the request, and bills it, before its first chunk.
+            return MessageAssembler().cancelled()
         self._reached_model = True
         system_text, system_blocks = split_system_prompt(request.system_prompt)
         extras: dict[str, Any] = {"dynamic_trailing_blocks": trailing} if trailing else {}

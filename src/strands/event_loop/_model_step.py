@@ -73,10 +73,7 @@ async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
             return _noted(
                 ModelStopReason("cancelled", MessageAssembler().cancelled().message, no_usage(), {"latencyMs": 0}), []
             )
-        tokens, hindrance = await _before(loop)
-        if isinstance(hindrance, Stop):
-            return hindrance
-        reply = await (_attempt(loop, tokens, attempt) if hindrance is None else _deny(loop, hindrance, attempt))
+        reply = await _attempt_between_hooks(loop, attempt)
         is_retry = True
         if isinstance(reply, Stop):
             return reply
@@ -89,6 +86,19 @@ async def _reply_with_retries(loop: Loop) -> tuple[StopReason, Message] | Stop:
         unnamed += 1
         if unnamed == _TRIES_WITH_NO_TOOL_NAMED:
             raise ValueError(f"The model stopped to use a tool but named no tool, {unnamed} times in a row.")
+
+
+async def _attempt_between_hooks(loop: Loop, attempt: int) -> tuple[StopReason, Message] | Stop | int:
+    """A hook's error counts as a failed attempt: the hooks after the call see it, and may ask for a retry."""
+    try:
+        tokens, hindrance = await _before(loop)
+        if isinstance(hindrance, Stop):
+            return hindrance
+        return await (_attempt(loop, tokens, attempt) if hindrance is None else _deny(loop, hindrance, attempt))
+    except Exception as error:
+        if next_attempt := await _after(loop, None, error, attempt):
+            return next_attempt
+        raise
 
 
 async def _before(loop: Loop) -> tuple[int | None, Stop | str | None]:
@@ -133,12 +143,7 @@ async def _attempt(loop: Loop, tokens: int | None, attempt: int) -> tuple[StopRe
     """Give the reply, or the number of the next attempt if a hook wants the call made again."""
     assert loop.trace is not None
     call, trace = ModelCall(loop, tokens), Trace("stream_messages", loop.trace.id)
-    try:
-        reply = _noted(await call.send(), call.malformed)
-    except Exception as error:
-        if next_attempt := await _after(loop, None, error, attempt):
-            return next_attempt
-        raise
+    reply = _noted(await call.send(), call.malformed)
     if (next_attempt := await _after(loop, reply, None, attempt)) and reply[0] != "cancelled":
         return next_attempt
     trace.message = reply[1]

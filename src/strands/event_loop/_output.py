@@ -61,8 +61,11 @@ class OutputGoal:
         for call in tries:
             if call.result is not None and call.result.get("status") == "success":
                 output = self.tool.outputs.get(call.tool_use["toolUseId"])
-                # It is missing if the call was made before a pause.
-                return self.model(**call.tool_use["input"]) if output is None else output
+                if output is not None:
+                    return output
+                # Outside a resume, a success with no output is a result that a hook or middleware put there.
+                if loop.run.policy.records_steps:
+                    return self.model(**call.tool_use["input"])
         if not (tries or self.forced):
             self._failures_in_a_row = 0
             return None

@@ -193,13 +193,13 @@ async def _next_step(
             await loop.emit({"structured_output": output})
         await loop.emit({"message": results})
     request = loop.stop_request
-    if output is None and (request.after_tools or loop.run.signal.is_set()):
-        if (
-            loop.run.policy.keeps_step_open
-        ):  # A reply in the history would end the turn, which the same answers are to continue.
+    if request.after_tools or loop.run.signal.is_set():
+        # A reply in the history would end the turn, which the same answers are to continue.
+        if loop.run.policy.keeps_step_open and output is None:
             said: Message = {"role": "assistant", "content": [{"text": request.message or ""}]}
             return Stop("cancelled", said if request.message else batch.message, unfinished=True)
-        return Stop("cancelled", await loop.reply(request.message) if request.message else batch.message)
+        last = await loop.reply(request.message) if request.message else batch.message
+        return Stop("cancelled", last, output=output)
     if not end_turn and loop.goal is None and _delegates(site, batch.calls[0].tool_use["name"]):
         end_turn = _delegated_reply(results)
     if end_turn:

@@ -48,7 +48,7 @@ def handoff_tool(scheduler: SwarmScheduler) -> AgentTool:
     @tool(name=TOOL_NAME, idempotent=True, context=True)
     async def hand_off(
         tool_context: ToolContext, agent_name: str, message: str, context: dict[str, Any] | None = None
-    ) -> str:
+    ) -> Any:
         """Give the next turn to a teammate, who starts when you have ended yours.
 
         Args:
@@ -60,7 +60,8 @@ def handoff_tool(scheduler: SwarmScheduler) -> AgentTool:
         if state.completion_status != Status.EXECUTING or state.current_node is None:
             raise RuntimeError("The swarm is not running, so there is nobody to hand over to")
         if agent_name not in swarm.nodes:
-            raise ValueError(f"Agent {agent_name!r} not found in swarm. Its members are {list(swarm.nodes)}")
+            text = f"Error: Agent {agent_name!r} not found in swarm. Its members are {list(swarm.nodes)}"
+            return {"status": "error", "content": [{"text": text}]}  # The model's mistake is no exception for hooks.
         last = _last_handoff(tool_context, swarm)
         if last is not None and last != agent_name:
             raise ValueError(f"Only one teammate can take over, and your last handoff, to {last}, is the one to count.")
