@@ -13,7 +13,7 @@ import pytest
 
 from strands import Agent, tool
 from strands.models.openai import OpenAIModel
-from tests_integ.providers.comparison import ask, failure
+from tests_integ.providers.comparison import HI, ask, failure
 from tests_integ.providers.wires import WIRES, Turn
 from tests_integ.servers.http import PATIENCE
 from tests_integ.vendors.exchange import vendor_module
@@ -195,9 +195,10 @@ async def test_a_wrapper_on_the_sdk_sees_the_messages_and_its_objects_and_the_se
 
     server.respond = WIRES[provider].answering(Turn("Yes", [("a", "weather", "{}")], "Hm", cached=8))
     model = WIRES[provider].build(server.url, params={"extra_body": {"top_k": 1}})
-    unwrapped = await ask(model)
+    history = HI * 20
+    unwrapped = await ask(model, history)
     monkeypatch.setattr(resource, "create", traced)
-    assert await ask(model) == unwrapped
+    assert await ask(model, history) == unwrapped
     assert server.requests[0].json == server.requests[1].json
     assert "Hi" in str(seen[0]) and isinstance(seen[1], openai.BaseModel)
 

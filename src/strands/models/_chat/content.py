@@ -136,6 +136,5 @@ def part_or_note(block: Block, convert: Callable[[Any], Json], provider: str, is
 
 def flatten(parts: list[Json], separator: str) -> str | list[Json]:
     """Make one string of parts that are all text, and leave any other list as it is."""
-    if all("text" in part for part in parts):
-        return separator.join(part["text"] for part in parts)
-    return parts
+    texts = [part["text"] for part in parts if "text" in part]
+    return separator.join(texts) if len(texts) == len(parts) else parts

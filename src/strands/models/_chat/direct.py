@@ -13,6 +13,7 @@ import openai
 from .content import Json
 
 _LARGE_FIELDS = ("messages", "input", "tools")
+_SHORT_LIST = 16
 
 
 def is_unwatched(client: Any, create: Any) -> bool:
@@ -23,6 +24,8 @@ def is_unwatched(client: Any, create: Any) -> bool:
 def with_large_fields_as_they_are(request: Json) -> Json:
     """Move the history and the tools to `extra_body`, which the SDK merges into the body without a look."""
     large = {name: request[name] for name in _LARGE_FIELDS if _is_list_of_dicts(request.get(name))}
+    # The SDK searches lists for large media, and gives up on a long one only after some work. It skips a tuple.
+    large |= {name: tuple(items) for name, items in large.items() if len(items) > _SHORT_LIST}
     return {**request, **dict.fromkeys(large, ()), "extra_body": {**large, **(request.get("extra_body") or {})}}
 
 
