@@ -1,6 +1,9 @@
 """Where a BedrockModel's client comes from, and that the short cuts past botocore change nothing on the wire."""
 
 import json
+import os
+import threading
+import warnings
 
 import boto3
 import pytest
@@ -71,6 +74,25 @@ def test_a_run_and_the_next_one_share_a_connection(server, make_model):
     agent("One")
     agent("Two")
     assert (len(server.requests), len(opened)) == (7, 1)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_opens_its_own_connection_and_leaves_the_parents_alone(server, make_model):
+    connections = []
+    server.respond = lambda request: connections.append(threading.current_thread()) or says("Hi")(request)
+    agent = Agent(model=make_model(), callback_handler=None)
+    agent("One")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # The server's threads make Python warn of the fork.
+        child = os.fork()
+    if child == 0:
+        try:
+            os._exit(int(str(agent("Two")) != "Hi\n"))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+    agent("Three")
+    assert [connection is connections[0] for connection in connections] == [True, False, True]
 
 
 @pytest.fixture

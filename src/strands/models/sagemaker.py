@@ -15,7 +15,7 @@ from typing_extensions import TypedDict
 
 from .._base.bridge import run_in_thread
 from .._base.product import user_agent_extra
-from ..storage._aws import new_session
+from ..storage._aws import new_session, reconnect_after_fork
 from ..types.content import Messages
 from ..types.exceptions import ModelThrottledException
 from ..types.tools import ToolChoice, ToolResult, ToolSpec
@@ -155,6 +155,7 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
         session = boto_session or new_session(boto3.Session, region_name=region)
         self.client = session.client(service_name="sagemaker-runtime", config=config)
         make_droppable(self.client)
+        reconnect_after_fork(self.client)
         weakref.finalize(self, self.client.close)
 
     @property

@@ -1,10 +1,10 @@
 """The boto3 sessions and clients that this package builds for itself."""
 
-import contextlib
 import copy
 import functools
 import os
 import threading
+import weakref
 from typing import Any
 
 from .._base.product import user_agent_extra
@@ -25,19 +25,14 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock_in_child)
 
 
-def share_descriptions(session: Any) -> Any:
-    """Let a new session use the service descriptions that earlier ones have read, and give it back.
+def _share_descriptions(core: Any) -> None:
+    """Let a new botocore session use the service descriptions that earlier ones have read.
 
     Reading them is most of the cost of a first client. They are static files of botocore: the session still finds
     its own credentials, profile and region, and its clients open their own connections.
     """
-    # Without these attributes, as on a test double, the session just reads the files itself.
-    with contextlib.suppress(AttributeError, TypeError):
-        core = session._session  # noqa: SLF001 - boto3 has no public way to its botocore session
-        own = core.get_component("data_loader")
-        if folders := tuple(own.search_paths):
-            core.register_component("data_loader", _loaders.setdefault(folders, own))
-    return session
+    own = core.get_component("data_loader")
+    core.register_component("data_loader", _loaders.setdefault(tuple(own.search_paths), own))
 
 
 def new_session(session_class: Any, **arguments: Any) -> Any:
@@ -52,7 +47,9 @@ def new_session(session_class: Any, **arguments: Any) -> Any:
     # Libraries such as moto add to the built-in handlers, so the list is part of the key.
     hooks = copy.copy(_hooks_with(tuple(map(tuple, handlers.BUILTIN_HANDLERS))))
     core = session.Session(event_hooks=hooks, include_builtin_handlers=False)
-    return share_descriptions(session_class(botocore_session=core, **arguments))
+    built = session_class(botocore_session=core, **arguments)
+    _share_descriptions(core)  # Only now, because boto3 adds a folder to the loader that it finds.
+    return built
 
 
 @functools.lru_cache(maxsize=1)
@@ -69,6 +66,26 @@ def _hooks_with(built_in_handlers: tuple[tuple[Any, ...], ...]) -> Any:
     return emitter
 
 
+def reconnect_after_fork(client: Any) -> Any:
+    """Have a forked child open its own connections, and give the client back.
+
+    botocore would use the parent's, and each process could then read the other's replies.
+    """
+    if not type(client).__module__.startswith("botocore."):  # A test double has no connections.
+        return client
+    process = os.getpid()
+    weak_client = weakref.ref(client)
+
+    def drop_inherited_connections(**_: Any) -> None:
+        nonlocal process
+        if process != os.getpid() and (inherited := weak_client()):
+            inherited.close()  # This closes only the child's copies of the sockets, and the client stays usable.
+            process = os.getpid()
+
+    client.meta.events.register("request-created", drop_inherited_connections, unique_id="strands-fork")
+    return client
+
+
 def refuse_beside_client(client: Any, **arguments: Any) -> None:
     """Raise `ValueError` if a ready client comes with arguments that serve only to build one."""
     given = [name for name, value in arguments.items() if value is not None]
@@ -82,9 +99,10 @@ def aws_client(session: Any, service: str, config: Any, **options: Any) -> Any:
 
     config = config or Config()
     with _building:
-        return session.client(
+        client = session.client(
             service, config=config.merge(Config(user_agent_extra=user_agent_extra(config))), **options
         )
+    return reconnect_after_fork(client)
 
 
 class Connection:

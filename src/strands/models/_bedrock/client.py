@@ -7,6 +7,7 @@ from botocore.config import Config
 from botocore.model import NoShapeFoundError
 
 from ..._base.product import user_agent_extra
+from ...storage._aws import reconnect_after_fork
 from .._blocking.line import make_droppable
 from .shortcuts import speed_up_requests
 
@@ -38,8 +39,9 @@ def open_client(session: Any, region: str, endpoint_url: str | None, own: Config
 
 
 def fit_out(client: Any) -> Any:
-    """Let calls be cancelled, and send long histories quickly. Its owner's other calls behave as before."""
+    """Let a client cancel calls, survive a fork and send long histories quickly. It sends the same requests."""
     make_droppable(client)
+    reconnect_after_fork(client)
     speed_up_requests(client)
     return client
 
