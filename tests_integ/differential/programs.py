@@ -40,6 +40,7 @@ ODD_MESSAGES = [
     *("user", "assistant", "open_call", "orphan_result", "call_from_user", "half_answered", "blank", "no_content"),
     *("image", "reasoning", "long_result", "result_with_text", "bad_tool_name"),
 ]
+UNFINISHED_HISTORIES = ["user", "open_call", "orphan_result", "call_from_user"]
 ODD_PROMPTS = ["none", "none", "blocks", "messages", "empty_list", "blank", "result", "call_from_user", "open_call"]
 TRUSTED_TOOLS = [["pay"], ["pay", 3], "pay", {"pay": True}, []]
 GRAPHS = {
@@ -70,6 +71,9 @@ class _Generator(random.Random):
         program = self.choices([self.single, self.graph, self.swarm], [76, 15, 9])[0]()
         if self.chance(0.25):
             program["session"] = self.choice(["file", "snapshot"])
+        last_message = program["agents"]["a"].get("history", [])[-1:]
+        if set(last_message) & set(UNFINISHED_HISTORIES) and self.chance(0.5):
+            program["turns"][0]["prompt"] = "none"  # The agent is to go on from where the history ends.
         return _without_blanks(program)
 
     def single(self):
