@@ -151,6 +151,23 @@ async def test_a_document_that_claude_cannot_read_fails_only_its_own_turn(server
     assert "Left out: document" in server.requests[0].json["messages"][0]["content"][1]["text"]
 
 
+@pytest.mark.parametrize("streaming", [True, False])
+def test_a_signature_with_no_words_goes_back_to_bedrock(server, make_model, streaming):
+    needs_fields("reasoningContent")
+    server.respond = in_turn(says(thought("", "c2ln"), use("a")))
+    Agent(model=make_model(streaming=streaming), callback_handler=None)("Hi")
+    assert server.requests[1].json["messages"][1]["content"][0] == thought("", "c2ln")
+
+
+def test_a_signature_with_no_words_goes_back_to_anthropic(server):
+    sealed = [{"type": "thinking", "thinking": ""}, {"type": "signature_delta", "signature": "c2ln"}]
+    calling = anthropic_cases.answer(sealed, anthropic_cases.call("a", "weather", {}), stop="tool_use")
+    server.respond = lambda request: calling if len(server.requests) == 1 else anthropic_cases.PLAIN
+    Agent(model=anthropic_cases.build(server.url), callback_handler=None)("Hi")
+    sent = server.requests[1].json["messages"][1]["content"][0]
+    assert sent == {"type": "thinking", "thinking": "", "signature": "c2ln"}
+
+
 @pytest.mark.parametrize("reason", ["malformed_tool_use", "malformed_model_output"])
 @pytest.mark.parametrize("streaming", [True, False])
 def test_malformed_output_is_an_error(server, make_model, reason, streaming):

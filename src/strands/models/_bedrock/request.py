@@ -64,8 +64,10 @@ def with_additional_args(request: Request, arguments: Mapping[str, Any] | None) 
 
 def mended(request: Request, rules: Rules) -> Request:
     """Change what Bedrock is known to refuse. This is the last step, so it also covers what a subclass has built."""
-    fields = {"messages": mend(request.get("messages", []), rules)}
-    if "system" in request:
+    fields = {}
+    if request.get("messages"):  # A request for a managed prompt may have none.
+        fields["messages"] = mend(request["messages"], rules)
+    if request.get("system"):
         system = [block for block in request["system"] if "text" not in block or (block["text"] or "").strip()]
         fields["system"] = list(dropwhile(lambda block: "cachePoint" in block, system))
     return {**request, **fields}
