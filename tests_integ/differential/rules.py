@@ -224,13 +224,6 @@ def hook_acts_on_the_closing_result_at_another_time(d):
     return matches(d.upstream, "acts", on="MessageAdded") and d.ours["what"] == "BeforeInvocation"
 
 
-@rule("A call that the history left open", DIVERGES)
-def empty_list_closes_an_open_call(d):
-    is_empty = d.last("prompt").get("turn", {}).get("prompt") == "empty_list"
-    is_model = d.kinds("model", "model")
-    return is_empty and is_model and _ends_with(d.upstream, "call") and _ends_with(d.ours, "result")
-
-
 @rule("What is stored", ONLY_HERE)
 def guidance_is_announced_so_that_sessions_store_it(d):
     return matches(d.ours, "MessageAdded", message=["user", "~<try another way>"])
@@ -261,7 +254,9 @@ def overflow_does_not_drop_the_request(d):
     overflowed = d.last("model").get("reply", {}).get("odd") == "overflow"
     gives_up = any("ContextWindowOverflow" in str(entry.get("error")) for entry in d.ours_rest[:3])
     request = next((entry["messages"] for entry in d.upstream_rest[:4] if entry["what"] == "model"), None)
-    return overflowed and gives_up and request is not None and not any(map(_is_prompt, request))
+    clears_all = d.agent.get("manager", {}).get("size") == 0 and d.upstream["what"] == "BeforeModelCall"
+    drops_request = request is not None and not any(map(_is_prompt, request))
+    return overflowed and gives_up and (clears_all or drops_request)
 
 
 @rule("Trimming", DIVERGES)
@@ -357,3 +352,10 @@ def redaction_holds_when_middleware_drops_the_reply(d):
 @rule("An earlier hook or steering handler asks too", DIVERGES)
 def person_is_asked_only_after_the_earlier_question(d):
     return d.agent.get("human") and d.keys == {"state"} and d.last("returned").get("stop") == "interrupt"
+
+
+@rule("One name asked twice", DIVERGES)
+def two_hooks_share_a_question(d):
+    askers = [hook["on"] for hook in d.agent.get("hooks", []) if hook["do"] == "ask"]
+    refused = any(entry.get("error") == "EventLoopException(ValueError)" for entry in d.upstream_rest[:3])
+    return len(askers) > len(set(askers)) and refused and _next_stop(d.ours_rest) == "interrupt"
