@@ -177,9 +177,8 @@ def test_a_forked_child_leaves_its_parents_connections_alone(server, connections
 async def test_a_wrapper_on_the_sdk_sees_the_messages_and_its_objects_and_the_server_gets_the_same(
     provider, server, monkeypatch
 ):
-    resource = (
-        openai.resources.chat.AsyncCompletions if provider == "openai" else openai.resources.responses.AsyncResponses
-    )
+    async with openai.AsyncOpenAI(api_key="k") as client:
+        resource = type(client.chat.completions if provider == "openai" else client.responses)
     create = resource.create
     seen = []
 

@@ -7,14 +7,14 @@ import re
 import openai
 import pytest
 
-from strands import Agent, tool
-from strands.models.litellm import LiteLLMModel
+from strands import Agent, models, tool
 from strands.types.exceptions import ModelThrottledException
 from tests_integ.providers.comparison import CLAUDE, HI, PARCEL, WITH_CLOCK, after_call, ask, failure
 from tests_integ.providers.wires import WIRES, Turn, chunk, piece, tool_results
 from tests_integ.servers.http import Reply, sse_reply
 from tests_integ.vendors import gemini_cases, ollama_cases
 from tests_integ.vendors.content import PDF, Parcel, assistant, media, result, thought, use, user
+from tests_integ.versions import needs
 
 LONG_ID = "call_" + "x" * 70
 WITH_LONG_ID = [user("Hi"), assistant(use(LONG_ID)), user(result(LONG_ID, {"text": "dry"}))]
@@ -217,13 +217,14 @@ def test_claudes_signed_thought_goes_back_through_litellm(server):
     text = [{"type": "text", "text": ""}, {"type": "text_delta", "text": "Dry"}]
     replies = iter([events("tool_use", thinking, call), events("end_turn", text)])
     server.respond = lambda request: sse_reply(next(replies), named=True)
-    model = LiteLLMModel({"api_key": "k", "api_base": server.url}, model_id="anthropic/claude-sonnet-4-5")
+    model = models.LiteLLMModel({"api_key": "k", "api_base": server.url}, model_id="anthropic/claude-sonnet-4-5")
     Agent(model=model, tools=[weather], callback_handler=None)("Hi")
     sent_back = server.requests[1].json["messages"][1]["content"][0]
     assert sent_back == {"type": "thinking", "thinking": "Hm", "signature": "c2ln"}
 
 
 async def test_ollama_gets_the_name_of_each_results_tool(server):
+    needs("ollama", "0.5.2", "the SDK drops the name")
     server.respond = lambda request: ollama_cases.PLAIN
     history = [user("Hi"), assistant(use("a"), use("b", "tides")), user(result("b", PDF), result("a"))]
     await ask(ollama_cases.build(server.url), history)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from strands import models
 from strands.models import CacheConfig
-from strands.models.litellm import LiteLLMModel
 from tests_integ.providers.comparison import CLAUDE, ask, assistant, point, user
 from tests_integ.providers.wires import WIRES, Turn
 
@@ -36,8 +36,8 @@ async def test_an_override_of_format_regular_messages_is_sent(provider, server):
     assert [message.get("reasoning_content") for message in sent] == [None, None, "two", None]
 
 
-def test_cache_points_outlast_an_override_that_knows_nothing_of_them():
-    class Model(LiteLLMModel):
+def test_litellms_cache_points_outlast_an_override_that_knows_nothing_of_them():
+    class Model(models.LiteLLMModel):
         @classmethod
         def _format_regular_messages(cls, messages, **kwargs):
             write = cls.format_request_message_content
