@@ -33,7 +33,7 @@ class RoleModel(ScriptedModel):
     """Has a script for each system prompt, since built agents share their parent's model."""
 
     def __init__(self, scripts):
-        super().__init__([])
+        super().__init__([], context_window_limit=100_000)
         self._models = {prompt: ScriptedModel(turns) for prompt, turns in scripts.items()}
 
     async def stream(self, messages, tool_specs=None, system_prompt=None, **kwargs):
