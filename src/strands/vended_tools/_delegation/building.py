@@ -24,7 +24,7 @@ LEVELS_LEFT = "strands.subagent_depth"
 
 _GATE_EVENTS = (BeforeToolsEvent, BeforeToolCallEvent, AfterToolCallEvent)
 # These packages register their hooks and middleware for each agent that uses them, so a copy would be one too many.
-_SET_UP_PER_AGENT = ("strands.interventions", "strands.vended_interventions", "strands.background_tasks")
+_SET_UP_PER_AGENT = ("strands.interventions", "strands.vended_interventions")
 
 
 async def build_agent(builder: AgentBuilder | None, parent: Any, spec: AgentSpec) -> Agent:
