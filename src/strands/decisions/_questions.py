@@ -29,7 +29,7 @@ def _fault_of(question: Question) -> str | None:
     if not all(isinstance(choice, str) and choice for choice in choices):
         return "choices must be non-empty strings"
     if UNCERTAIN in choices:
-        return f"the choice {UNCERTAIN!r} is reserved. Give it another name"
+        return f"the choice {UNCERTAIN!r} is reserved for the Uncertain answer. Give it another name"
     return "choices must be unique" if len(choices) > len(set(choices)) else None
 
 

@@ -88,7 +88,9 @@ def _wire_form(key: str, question: Question) -> dict[str, Any]:
 
 def _refuse_value(value: object) -> NoReturn:
     if isinstance(value, (bytes, bytearray)):
-        raise ValueError("This service takes no binary ContentBlock state. Use LLMDecisionModel for images and files")
+        raise ValueError(
+            "Use LLMDecisionModel for images and files: scoring services do not support binary ContentBlock state"
+        )
     raise ValueError(f"In the state: Object of type {type(value).__name__} is not JSON serializable")
 
 

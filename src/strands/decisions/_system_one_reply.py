@@ -16,6 +16,14 @@ _Shape = TypeVar("_Shape", bound=BaseModel)
 _FLOAT_NOISE = 1e-6
 _DECIMALS = 4  # Some servers round each probability to this many places.
 
+# Pydantic's messages for these fields would show a pattern, or only one end of the range.
+_PROBABILITY_RULE = "must be a non-negative finite number of at most 1"
+_RULES = {
+    "model": "must be a non-empty string that names the model which answered",
+    "noul": _PROBABILITY_RULE,
+    "confidence": _PROBABILITY_RULE,
+}
+
 
 class _Body(BaseModel):
     model: str = Field(pattern=r"\S")
@@ -67,12 +75,20 @@ def read_reply(payload: Any, questions: dict[str, Question]) -> Reply:
 def shaped(shape: type[_Shape], value: Any, subject: str) -> _Shape:
     """Validate one object of a reply."""
     if not isinstance(value, dict):
-        raise StructuredOutputException(f"The decision service's {subject} must be an object")
+        raise StructuredOutputException(
+            f"The decision provider {subject} must be an object, and it is {type(value).__name__}"
+        )
     try:
         return shape.model_validate(value)
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        faults = "; ".join(map(_describe, error.errors()))
         raise StructuredOutputException(f"The decision service's {subject} is malformed. {faults}") from error
+
+
+def _describe(fault: Any) -> str:
+    place = ".".join(map(str, fault["loc"]))
+    rule = _RULES.get(fault["loc"][0])
+    return f"{place}: {fault['msg']}" if rule is None else f"{place} {rule}"
 
 
 def _scored(answer: Any, question: Question, subject: str) -> Scored:
