@@ -61,7 +61,7 @@ def mark_tools(tools: list[Json], section: Section) -> None:
 def unmark_surplus(tools: list[Json], system: list[Json], messages: list[Json], plan: CachePlan) -> None:
     marked_tools = _marked(tools)
     prefix = marked_tools + _marked(system)
-    conversation = [block for message in messages for block in _marked(message["content"])]
+    conversation = [block for message in messages for block in message["content"] if "cache_control" in block]
     unasked = len(marked_tools) - 1 if tools and plan.tools_by_default else None
     marked = prefix + conversation
     for index in surplus_points(_ttls(prefix), _ttls(conversation), quiet=unasked):
