@@ -6,7 +6,7 @@ import pytest
 
 from strands import Agent, ToolContext, tool
 from strands.approvals import RequireApproval
-from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent
+from strands.hooks import AfterToolCallEvent, BeforeToolCallEvent, BeforeToolsEvent
 from strands.middleware import ExecuteToolStage
 from strands.testing import ScriptedModel, tool_call
 from tests.restarts import desk  # noqa: F401
@@ -193,6 +193,22 @@ def test_calls_pass_the_agents_own_hooks_and_middleware(shop):
     [question] = agent("Go.").interrupts
     agent([question.respond("hidden")])
     assert (seen, shop.done, text_of(agent)) == ([agent, agent], [100], "hidden")
+
+
+def test_a_gate_on_whole_batches_covers_each_call(desk, shop):  # noqa: F811
+    def gate(event: BeforeToolsEvent):
+        [call] = [block["toolUse"] for block in event.message["content"]]
+        if call["name"] == "note" and event.interrupt("note?", reason=call["input"]) != "yes":
+            event.cancel = "Not that one."
+
+    code = "for text in 'abc':\n  await note(text=text)"
+    result = desk.start(lambda: {**shop.options(code), "hooks": [gate]})
+    for text, answer in zip("abc", ["yes", "yes", "no"], strict=True):
+        [question] = result.interrupts
+        assert question.reason == {"text": text}
+        result = desk.restart()([question.respond(answer)])
+    assert shop.done == ["a", "b"]
+    assert "Not that one." in text_of(desk.agent)
 
 
 @pytest.mark.parametrize("trouble", ["error", "cancel"])

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ..._base.codec import digest_of, dumps, json_form
 from ...interrupt._question import Halt
 from ...tools._call import ToolCall
+from ._batch_hooks import passes_batch_hooks, record_key
 from ._interpreter import Diverged
 from ._progress import Call, Progress
 
@@ -122,8 +123,8 @@ class Calls:
         return bool(calls) and all(task.done() for task in calls)
 
     def _was_asked_about(self, number: int) -> bool:
-        record = self._site.run.state.records.get(str(number))
-        return record is not None and bool(record.questions)
+        records = self._site.run.state.records
+        return any(key in records and records[key].questions for key in (str(number), record_key(str(number))))
 
     def _tool_call(self, number: int) -> ToolCall:
         call = self._progress.calls[number]
@@ -137,7 +138,8 @@ class Calls:
                 return
             self._in_tool.add(number)
             try:
-                await self._run_in_time(call)
+                if await passes_batch_hooks(self._site, call):
+                    await self._run_in_time(call)
             except (Exception, Halt) as error:
                 call.error = error
             self._failure = self._failure or call.error

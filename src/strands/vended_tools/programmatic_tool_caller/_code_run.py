@@ -35,7 +35,13 @@ class Ending:
 
 
 class CodeRun(Runnable[Progress, Ending]):
-    """The pause happens out here, while the interpreter is stopped. So no `except` or `finally` in the code sees it."""
+    """The pause happens out here, while the interpreter is stopped. So no `except` or `finally` in the code sees it.
+
+    Attributes:
+        results_go_to_code: Tells hooks that shorten results for the model to leave those of this run whole.
+    """
+
+    results_go_to_code = True
 
     def __init__(
         self,
