@@ -347,7 +347,9 @@ def test_a_pause_in_middleware_after_a_tool_does_not_run_it_again(world):
 
 
 def test_the_record(nested, clock):
-    paused = nested.clerk([pay(1), pay(2), pay("bad"), pay(4)], hooks=[RequireApproval("pay")])
+    broken = tool(name="wire")(lambda amount: int(amount))
+    calls = [pay(1), pay(2), tool_call("wire", amount="bad"), pay(4)]
+    paused = nested.clerk(calls, tools=[broken], hooks=[RequireApproval("pay", "wire")])
     one, two, three, _ = paused.interrupts
     clock(30)
     nested([one.approve(input={"amount": 5}, by="ana"), two.reject("no", by="bo"), three.approve()])

@@ -70,7 +70,8 @@ def test_middleware_that_pauses_after_the_tool_gets_its_result_fresh_on_each_pas
     top = wrapped(live, review)
     [question] = top(answer(top("go"))).interrupts
     top([question.respond("yes") if last == "yes" else question.reject()])
-    withheld = "A person rejected this request. The tool had already run, and its result is withheld."
+    withheld = "A person rejected this request. Do not try it again."
+    withheld += " The tool had already run, and its result is withheld."
     assert (live.paid, texts(top.messages)) == ([1], ["paid 1 signed" if last == "yes" else withheld])
 
 

@@ -26,9 +26,12 @@ def test_a_change_cannot_take_a_call_past_a_threshold(world, changer):
         return texts(child.messages)[0]
 
     result = working(world, body, [LARGE, *[RequireApproval("pay")] * (changer == "edit at the top")])
+    asked_at_the_top = [question.tool_use["input"]["amount"] for question in result.interrupts or ()]
+    assert world.paid == []
+    assert asked_at_the_top == {"edit below": [5000], "edit at the top": [50], "middleware": []}[changer]
     if result.interrupts:
         world([result.interrupts[0].approve(input={"amount": 5000})])
-    assert world.paid == [5000] * (changer == "edit at the top")
+    assert world.paid == [5000] * (changer != "middleware")
     assert ("nobody gave" in texts(world.seen)[0]) == (not world.paid)
 
 

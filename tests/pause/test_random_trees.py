@@ -32,5 +32,6 @@ def test_a_random_tree(seed, tmp_path, caplog):
         assert agent.pending_interrupts == result.interrupts
         prompt = operator.answers(result.interrupts, effects)
     operator.check(effects, final=True)
-    assert (result.stop_reason, operator.unknown, caplog.records) == ("end_turn", set(), [])
+    unexpected = [message for message in caplog.messages if "will run again from its first line" not in message]
+    assert (result.stop_reason, operator.unknown, unexpected) == ("end_turn", set(), [])
     assert_valid(agent.messages)

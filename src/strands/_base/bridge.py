@@ -18,6 +18,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _short_lived_loop = contextvars.ContextVar[asyncio.AbstractEventLoop | None]("strands_sync_loop", default=None)
+_lent_thread = contextvars.ContextVar[int | None]("strands_lent_thread", default=None)
 _may_block = call_variable("strands_may_block", False)
 
 
@@ -67,6 +68,11 @@ def run_without_loop(start: Callable[[], Coroutine[Any, Any, T]]) -> T:
     raise RuntimeError("This code waits for an event loop, and so needs run_sync")
 
 
+def is_on_lent_thread() -> bool:
+    """Tell whether this is the very thread on which `run_in_thread` has called a function."""
+    return _lent_thread.get() == threading.get_ident()
+
+
 def is_loopless() -> bool:
     return _may_block.get()
 
@@ -109,6 +115,7 @@ def _start(function: Callable[[], Any]) -> "asyncio.Future[tuple[Any, BaseExcept
             done.set_result(outcome)
 
     def work() -> Callable[[], None]:
+        context.run(_lent_thread.set, threading.get_ident())
         outcome = _attempt(lambda: context.run(function))
         return lambda: call_on(loop, deliver, outcome)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 _BYTES_MARK = "__bytes_encoded__"
+_LITERAL = "__literal__"
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
@@ -16,6 +17,49 @@ def dumps(value: Any, *, canonical: bool = False) -> str:
         TypeError: The value has no JSON form.
     """
     return (_canonical_text if canonical else _text)(value)
+
+
+def dumps_to_store(value: Any) -> str:
+    """Like `dumps`, but data that only looks like stored bytes is escaped, so that `loads` gives it back as it was."""
+    encoded_bytes: list[None] = []
+
+    def encode(item: Any) -> Any:
+        if isinstance(item, bytes):
+            encoded_bytes.append(None)
+        return _encode(item)
+
+    text = json.JSONEncoder(default=encode).encode(value)
+    # The walk that escapes is slow, and hardly any value has the mark anywhere but in its real bytes.
+    return text if text.count(f'"{_BYTES_MARK}"') == len(encoded_bytes) else dumps(_escaped(value))
+
+
+def stored_form(value: Any) -> Any:
+    """Give the value as plain JSON with its bytes encoded. Storing the result does not encode it a second time."""
+    return as_stored(dumps_to_store(value))
+
+
+def looks_encoded(value: Any) -> bool:
+    return isinstance(value, dict) and _BYTES_MARK in value
+
+
+def as_stored(text: str | bytes) -> Any:
+    """Parse stored JSON and leave its bytes encoded."""
+    return json.loads(text, object_hook=lambda fields: _Encoded(fields) if _BYTES_MARK in fields else fields)
+
+
+class _Encoded(dict[str, Any]):
+    """A dict with the mark in it that is in its stored form already."""
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, _Encoded) or type(value) in _SCALARS or isinstance(value, bytes):
+        return value
+    if isinstance(value, (list, tuple)):
+        return [_escaped(item) for item in value]
+    if not isinstance(value, dict):
+        return _escaped(_simplify(value))
+    fields = {key: _escaped(item) for key, item in value.items()}
+    return {**fields, _BYTES_MARK: {_LITERAL: fields[_BYTES_MARK]}} if _BYTES_MARK in fields else fields
 
 
 def loads(text: str | bytes) -> Any:
@@ -33,6 +77,18 @@ def json_form(value: Any) -> Any:
         return _plain(value)
     except RecursionError:
         raise TypeError("a value that contains itself has no JSON form") from None
+
+
+def same_value(one: Any, other: Any) -> bool:
+    """Compare in JSON form, where 1 and True differ."""
+    if one is other:
+        return True
+    if type(one) is str is type(other):
+        return one == other
+    try:
+        return dumps(json_form(one), canonical=True) == dumps(json_form(other), canonical=True)
+    except TypeError:
+        return bool(one == other)
 
 
 def digest_of(value: Any) -> str:
@@ -123,8 +179,12 @@ def _encode(value: Any) -> Any:
 
 
 def _decode(fields: dict[str, Any]) -> Any:
-    if _BYTES_MARK in fields and fields[_BYTES_MARK] is True and "data" in fields:
-        return base64.b64decode(fields["data"])
+    mark = fields.get(_BYTES_MARK)
+    if mark is True and "data" in fields:
+        with suppress(TypeError, ValueError):  # Earlier releases stored a user's look-alike unescaped.
+            return base64.b64decode(fields["data"], validate=True)
+    elif isinstance(mark, dict) and mark.keys() == {_LITERAL}:
+        return {**fields, _BYTES_MARK: mark[_LITERAL]}
     return fields
 
 

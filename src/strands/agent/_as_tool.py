@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.patching import is_unpatched
 from ..interrupt._attempt import Attempt, current_attempt
+from ..interrupt._call_state import users_part
 from ..interrupt._question import CascadedInterruptException
 from ..tools._call_body import PassedThroughEvent
 from ..tools._call_site import error_result
@@ -19,10 +20,6 @@ if TYPE_CHECKING:
     from .._base.waiting import Turns
 
 _INPUT = {"type": "string", "description": "The input to send to the agent tool."}
-_LOOP_KEYS = frozenset(
-    ["agent", "request_state", "model", "messages", "system_prompt", "tool_config"]
-    + [f"event_loop_{name}" for name in ("cycle_id", "parent_cycle_id", "cycle_trace", "cycle_span")]
-)
 _DELEGATES = " Its reply goes straight to the user as the final answer, so call no other tool in the same turn."
 
 
@@ -150,12 +147,6 @@ def check_delegation(agent: Any) -> None:
                 f"{name!r} was made with delegate=True, which is not supported with stateful models: the turn would "
                 "end while the server still waits for the tool's result. Leave delegate out, or use another model."
             )
-
-
-def users_part(invocation_state: dict[str, Any]) -> dict[str, Any]:
-    if invocation_state.keys() <= _LOOP_KEYS:
-        return {}
-    return {key: value for key, value in invocation_state.copy().items() if key not in _LOOP_KEYS}
 
 
 def invokes_plainly(agent: Any) -> bool:

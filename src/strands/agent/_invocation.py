@@ -25,6 +25,7 @@ from ..types.exceptions import ReplayError
 from ._emitting import emitter
 from ._parts import read_core
 from ._prompt import checkpoint_in, to_messages
+from ._resuming import explaining_conflicts, review_answer
 
 if TYPE_CHECKING:
     from ..event_loop._output import OutputGoal
@@ -45,6 +46,7 @@ class Invocation(Runnable["Agent", AgentResult]):
     def __init__(self, agent: Agent, parts: Parts, request: Request, handler: Any, *, streaming: bool) -> None:
         session = store_of(agent._session_manager)
         super().__init__(agent, agent.name, agent._interrupt_state, agent.hooks, parts.gate.signal, session)
+        self.invocation_state = request.invocation_state
         self._parts = parts
         self._transcript = Transcript(agent)
         self._request = request
@@ -58,7 +60,8 @@ class Invocation(Runnable["Agent", AgentResult]):
         if (original := gate.enter(request.token, resumes=resumes)) is not None:
             return self._announce(await original)
         try:
-            result = await self._call_inside_gate(prompt)
+            with explaining_conflicts(self):
+                result = await self._call_inside_gate(prompt)
         except BaseException as error:
             gate.leave(error)
             raise
@@ -76,9 +79,13 @@ class Invocation(Runnable["Agent", AgentResult]):
             if unfollow is not None:
                 unfollow()
 
-    async def abandon(self, message: str | None) -> None:
+    async def abandon(self, message: str | None, by: str | None) -> None:
+        with self._parts.gate.entered(resumes=True), explaining_conflicts(self):
+            await self.give_up(message, by)
+
+    async def revoke_approvals(self, tool: str, by: str | None) -> None:
         with self._parts.gate.entered(resumes=True):
-            await self.give_up(message)
+            await self.revoke_grants(tool, by)
 
     async def work(self, prompt: Any) -> AgentResult:
         try:
@@ -273,6 +280,9 @@ class Invocation(Runnable["Agent", AgentResult]):
     def remembers(self, snapshot: dict[str, Any]) -> bool:
         last = snapshot["messages"][-1:]
         return any(message is known for known in last for message in reversed(self._transcript.messages))
+
+    async def review_answer(self, question: Interrupt, response: Any, by: str | None) -> str | None:
+        return await review_answer(self, question, response, by)
 
     async def catch_up(self) -> None:
         await self._transcript.announce_again(self, self._request.context)

@@ -355,13 +355,29 @@ class Agent(ChecksOverrides, AgentBase):
         adopt_questions(state, self.name)
         return state.open_questions()
 
-    def abandon_interrupts(self, message: str | None = None) -> None:
+    def abandon_interrupts(self, message: str | None = None, *, by: str | None = None) -> None:
         """Give the pause up. Finished calls keep their results, and the model is told `message` of the others."""
-        run_sync(lambda: self.abandon_interrupts_async(message))
+        run_sync(lambda: self.abandon_interrupts_async(message, by=by))
 
-    async def abandon_interrupts_async(self, message: str | None = None) -> None:
+    async def abandon_interrupts_async(self, message: str | None = None, *, by: str | None = None) -> None:
         """The async form of `abandon_interrupts`."""
-        await self.__invocation({}, streaming=False).abandon(message)
+        await self.__invocation({}, streaming=False).abandon(message, by)
+
+    def revoke_approvals(self, tool: str, *, by: str | None = None) -> None:
+        """Forget every approval of a tool that was given with `remember=`. Later calls are asked about again.
+
+        Args:
+            tool: The tool's name.
+            by: Who revokes them, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
+        run_sync(lambda: self.revoke_approvals_async(tool, by=by))
+
+    async def revoke_approvals_async(self, tool: str, *, by: str | None = None) -> None:
+        """The async form of `revoke_approvals`, with the same `tool` and `by`."""
+        await self.__invocation({}, streaming=False).revoke_approvals(tool, by)
 
     def cancel(
         self,

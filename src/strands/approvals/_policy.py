@@ -2,34 +2,19 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Awaitable, Callable
-from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .._base.codec import copy_tree
-from .._base.settle import settled
 from ..hooks.events import BeforeToolCallEvent
-from ..hooks.registry import _AFTER_ALL, HookProvider, HookRegistry
+from ..hooks.registry import HookProvider, HookRegistry
 from ..interrupt._askable import bound_attempt, deadline, owner_distance_of
-from ..interrupt._question import BEFORE_TOOL, Origin
-from ..tools._call_approval import approval_for
-from ..tools._call_site import chosen_tool
-from ..tools._metadata import FunctionToolMetadata, whole_schema
-
-if TYPE_CHECKING:
-    from ..types.tools import AgentTool, ToolUse
-
-logger = logging.getLogger(__name__)
-
-QUESTION_NAME = "approval"
+from ..tools._policy import Approvers, Condition, Policy, Quorum, check_people, names_tool
 
 
-class RequireApproval(HookProvider):
+class RequireApproval(Policy, HookProvider):
     """Pauses before the matching tools run, and then runs exactly what was approved.
 
-    It asks after every other hook, so the question shows the final input. Several policies that match one call share
-    one question.
+    It asks after every hook, so the question shows the final input. Several policies that match one call share one
+    question, and each of them has to be met.
 
     Args:
         tools: Tool names, or patterns such as "delete_*".
@@ -37,14 +22,37 @@ class RequireApproval(HookProvider):
             another type than the tool's schema says, the call is asked about.
         expires_in: Seconds after which an open question counts as rejected.
         inherit: Also cover every agent that is called within this agent's tools, at any depth.
+        strict: Refuse or ask wherever one yes might have another effect than was shown. Otherwise such a doubt only
+            logs a warning. New programs should set it.
+        allow_edit: Let an approver replace the input, with `approve(input=...)`.
+        approvers: The names that may answer, or a function of the call that gives them. By default, anyone.
+        quorum: How many different people have to approve, or a function of the call that says so.
+        self_approval: Whether the requester's own approval counts. The requester is "requested_by" in the invocation
+            state of the top call. With False, a call that has none is refused.
+        allow_remember: Let `approve(remember=...)` cover later calls in the session.
+
+    Raises:
+        ValueError: There is no tool name, or an argument has a value that nobody could satisfy.
+        TypeError: `when` is no function, or a flag is no bool.
+
+    Example:
+        agent = Agent(tools=[refund], hooks=[RequireApproval("refund", strict=True)])
+        [question] = agent("Refund order A-1.").interrupts
+        agent([question.approve(by="ana")])
     """
 
     def __init__(
         self,
         *tools: str,
-        when: Callable[[ToolUse], bool | Awaitable[bool]] | None = None,
+        when: Condition | None = None,
         expires_in: float | None = None,
         inherit: bool = True,
+        strict: bool = False,
+        allow_edit: bool = True,
+        approvers: Approvers = None,
+        quorum: Quorum = 1,
+        self_approval: bool = True,
+        allow_remember: bool = False,
     ) -> None:
         if not tools or not all(isinstance(name, str) and name for name in tools):
             raise ValueError(
@@ -52,77 +60,33 @@ class RequireApproval(HookProvider):
             )
         if when is not None and not callable(when):
             raise TypeError(f"when takes a function of the tool call, not {when!r}")
+        if not all(isinstance(flag, bool) for flag in (strict, allow_edit, self_approval, allow_remember)):
+            raise TypeError("strict, allow_edit, self_approval and allow_remember each take True or False")
         deadline(expires_in)  # Refuses a bad value now.
-        self.tools, self.when, self.expires_in, self.inherit = tools, when, expires_in, inherit
+        check_people(approvers, quorum)
+        super().__init__(tools, when, strict=strict)
+        self.expires_in = expires_in
+        self.inherit = inherit
+        self.allow_edit = allow_edit
+        self.approvers = approvers
+        self.quorum = quorum
+        self.self_approval = self_approval
+        self.allow_remember = allow_remember
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
-        registry.add_callback(BeforeToolCallEvent, self._gate, order=_AFTER_ALL, inherit=self.inherit)
+        """Cover the tool calls of the registry's owner.
 
-    def _gate(self, event: BeforeToolCallEvent[Any]) -> Awaitable[None] | None:
+        Args:
+            registry: The hooks of an agent, Graph or Swarm.
+            **kwargs: Accepted for the `HookProvider` protocol, which has none yet.
+        """
+        registry.add_callback(BeforeToolCallEvent, self._cover, inherit=self.inherit)
+
+    def _cover(self, event: BeforeToolCallEvent[Any]) -> None:
+        """Hand the policy to the call's gate, which comes after the last hook."""
         attempt = bound_attempt(event)
-        requested = (attempt and attempt.tool_use or event.tool_use)["name"]
-        tool = None if event.cancel_tool else chosen_tool(event, requested)
-        if attempt is not None:
-            attempt.guards += ((owner_distance_of(event), self._covers),)
-        if tool is None or (tool.tool_type == "structured_output" and tool.tool_name not in self.tools):
-            return None  # Giving the answer has no effect, so a pattern does not mean it.
-        if not self._names_any(tool.tool_name, requested, event.tool_use["name"]):
-            if any(fnmatchcase(tool.tool_name.lower(), pattern.lower()) for pattern in self.tools):
-                logger.warning("%r runs with no approval: %r differs from it only in case", tool.tool_name, self.tools)
-            return None
-        if self.when is not None:
-            return self._ask_if_needed(event, tool)
-        self._ask(event, tool)
-        return None
-
-    async def _ask_if_needed(self, event: BeforeToolCallEvent[Any], tool: AgentTool) -> None:
-        if await self._is_needed(tool, event.tool_use):
-            self._ask(event, tool)
-
-    async def _covers(self, tool: AgentTool, call: ToolUse) -> bool:
-        return self._names_any(tool.tool_name) and await self._is_needed(tool, call)
-
-    def _names_any(self, *names: str) -> bool:
-        return any(fnmatchcase(name, pattern) for name in names for pattern in self.tools)
-
-    async def _is_needed(self, tool: AgentTool, call: ToolUse) -> bool:
-        try:
-            return self.when is None or bool(await settled(self.when(copy_tree(call)))) or _gets_converted(tool, call)
-        except Exception:
-            logger.warning("`when` failed for a call of %r, so it needs approval", call["name"], exc_info=True)
-            return True
-
-    def _ask(self, event: BeforeToolCallEvent[Any], tool: AgentTool) -> None:
-        attempt, call = bound_attempt(event), event.tool_use
         if attempt is None:
-            event.cancel_tool = f"{tool.tool_name} needs approval, and there is no way to ask for it from here."
-            return
-        if attempt.refusal() is not None or any(not question._origin.approval for question in attempt.raised):
-            return  # The call will not run in this pass, and its input may still change.
-        earlier = approval_for(attempt, tool.tool_name)
-        reason = {"tool": tool.tool_name, "input": call["input"]} if earlier is None else earlier._origin.reason
-        origin = Origin(
-            BEFORE_TOOL,
-            tool_use={**call, "name": tool.tool_name},
-            reason=reason,
-            schema=copy_tree(_schema_of(tool)),
-            approval=True,
-            expires_at=deadline(self.expires_in),
-            owner_distance=owner_distance_of(event),
-        )
-        attempt.ask(QUESTION_NAME, origin, call["toolUseId"], by_name=False)
-
-
-def _schema_of(tool: AgentTool) -> dict[str, Any]:
-    schema = tool.tool_spec.get("inputSchema", {})
-    return schema.get("json", schema)  # type: ignore[no-any-return]
-
-
-def _gets_converted(tool: AgentTool, call: ToolUse) -> bool:
-    """Tell whether `when` may have judged another value than the tool gets: "false" is true until it is converted."""
-    from ..interrupt._schema import has_wrong_type
-
-    metadata = getattr(tool, "_metadata", None)
-    if isinstance(metadata, FunctionToolMetadata) and has_wrong_type(whole_schema(metadata), call["input"]):
-        return True
-    return has_wrong_type(_schema_of(tool), call["input"])
+            if names_tool(self, name := event.tool_use["name"]):
+                event.cancel_tool = f"{name} needs approval, and there is no way to ask for it from here."
+        elif (entry := (self, owner_distance_of(event))) not in attempt.policies:
+            attempt.policies += (entry,)

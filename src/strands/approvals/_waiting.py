@@ -9,8 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from .._base.codec import dumps
-from ..interrupt._answers import same_value
+from .._base.codec import dumps, same_value
 from ..interrupt._question import Interrupt
 from ..interrupt._state import InterruptState
 from ..types.exceptions import ResumeConflictError
@@ -83,6 +82,7 @@ class Waiting:
             )
         self._refuse_copy(owner)
         state.ledger.signer = by
+        state.ledger.is_in_inbox = True
         return owner
 
     def _refuse_copy(self, owner: Any) -> None:

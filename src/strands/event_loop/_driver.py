@@ -24,6 +24,7 @@ _RAISED_AS_THEY_ARE = (
     ContextWindowOverflowException,
     EventLoopException,
     MaxTokensReachedException,
+    ResumeConflictError,
     StructuredOutputException,
 )
 
@@ -98,9 +99,7 @@ async def _cycle(loop: Loop, step: Step, first: bool) -> Step:
             raise
         if loop.emit is not None:
             await loop.emit({"force_stop": True, "force_stop_reason": str(error)})
-        if wrap_errors and not (
-            loop.run.policy.keeps_step_open and isinstance(error, (SessionException, ResumeConflictError))
-        ):
+        if wrap_errors and not (loop.run.policy.keeps_step_open and isinstance(error, SessionException)):
             raise EventLoopException(error, state.get("request_state")) from error
         raise
     finally:

@@ -10,7 +10,7 @@ from ._transcript import Outgoing, Transcript
 if TYPE_CHECKING:
     from .._base.flow import Emit
     from ..interrupt import Interrupt
-    from ..interrupt._run import Run
+    from ..interrupt._child import Runnable
     from ..middleware._registry import MiddlewareRegistry
     from ..telemetry._run_spans import RunSpans
     from ..telemetry.metrics import Trace
@@ -66,7 +66,7 @@ class Loop:
         checkpoint_index: The number of the cycle, if the run is to stop at checkpoints.
     """
 
-    run: Run
+    run: Runnable[Any, Any]
     agent: Any
     transcript: Transcript
     middleware: MiddlewareRegistry

@@ -52,6 +52,9 @@ async def _break_off(loop: Loop, batch: Batch, error: BaseException) -> None:
         finally:
             if not run.policy.keeps_step_open and batch.has_effects:
                 await loop.add(await batch.close(INTERRUPTED), show=False)
+    elif loop.streaming and run.caller is None and any(call.questions for call in batch.calls):
+        _keep_batch(batch)
+        run.pause_for_closed_stream()
     elif not (run.policy.keeps_step_open or run.revoked):
         await loop.add(await batch.close(INTERRUPTED), show=False)
 
@@ -142,13 +145,17 @@ async def _execute(loop: Loop, batch: Batch) -> None:
         await call.refuse("Error: the tool paused with no question to answer.")
 
 
-async def _leave_open(loop: Loop, batch: Batch) -> Stop:
-    run = loop.run
-    run.raise_if_revoked()
+def _keep_batch(batch: Batch) -> None:
     batch.put_in_order()
     # The caller gets the history's message and the stream's, so the pause keeps a copy of its own.
     batch.pending.assistant_message = copy_tree(batch.message)
     batch.pending.completed_tool_results = copy_tree(batch.pending.completed_tool_results)
+
+
+async def _leave_open(loop: Loop, batch: Batch) -> Stop:
+    run = loop.run
+    run.raise_if_revoked()
+    _keep_batch(batch)
     await _after(loop, batch.results())
     if run.policy.keeps_step_open and run.signal.is_set() and not all(call.questions for call in batch.unfinished):
         return Stop("cancelled", copy_tree(batch.message), unfinished=True)

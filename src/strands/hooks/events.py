@@ -14,6 +14,7 @@ from ..interrupt._question import AFTER_TOOL, BEFORE_MODEL, BEFORE_NODE, BEFORE_
 from ._base_event import AgentT, BaseHookEvent, HookEvent
 
 if TYPE_CHECKING:
+    from ..interrupt import Interrupt
     from ..multiagent.base import MultiAgentBase
     from ..types._agent_result import AgentResult
     from ..types.agent import AgentInput
@@ -35,6 +36,27 @@ class BeforeInvocationEvent(HookEvent):
 
     invocation_state: dict[str, Any] = field(default_factory=dict)
     messages: Messages | None = None
+    cancel: bool | str = False
+
+
+@dataclass
+class BeforeAnswerEvent(HookEvent):
+    """An answer has reached the top agent, Graph or Swarm. It is fired for each new answer before any is applied.
+
+    Attributes:
+        question: The question that it answers.
+        response: A copy of the answer.
+        by: Who has signed it, if anyone.
+        invocation_state: That of the call which brought the answer.
+        cancel: Set it to True or to a reason to refuse the whole list with a `PermissionError`.
+    """
+
+    _writable = ("cancel",)
+
+    question: Interrupt
+    response: Any
+    by: str | None = None
+    invocation_state: dict[str, Any] = field(default_factory=dict)
     cancel: bool | str = False
 
 

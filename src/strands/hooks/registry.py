@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import sys
 from collections.abc import Awaitable, Callable, Generator, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
@@ -17,10 +16,6 @@ from ._type_inference import checked_event_types, infer_event_types
 
 TEvent = TypeVar("TEvent", bound=BaseHookEvent, contravariant=True)
 TInvokeEvent = TypeVar("TInvokeEvent", bound=BaseHookEvent)
-
-
-# Only this very object sorts behind `math.inf`, so that no hook can change a call after its approval policy saw it.
-_AFTER_ALL = float("inf")
 
 
 class HookOrder:
@@ -87,7 +82,6 @@ class HookRegistry(ChecksOverrides):
             event_types = checked_event_types(event_type) if isinstance(event_type, list) else [event_type]
         if math.isnan(order):
             raise ValueError("order takes a number, and NaN has no place in an order")
-        order = order if order is _AFTER_ALL else min(order, sys.float_info.max)
         hook = _Hook(order, callback, inherit or self._inherit_all)
         for each in event_types:
             if getattr(each, "__name__", "") == "AgentInitializedEvent" and inspect.iscoroutinefunction(callback):

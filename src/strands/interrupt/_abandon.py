@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 _SHOWN_CHARACTERS = 500
 
 
-async def abandon(state: InterruptState, message: str | None) -> None:
+async def abandon(state: InterruptState, message: str | None, by: str | None = None) -> None:
     """Record the open questions as given up, and release the children that are paused on them."""
     moment = now()
     for question in state.interrupts.values():
         if question.response is None:
-            state.ledger.record(question, moment, "abandoned")
+            state.ledger.record(question, moment, "abandoned", by)
         elif (entry := state.ledger.latest(question.id)) is not None and entry["outcome"] in (None, "started"):
             entry["outcome"] = "abandoned" if entry["outcome"] is None else "unknown"
     for record in state.records.values():

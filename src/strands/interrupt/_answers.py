@@ -1,4 +1,4 @@
-"""Checking a list of answers, and then applying it."""
+"""Reading a list of answers, and checking that each fits its question."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from .._base.codec import copy_tree, dumps, json_form
-from .._base.waiting import now
-from ._decisions import APPROVE, EXPIRE, decision_in, detail_of, expiry
-from ._question import HANDMADE, Interrupt, not_an_approval
+from .._base.codec import copy_tree, dumps, json_form, same_value
+from ._decisions import APPROVE, EXPIRE, decision_in, detail_of, without_envelope
+from ._question import HANDMADE, UNKNOWN_OUTCOME, Interrupt, not_an_approval
+from ._rules import allows_remembering, is_edit, names_people, setting
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -37,6 +37,23 @@ def read_answers(prompt: Any) -> dict[str, Any]:
         if not same_value(answers.setdefault(name, value), value):
             raise ValueError(f"interrupt_id=<{name}> | the list holds two different answers to it. Send one.")
     return answers
+
+
+def signers_in(prompt: Any) -> dict[str, str]:
+    """Give who has signed each answer of a list that `read_answers` has accepted."""
+    signers: dict[str, Any] = {}
+    for fields in (block[_BLOCK] for block in prompt):
+        name = fields["interruptId"]
+        given = [by for by in (fields.get("by"), signer_of(fields["response"])) if by is not None]
+        if not all(isinstance(by, str) and by == given[0] for by in given):
+            raise ValueError(f"interrupt_id=<{name}> | `by` takes one name, as text; got {given}")
+        if given and given[0].strip():
+            signers.setdefault(name, given[0])
+    return signers
+
+
+def signer_of(response: Any) -> Any:
+    return detail_of(without_envelope(response), "by")
 
 
 def listed_answers(prompt: Any) -> Iterator[tuple[str, Any]]:
@@ -74,6 +91,8 @@ def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: 
     for name, given in answers.items():
         value = kept_form(given, f"the answer to {name}", stored=stored)
         question = state.interrupts.get(name)
+        if _is_approval(state, name):
+            value = without_envelope(value)
         if question is None:
             if name not in (state.resume_answers or ()):
                 raise KeyError(f"interrupt_id=<{name}> | no interrupt found. It is finished, or was never asked here.")
@@ -82,24 +101,14 @@ def check_answers(state: InterruptState, answers: Mapping[str, Any], *, stored: 
         elif question.response is None or not _same_answer(question.response, value):
             outcome = (state.ledger.latest(name) or {}).get("outcome")
             # An open question that has had its effect comes from an older snapshot of the session.
-            if (question.response is not None and outcome) or (stored and outcome in _EFFECTS and _is_unique(question)):
+            is_final = question.response is not None and (outcome or names_people(question._origin.rules))
+            if is_final or (stored and outcome in _EFFECTS and _is_unique(question)):
                 raise _too_late(name)
             _check_fit(question, value)
             if stored and question._origin.schema is not None and hasattr(given, "model_validate"):
                 _check_round_trip(question, given, value)
             news[name] = value
     return news
-
-
-def apply_answers(state: InterruptState, news: Mapping[str, Any], *, keeps_time: bool) -> None:
-    """Set checked answers. Whoever `keeps_time` first expires what is overdue; a child gets that from its parent."""
-    moment = now()
-    for name, question in state.interrupts.items():
-        deadline = question._origin.expires_at
-        overdue = keeps_time and deadline is not None and moment >= deadline
-        if name in news or (overdue and question.response is None):
-            question.response = expiry() if overdue else news[name]
-            state.ledger.record(question, moment)
 
 
 def kept_form(value: Any, label: str, *, stored: bool) -> Any:
@@ -121,18 +130,6 @@ def as_model(model: type[BaseModel], answer: Any) -> BaseModel:
         raise
 
 
-def same_value(one: Any, other: Any) -> bool:
-    """Compare in JSON form, where 1 and True differ."""
-    if one is other:
-        return True
-    if type(one) is str is type(other):
-        return one == other
-    try:
-        return dumps(json_form(one), canonical=True) == dumps(json_form(other), canonical=True)
-    except TypeError:
-        return bool(one == other)
-
-
 def _same_answer(kept: Any, sent: Any) -> bool:
     if decision_in(kept, is_approval=False) == EXPIRE:
         return True  # Whatever was sent came too late the first time, too.
@@ -141,6 +138,12 @@ def _same_answer(kept: Any, sent: Any) -> bool:
     # Another person may continue a resume with the same decision.
     decisions = [(decision_in(each, is_approval=True), detail_of(each, "input")) for each in (kept, sent)]
     return same_value(*decisions)
+
+
+def _is_approval(state: InterruptState, name: str) -> bool:
+    if name in state.interrupts:
+        return state.interrupts[name]._origin.approval
+    return (state.ledger.latest(name) or {}).get("decision") not in (None, "answer")
 
 
 def _is_unique(question: Interrupt) -> bool:
@@ -162,6 +165,34 @@ def _check_round_trip(question: Interrupt, given: BaseModel, kept: Any) -> None:
     )
 
 
+def _check_approval(question: Interrupt, value: Any) -> None:
+    origin = question._origin
+    if (edit := detail_of(value, "input")) is not None:
+        from ._schema import check_edit
+
+        if is_edit(origin, value) and not all(setting(rule, "allow_edit") for rule in origin.rules):
+            raise ValueError("The policy has allow_edit=False. Approve the call as it was shown, or reject it.")
+        check_edit(edit, origin)
+    if (remember := detail_of(value, "remember")) not in (None, "tool", "input"):
+        raise ValueError(f'remember takes "tool" or "input", not {remember!r}')
+    if remember is not None and not allows_remembering(origin.rules):
+        raise ValueError("An approval is only remembered if each policy that asked has allow_remember=True.")
+
+
+def _check_result(question: Interrupt, value: Any) -> None:
+    """An answer in the form of a tool result goes into the history as it is, so it has to be one that models take."""
+    is_for_once = isinstance(question.reason, dict) and "once" in question.reason
+    if not is_for_once and is_tool_result(value):
+        from ._schema import TOOL_RESULT_CONTENT, check_against
+
+        check_against(TOOL_RESULT_CONTENT, value["content"], "The content of the result (blocks such as {'text': ...})")
+
+
+def is_tool_result(value: Any) -> bool:
+    is_shaped = isinstance(value, dict) and isinstance(value.get("content"), list)
+    return is_shaped and value.get("status") in ("success", "error")
+
+
 def _check_fit(question: Interrupt, value: Any) -> None:
     origin = question._origin
     decision = decision_in(value, is_approval=origin.approval)
@@ -169,10 +200,10 @@ def _check_fit(question: Interrupt, value: Any) -> None:
         raise ValueError(f"{question.name!r} takes approve(), reject(), True or False. {value!r} is none of them.")
     if decision == APPROVE and not origin.approval:
         raise not_an_approval(question)
-    if decision == APPROVE and (edit := detail_of(value, "input")) is not None:
-        from ._schema import check_edit
-
-        check_edit(edit, origin)
+    if decision == APPROVE:
+        _check_approval(question, value)
+    elif decision is None and question.name == UNKNOWN_OUTCOME and origin.schema is None:
+        _check_result(question, value)
     elif decision is None and origin.schema is not None:
         from ._schema import check_against
 

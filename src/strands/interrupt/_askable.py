@@ -66,6 +66,7 @@ class Askable:
         *,
         response_model: type[BaseModel] | None = None,
         expires_in: float | None = None,
+        exact: bool = False,
     ) -> Any:
         """Pause the run with a question. On resume the calling code runs again, and this returns the answer.
 
@@ -75,6 +76,8 @@ class Askable:
             response: An answer that is known already. The run does not pause then.
             response_model: What the answer has to fit. An instance of it is returned.
             expires_in: Seconds after which the question counts as rejected.
+            exact: Ask again if `reason` is no longer the one that was answered. Otherwise the answer is used all
+                the same, so that a reason may hold a timestamp, and a warning is logged.
         """
         subject = self._subject()
         current = bound_attempt(self)
@@ -84,6 +87,7 @@ class Askable:
         origin = Origin(
             self._asks_as, (), tool_use, reason, expires_at=deadline(expires_in), owner_distance=owner_distance_of(self)
         )
+        origin = origin._replace(exact=exact)
         return current.ask(name, origin, subject, preset=response, response_model=response_model)
 
     def _subject(self) -> str | None:

@@ -4,24 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar, Token
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .._base.codec import copy_tree
+from .._base.codec import copy_tree, same_value, storable_part
 from .._base.forks import call_variable
 from .._base.waiting import now
-from ._answers import as_model, kept_form, same_value
+from ._answers import as_model, kept_form
 from ._decisions import refusal_in
+from ._doubts import Doubt, weigh
 from ._ids import question_id
 from ._lifecycle import ATTEMPT_TRANSITIONS, AttemptEvent, AttemptPhase, next_phase
-from ._question import CHILD, HANDMADE, Halt, Interrupt, InterruptException, Origin
+from ._question import CHILD, HANDMADE, REPLAY_DIVERGED, TOOL, Halt, Interrupt, InterruptException, Origin
 from ._records import records_lock
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from .._base.cancel import CancelToken
+    from ..tools._policy import Policy
     from ..types._invocation_context import InvocationContext
     from ..types.tools import ToolUse
     from ._journal import Journal
@@ -47,28 +49,32 @@ class Attempt:
     Attributes:
         raised: The open questions that this attempt has run into.
         halted: The halt that has passed through it.
-        guards: Checks by policies that saw no need to ask, with their distance, in case the call changes afterwards.
+        policies: The approval policies that cover the call, each with the distance to its owner.
 
     These describe a body, and `GuardedStep` sets them:
         auto_cascade: A child's pause is raised at once, as with `@tool(cascade=True)`.
         has_one_child: The body only ever calls one agent, so its name, id and prompt do not matter.
         repeatable: The body may simply run again after a crash.
+        runs_on_thread: The body is a blocking function, which a cancel cannot stop.
         child_prefix: Makes what goes before the ids of cascaded questions.
         prepare_child: Called with a child that is about to start afresh, once it is sure not to be busy.
+        is_strict: A strict policy covers the call.
         wants_events: Somebody reads what the body streams.
         left_a_thread: A sync tool somewhere inside it was cut off, and may still be running.
     """
 
     phase = AttemptPhase.RUNNING
     halted: Halt | None = None
-    guards: tuple[tuple[int, Callable[[Any, Any], Awaitable[bool]]], ...] = ()
+    policies: tuple[tuple[Policy, int], ...] = ()
     opened_journal: Journal | None = None
 
     auto_cascade = False
     has_one_child = False
     repeatable = False
+    runs_on_thread = False
     child_prefix: Callable[[], str] = str
     prepare_child: Callable[[], None] | None = None
+    is_strict = False
     wants_events = False
     left_a_thread = False
     idempotency_key = ""
@@ -95,8 +101,13 @@ class Attempt:
 
     @property
     def is_cascading(self) -> bool:
-        """Whether a child's question has been raised in this attempt."""
-        return any(question._origin.kind == CHILD for question in self.raised)
+        """Whether a question of a child, or about one, has been raised in this attempt."""
+        return any(question._origin.kind in (CHILD, REPLAY_DIVERGED) for question in self.raised)
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether the body's author knows that it may run again."""
+        return self.auto_cascade or self.repeatable or self.record.declared
 
     @property
     def is_being_stopped(self) -> bool:
@@ -136,18 +147,20 @@ class Attempt:
         A stored question fits if its reason is equal. With `by_name`, a name's only question also fits its first
         use in an attempt, so that a reason may hold a timestamp.
         """
+        if origin.kind == TOOL:
+            self.record.declared = True
         with records_lock:
-            question = self._stored_question(name, origin, by_name)
+            question = self._stored_question(name, origin, by_name and not origin.exact)
             if question is None and preset is not None:
                 return preset if response_model is None else response_model.model_validate(preset)
             if question is None:
                 if response_model is not None:
                     origin = origin._replace(schema=response_model.model_json_schema())
-                question = self._record(name, origin, subject)
+                question = self.new_question(name, origin, subject)
             self._reasons_used.setdefault(question.id, copy_tree(origin.reason))
         if question.response is None:
             self._tighten(question, origin)
-            self._pause_on(question)
+            self.pause_on(question)
         if refusal_in(question.response, is_approval=question._origin.approval) is not None:
             raise InterruptException(question)  # Ends the asker, which might take a rejection for a yes.
         if response_model is None:
@@ -158,7 +171,7 @@ class Attempt:
             logger.warning("The answer to %r was refused, so the question is open again: %s", name, refusal)
         self.run.report(question.id, "reopened")
         question.response = None
-        self._pause_on(question)
+        self.pause_on(question)
 
     def adopt(self, questions: Iterable[Interrupt]) -> None:
         """Own the questions that came out of user code, which may have made them by hand."""
@@ -176,6 +189,12 @@ class Attempt:
                 state.ledger.issued.setdefault(question.id, 1)
                 self.own(question)
                 self.raised.append(question)
+
+    def unread_answer(self, question: Interrupt) -> Any:
+        """Give the answer to a stored question whatever its reason, or None if this attempt has read it already."""
+        if question.id in self._reasons_used:
+            return None
+        return self.ask(question.name, question._origin, None)
 
     def own(self, question: Interrupt) -> None:
         self.run.state.interrupts[question.id] = question
@@ -202,11 +221,11 @@ class Attempt:
 
     def warn_of_unread(self, *kinds: str) -> None:
         for question in self.own_questions(*kinds):
-            if (
-                question.response is not None
-                and not question._origin.approval
-                and question.id not in self._reasons_used
-            ):
+            if question.response is None or question._origin.approval or question.id in self._reasons_used:
+                continue
+            if question._origin.exact:  # Its reason has changed, and a new question has taken its place.
+                self.run.report(question.id, "superseded")
+            else:
                 logger.warning("Nothing read the answer to %r (%s): its asker is gone", question.name, question.id)
 
     def pause(self) -> list[Interrupt]:
@@ -218,7 +237,8 @@ class Attempt:
     def report(self, outcome: str, kinds: Sequence[str] = ()) -> None:
         """Note in the record what came of this call's own answers."""
         for question in self.own_questions(*kinds):
-            if question.response is not None:
+            is_superseded = (self.run.state.ledger.latest(question.id) or {}).get("outcome") == "superseded"
+            if question.response is not None and not is_superseded:
                 self.run.report(question.id, outcome)
 
     def check_open(self) -> None:
@@ -243,18 +263,25 @@ class Attempt:
         ]
         for question in namesakes:
             if same_value(self._reasons_used.get(question.id, question._origin.reason), origin.reason):
-                if question.id not in self._reasons_used and not question._origin.exact:
-                    question._origin = question._origin._replace(exact=True)
+                if question.id not in self._reasons_used and not question._origin.repeated:
+                    question._origin = question._origin._replace(repeated=True)
                 return question
-        if (
-            by_name
-            and len(namesakes) == 1
-            and not (namesakes[0]._origin.exact or namesakes[0].id in self._reasons_used)
-        ):
-            return namesakes[0]
-        return None
+        if not by_name or len(namesakes) != 1:
+            return None
+        [question] = namesakes
+        if question._origin.repeated or question._origin.exact or question.id in self._reasons_used:
+            return None
+        if question.response is not None:
+            self._note_changed_reason(question, origin.reason)
+        return question
 
-    def _record(self, name: str, origin: Origin, subject: str | None) -> Interrupt:
+    def _note_changed_reason(self, question: Interrupt, reason: Any) -> None:
+        problem = f"The answer to {question.name!r} was given for another reason than the one that it is now used for."
+        weigh(Doubt.REASON_CHANGED, problem, "Pass exact=True to interrupt() to ask again when the reason changes.")
+        outcome = (self.run.state.ledger.latest(question.id) or {}).get("outcome")
+        self.run.report(question.id, outcome, reason_when_used=storable_part({"": reason}).get("", repr(reason)))
+
+    def new_question(self, name: str, origin: Origin, subject: str | None) -> Interrupt:
         if self.over:
             raise RuntimeError(f"{name!r} was asked after its call had ended, so nobody could be asked")
         origin = self._placed(name, origin)
@@ -281,7 +308,7 @@ class Attempt:
         if (owner_distance, deadline) != (first.owner_distance, first.expires_at):
             question._origin = first._replace(owner_distance=owner_distance, expires_at=deadline)
 
-    def _pause_on(self, question: Interrupt) -> NoReturn:
+    def pause_on(self, question: Interrupt) -> NoReturn:
         if not any(question is known for known in self.raised):
             self.raised.append(question)
         raise InterruptException(question)

@@ -5,19 +5,20 @@ from __future__ import annotations
 import abc
 import asyncio
 import logging
-from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._base.cancel import Stopped, until_cancelled
 from .._base.threads import Workers
 from ._answers import holds_answers
 from ._attempt import Attempt
+from ._call_state import users_part
 from ._errors import CutOff
 from ._lifecycle import ChildEvent
-from ._matching import Diverged
-from ._question import Halt, Interrupt
+from ._matching import ChildCall
+from ._question import REPLAY_DIVERGED, Halt, Interrupt
 from ._records import ChildRecord, records_lock
-from ._resume import Continue, Resumable
-from ._run import Run
+from ._resume import Resumable
+from ._run import REQUESTER, Run
 from ._seams import Host
 
 if TYPE_CHECKING:
@@ -29,17 +30,20 @@ H = TypeVar("H", bound=Host)
 R = TypeVar("R")
 
 _SPARE_SECONDS = 2
+_INVOCATION_STATE = "invocation state"
 
 
 class Runnable(Resumable[H], Generic[H, R]):
     """One invocation. A subclass supplies the work, and the way to capture its host and its result.
 
     Attributes:
+        invocation_state: The one that the call was given.
         idle: Its stream waits for a reader.
         failed_for_good: Its error is its last word, so a caller's pause need not be kept for another try.
         final_result: Kept so that a replay in this process gives the very same object.
     """
 
+    invocation_state: dict[str, Any]
     idle = False
     failed_for_good = False
     final_result: R | None = None
@@ -91,6 +95,22 @@ class Runnable(Resumable[H], Generic[H, R]):
             # A task that a finished tool left behind has no call to pause.
             return await (self._at_the_top(prompt) if parent.over else self._as_child(parent, prompt))
 
+    def begin_afresh(self) -> None:
+        super().begin_afresh()
+        if (requester := self.invocation_state.get(REQUESTER)) is not None:
+            self.state.notes[REQUESTER] = str(requester)
+
+    def mark_paused(self) -> None:
+        super().mark_paused()
+        # The invocation state may hold secrets, so it is never stored.
+        self.state.process_local[_INVOCATION_STATE] = users_part(self.invocation_state)
+
+    async def accept(self, prompt: Any) -> bool:
+        goes_on = await super().accept(prompt)
+        for key, value in self.state.process_local.get(_INVOCATION_STATE, {}).items() if goes_on else ():
+            self.invocation_state.setdefault(key, value)
+        return goes_on
+
     def mark_begun(self) -> None:
         if self.child is not None and (self.session is not None or not self.revoked):  # Else its snapshot is older.
             self.publish()
@@ -120,6 +140,8 @@ class Runnable(Resumable[H], Generic[H, R]):
             result = await self._work_and_release(prompt)
             if self.inherited:
                 await self._refuse_questions_for_callers(result)
+            if self.divergence is not None and any(each.name == REPLAY_DIVERGED for each in self.questions_in(result)):
+                raise self.replay_error(self.divergence)
             return result
         except Halt as halt:
             if halt.error is None:
@@ -161,10 +183,8 @@ class Runnable(Resumable[H], Generic[H, R]):
             self._leave_record(ChildEvent.CUT_OFF)
 
     async def _as_child(self, parent: Attempt, prompt: Any) -> R:
-        try:
-            child, from_before = await parent.journal.match(self, prompt)
-        except Diverged as divergence:
-            parent.halt(self.replay_error(str(divergence)))
+        call = ChildCall(parent, self, prompt)
+        child, from_before = await parent.journal.match(call)
         if child.is_finished:
             earlier = child.last_run
             self._take_over(child)
@@ -173,6 +193,11 @@ class Runnable(Resumable[H], Generic[H, R]):
             self._take_over(child)
             if isinstance(child.error, CutOff):
                 await self._wait_to_be_cancelled(parent, *child.error.args)
+                problem = (
+                    f"A resumed tool keeps waiting for {self.name!r}, which it had cancelled before the pause. "
+                    "Cancel it every time, or wrap that part in tool_context.once."
+                )
+                raise parent.journal.doubt(child, call, problem)
             raise child.error
         result = await self._work_for(parent, child, prompt, from_before)
         is_for_caller_above = any(question._origin.owner_distance for question in child.questions)
@@ -216,19 +241,12 @@ class Runnable(Resumable[H], Generic[H, R]):
             is_ending = parent.is_being_stopped or parent.is_cascading or parent.halted is not None
             failures.note_cancel(child, by_its_tool=not is_ending)
 
-    async def _wait_to_be_cancelled(self, parent: Attempt, seconds: float) -> NoReturn:
+    async def _wait_to_be_cancelled(self, parent: Attempt, seconds: float) -> None:
         """Run nothing, and let the tool's own timeout or race end as it did before."""
         try:
             await until_cancelled(asyncio.sleep(2 * seconds + _SPARE_SECONDS), parent.signal)
         except Stopped:
             parent.halt(None)
-        parent.halt(
-            self.replay_error(
-                f"A resumed tool keeps waiting for {self.name!r}, which it had cancelled before the pause. Cancel it "
-                "on every pass, or wrap that part in tool_context.once. The pause is intact, and "
-                "abandon_interrupts closes it."
-            )
-        )
 
     async def _enter(self, parent: Attempt, child: ChildRecord, prompt: Any, from_before: bool) -> Any:
         """Put the host in the state that the entry calls for, and give the prompt that it is to work on."""
@@ -237,9 +255,7 @@ class Runnable(Resumable[H], Generic[H, R]):
         elif parent.prepare_child is not None:
             parent.prepare_child()
         if child.begun or (holds_answers(prompt) and self.state.is_live):
-            answers = parent.journal.answers_for(child, prompt, self.state.interrupts)
-            asked = list(child.routes) if from_before else []
-            prompt = Continue(answers, asked)
+            prompt = parent.journal.continuation(child, prompt, self.state.interrupts, from_before)
             child.begun = True
         elif self.state.activated and self._was_abandoned(parent.run):
             await self._close_pause(None)

@@ -5,11 +5,14 @@ from typing import Any
 from .._base.codec import json_form
 
 KEY = "strands_decision"
-APPROVE, REJECT, EXPIRE = "approve", "reject", "expire"
+APPROVE = "approve"
+REJECT = "reject"
+EXPIRE = "expire"
 
 
-def approval(edited_input: Any = None, by: str | None = None) -> dict[str, Any]:
-    return {KEY: APPROVE, "input": json_form(edited_input), "by": by}
+def approval(edited_input: Any = None, by: str | None = None, remember: str | None = None) -> dict[str, Any]:
+    decision = {KEY: APPROVE, "input": json_form(edited_input), "by": by}
+    return decision if remember is None else {**decision, "remember": remember}
 
 
 def rejection(message: str | None = None, by: str | None = None) -> dict[str, Any]:
@@ -30,8 +33,15 @@ def decision_in(response: Any, *, is_approval: bool) -> str | None:
     return None
 
 
+def without_envelope(response: Any) -> Any:
+    """Read an answer to an approval that AG-UI has wrapped as `{"response": ...}` or `{"cancelled": true}`."""
+    if not isinstance(response, dict) or len(response) != 1:
+        return response
+    return False if response.get("cancelled") is True else response.get("response", response)
+
+
 def detail_of(response: Any, name: str) -> Any:
-    """Read `input`, `message` or `by` from a decision."""
+    """Read `input`, `message`, `by`, `remember` or `approved_by` from a decision."""
     return response.get(name) if isinstance(response, dict) and KEY in response else None
 
 
@@ -40,4 +50,4 @@ def refusal_in(response: Any, *, is_approval: bool) -> str | None:
     decision = decision_in(response, is_approval=is_approval)
     if response is None or decision == APPROVE or (decision is None and not is_approval):
         return None
-    return str(detail_of(response, "message") or "A person rejected this request.")
+    return str(detail_of(response, "message") or "A person rejected this request. Do not try it again.")

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._base.codec import copy_tree, storable_part
 from ._errors import describe_error, rebuild_error
+from ._format_check import check_stored
 from ._ledger import Ledger
 from ._lifecycle import CallPhase, ChildPhase
 from ._question import Interrupt, Origin
@@ -15,14 +16,13 @@ from ._revision import KEY, Revision, progress_of, revision_in
 from ._state import InterruptState, PendingToolExecution
 from ._upstream import older_batch
 
-VERSION = 1
+VERSION = 2
 
 # The fields of an origin by their stored names.
-_ORIGIN_FIELDS = {
-    **{name: name for name in ("kind", "path", "tool_use", "schema", "approval", "asked_at", "expires_at", "exact")},
-    "hops": "owner_distance",
-}
+_ORIGIN_FIELDS = {"hops" if name == "owner_distance" else name: name for name in Origin._fields if name != "reason"}
+_CALL_FIELDS_SINCE_2 = ("declared", "spent_approval", "edit")
 _CHILD_FIELDS = ("identity", "digest", "tools", "instructions", "begun", "snapshot", "result", "within")
+_CHILD_FIELDS_SINCE_2 = ("prompt", "state", "step", "flow", "doubt", "dismissed")
 # The stored "status" and "raised" of a child. Every other phase is stored as CUT_OFF is, which is what it amounts to
 # if the process dies.
 _CHILD_STATUS = {
@@ -65,30 +65,25 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
 def dump_ledger(ledger: Ledger) -> dict[str, Any]:
     if not (ledger.issued or ledger.log or ledger.abandoned):
         return {}
-    log = [record.copy() for record in ledger.log.copy()]
-    ids = {"issued": ledger.issued.copy(), "issuer": ledger.issuer}
-    return {KEY: {"version": VERSION, **ids, "log": log, "abandoned": [*ledger.abandoned]}}
+    stored = {
+        "version": VERSION,
+        "issued": ledger.issued.copy(),
+        "issuer": ledger.issuer,
+        "log": [entry.copy() for entry in ledger.log],
+        "abandoned": ledger.abandoned.copy(),
+    }
+    return {KEY: {**stored, "grants": ledger.grants} if ledger.grants else stored}
 
 
 def load_state(stored: Mapping[str, Any], ledger: Ledger) -> InterruptState:
     try:
+        check_stored(stored, VERSION)
         state = _load_pause(stored["interrupt_state"], ledger)
-        _load_ledger(stored, ledger)
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"the stored pause is damaged ({type(error).__name__}: {error})") from error
+    if stored.get(KEY) is not None:
+        ledger.absorb(stored[KEY])
     return state
-
-
-def _load_ledger(stored: Mapping[str, Any], ledger: Ledger) -> None:
-    if (kept := stored.get(KEY)) is not None:
-        _check_version(kept)
-        ledger.absorb(kept["issued"], kept["log"], kept["abandoned"])
-        ledger.issuer = kept["issuer"]
-
-
-def _check_version(ours: Mapping[str, Any]) -> None:
-    if ours["version"] != VERSION:
-        raise ValueError(f"the pause is stored in format {ours['version']}, and this release reads {VERSION}. Upgrade.")
 
 
 def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
@@ -103,12 +98,15 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
         message, results = copy_tree([batch["assistant_message"], batch["completed_tool_results"]])
         if not isinstance(message["content"], list) or not all("toolUseId" in result for result in results):
             raise TypeError("the paused batch has no list of calls, or a result with no id")
+        if message["role"] != "assistant":
+            raise TypeError("the paused batch was not asked for by the model")
         state.pending_tool_execution = PendingToolExecution(message, results)
     if (ours := data["context"].get(KEY)) is not None:
-        _check_version(ours)
         for name in ours["questions"].keys() & state.interrupts.keys():
             question, origin = state.interrupts[name], ours["questions"][name]
             known = {field: origin[key] for key, field in _ORIGIN_FIELDS.items() if key in origin}
+            if ours["version"] == 1:  # Its "exact" meant what "repeated" does now.
+                known["repeated"] = known.pop("exact", False)
             question._origin = Origin(reason=copy_tree(question.reason), **known)
         state.records = {key: _load_call(record) for key, record in ours["scopes"].items()}
         state.finished = list(ours["finished"])
@@ -124,6 +122,8 @@ def _dump_question(question: Interrupt) -> dict[str, Any]:
 
 def _dump_origin(origin: Origin) -> dict[str, Any]:
     fields = {key: value for key, field in _ORIGIN_FIELDS.items() if (value := getattr(origin, field))}
+    if origin.defaults is not None:  # No defaults is not the same as none stored.
+        fields["defaults"] = origin.defaults
     return {**fields, "path": list(origin.path)}
 
 
@@ -138,6 +138,7 @@ def _dump_call(record: CallRecord) -> dict[str, Any]:
         "questions": record.questions.copy(),
         "waiting_on": list(record.waiting_on),
     }
+    stored.update({name: value for name in _CALL_FIELDS_SINCE_2 if (value := getattr(record, name))})
     if record.outcome is not None:
         stored["outcome"] = _dump_outcome(record.outcome)
     if record.writes is not None and (writes := storable_part(record.writes())):
@@ -163,6 +164,7 @@ def _load_call(stored: Mapping[str, Any]) -> CallRecord:
     record.once = dict(stored["once"])
     record.questions = list(stored["questions"])
     record.waiting_on = list(stored["waiting_on"])
+    vars(record).update({name: stored[name] for name in _CALL_FIELDS_SINCE_2 if name in stored})
     record.outcome = stored.get("outcome")
     if record.outcome is not None and "error" in record.outcome:
         record.outcome = {**record.outcome, "exception": rebuild_error(*record.outcome["error"])}
@@ -181,6 +183,7 @@ def _phase_of_call(stored: Mapping[str, Any]) -> CallPhase:
 def _dump_child(child: ChildRecord) -> dict[str, Any]:
     stored = {name: getattr(child, name) for name in _CHILD_FIELDS}
     stored["status"], stored["raised"] = _CHILD_STATUS.get(child.phase, _CHILD_STATUS[ChildPhase.CUT_OFF])
+    stored.update({name: value for name in _CHILD_FIELDS_SINCE_2 if (value := getattr(child, name))})
     stored["routes"] = child.routes.copy()
     if child.run is not None and child.begun:
         stored["snapshot"] = child.run.capture() if child.run.session is None else None
@@ -193,6 +196,7 @@ def _load_child(stored: Mapping[str, Any]) -> ChildRecord:
     status = (stored["status"], stored["raised"] and stored["status"] == "running")
     phase = {form: phase for phase, form in _CHILD_STATUS.items()}[status]
     child = ChildRecord(phase=phase, routes=dict(stored["routes"]), **{name: stored[name] for name in _CHILD_FIELDS})
+    vars(child).update({name: stored[name] for name in _CHILD_FIELDS_SINCE_2 if name in stored})
     if "error" in stored:
         child.error = rebuild_error(*stored["error"])
     return child

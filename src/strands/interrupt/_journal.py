@@ -9,27 +9,34 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .._base.codec import copy_tree
+from .._base.bridge import is_on_lent_thread
+from .._base.codec import copy_tree, same_value
 from .._base.forks import call_variable
 from .._base.waiting import Changes
-from ._answers import holds_answers, kept_form, listed_answers
+from ._answers import holds_answers, kept_form, listed_answers, signers_in
 from ._decisions import refusal_in
+from ._divergence import NEW, SAME, describe_mismatch, question_about, raise_doubt, take_verdict
+from ._doubts import Doubt, Remedy, remedy_for, weigh
 from ._failures import Failures
-from ._matching import Diverged, Matcher, instructions_digest, prompt_digest
-from ._question import CHILD, CascadedInterruptException, Interrupt
+from ._lifecycle import ChildPhase
+from ._matching import ChildCall, Matcher
+from ._question import CHILD, CascadedInterruptException, Interrupt, InterruptException
 from ._records import ChildRecord, records_lock
+from ._resume import Continue
 
 if TYPE_CHECKING:
     from ..types.interrupt import InterruptResponseContent
     from ._attempt import Attempt
-    from ._child import Runnable
 
 logger = logging.getLogger(__name__)
 
 current_once: ContextVar[tuple[Attempt, tuple[str, ...]] | None] = call_variable("strands_once", None)
 """The attempt whose `once` is running, with the keys of that `once` and of those around it, outermost first."""
 
-_SECONDS_FOR_SIBLINGS = 1
+# How long a call that fits no record waits for its siblings to claim theirs. Only a call beside the body's own task
+# or thread is likely to have any.
+_SECONDS_FOR_SIBLINGS = 5
+_SECONDS_IN_OWN_FLOW = 1
 
 
 class Journal:
@@ -45,8 +52,11 @@ class Journal:
     def __init__(self, owner: Attempt) -> None:
         self._attempt = owner
         self._record = owner.record
-        self._claimed: list[ChildRecord] = []
-        self._matcher = Matcher(owner, self._claimed)
+        self._matcher = Matcher(owner)
+        self._claimed = self._matcher.claimed
+        self._flows: dict[object, int] = {}
+        self._first_flow = max((child.flow or 0 for child in owner.record.journal), default=0) + 1
+        self._has_warned = False
         self.failures = Failures()
         self.begun_once: set[str] = set()
         self.once_errors: dict[str, int] = {}
@@ -55,23 +65,49 @@ class Journal:
         self._parked: list[asyncio.Future[None]] = []
         self.parked_once: set[str] = set()
 
-    async def match(self, run: Runnable[Any, Any], prompt: Any) -> tuple[ChildRecord, bool]:
-        """Give the entry for a child call, and whether it dates from an earlier pass."""
-        try:
-            claimed = self._claim_now(run, prompt)
-        except Diverged:
-            if holds_answers(prompt):
-                raise
-            # Namesakes that run side by side arrive in any order, and this one may not have begun before the pause.
-            all_claimed = await self._are_claimed_soon(self._matcher.mistakable_for(run, prompt))
+    async def match(self, call: ChildCall) -> tuple[ChildRecord, bool]:
+        """Give the record for a child call, and whether it dates from an earlier attempt."""
+        has_waited = call.has_answers
+        suspects: list[ChildRecord] = []
+        while True:
+            with records_lock:
+                child = self._matcher.child_for(call)
+                # What a sibling does while this call waits is no evidence about it, so earlier suspects remain so.
+                remaining = [each for each in suspects if self._matcher.is_unclaimed(each) and not each.dismissed]
+                suspects = [] if child is not None else remaining or self._suspects(call)
+                if not suspects:
+                    return self._claim(child, call)
+                if (judged := next(filter(self._has_verdict, suspects), None)) is not None:
+                    if take_verdict(self._attempt, judged) == SAME:
+                        judged.digest = None  # Its prompt changes, so it fits any from now on.
+                        return self._claim(judged, call)
+                    judged.dismissed = True
+                    continue
+            if has_waited:
+                # Siblings that all differ each get a record of their own to ask about.
+                unasked = (each for each in suspects if question_about(self._attempt, each) not in self._attempt.raised)
+                suspect = next(unasked, suspects[0])
+                pause = self.doubt(suspect, call, describe_mismatch(suspect, call))
+                await self._prepare_to_raise()
+                raise pause
+            await self._wait_for_siblings(suspects)
             self._attempt.check_open()
-            if not all_claimed:
-                raise
-            claimed = self._claim_now(run, prompt)
-        self.changes.announce()
-        return claimed
+            has_waited = True
 
-    def answers_for(self, child: ChildRecord, prompt: Any, questions: dict[str, Interrupt]) -> dict[str, Any]:
+    def doubt(self, child: ChildRecord, call: ChildCall, problem: str) -> InterruptException:
+        """Ask whether the call is the one that the record stands for. Give the exception that pauses on that."""
+        with records_lock:
+            return InterruptException(raise_doubt(self._attempt, child, call, problem))
+
+    def continuation(self, child: ChildRecord, prompt: Any, questions: dict[str, Interrupt], asked: bool) -> Continue:
+        """Give the prompt with which a child goes on. `asked` says that its questions went up in an earlier attempt."""
+        answers = self._answers_for(child, prompt, questions)
+        routed = self._answered(child)
+        counted = {name for name in answers.keys() & routed.keys() if same_value(answers[name], routed[name].response)}
+        signers = signers_in(prompt) if holds_answers(prompt) and counted != answers.keys() else {}
+        return Continue(answers, list(child.routes) if asked else [], counted, signers)
+
+    def _answers_for(self, child: ChildRecord, prompt: Any, questions: dict[str, Interrupt]) -> dict[str, Any]:
         """Pick what a child is resumed with. `questions` are those that it has now."""
         routed = {inner: question for inner, question in self._answered(child).items() if inner in questions}
         answers = {inner: question.response for inner, question in routed.items()}
@@ -164,10 +200,16 @@ class Journal:
 
     async def cascade_by_itself(self, questions: Sequence[Interrupt]) -> NoReturn:
         """Pause the attempt on the questions of a child whose tool has no code for that."""
+        if self._attempt.can_stop_body_from_here:  # The body may be stopped before this code gets to raise.
+            self.pass_on(questions, prefix=self._attempt.child_prefix())
+        await self._prepare_to_raise()
+        self.cascade(questions)
+
+    async def _prepare_to_raise(self) -> None:
+        """Let the siblings settle before a pause is raised. In a task beside the body's, this does not return."""
         attempt = self._attempt
         if attempt.can_stop_body_from_here:
             # An exception in another task may never reach the body, or may reach it as a mere value.
-            self.pass_on(questions, prefix=attempt.child_prefix())
             attempt.stop_body_when_settled()
             if attempt.run.loop is asyncio.get_running_loop():
                 await self._park()
@@ -175,7 +217,6 @@ class Journal:
         if not attempt.has_one_child:
             await asyncio.sleep(0)
             await self.wait_for_children(same_loop=True)
-        self.cascade(questions)
 
     def release_parked(self) -> None:
         """Cancel the tasks of paused children. The body need not be waiting for them."""
@@ -200,6 +241,7 @@ class Journal:
     def drop_within(self, key: str) -> None:
         """Forget the children of a `once` that has its value: no later pass will call them."""
         with records_lock:
+            self._matcher.forget([child for child in self._record.journal if child.within == key])
             self._record.journal = [child for child in self._record.journal if child.within != key]
 
     def warn_of_loose_ends(self, tool_name: str) -> None:
@@ -215,28 +257,57 @@ class Journal:
             elif child not in self._claimed and not child.is_finished and self._answered(child):
                 logger.warning("Nothing read the answers for %r: tool %r did not call it again", name, tool_name)
 
-    async def _are_claimed_soon(self, children: list[ChildRecord]) -> bool:
+    def _suspects(self, call: ChildCall) -> list[ChildRecord]:
+        """Give the records about which a person has to be asked before the call may run as a new one."""
+        suspects = self._matcher.suspects(call) if self._matcher.has_unclaimed else []
+        if not suspects:
+            return []
+        is_unfinished = any(child.phase in (ChildPhase.PAUSED, ChildPhase.CUT_OFF) for child in suspects)
+        doubt = Doubt.CHILD_DIVERGED if is_unfinished or self._record.cascaded else Doubt.CHILD_MAY_REPEAT
+        if remedy_for(doubt, strict=self._attempt.is_strict) is Remedy.ASK:
+            return suspects
+        weigh(doubt, describe_mismatch(suspects[0], call), "It runs as a new call, and may repeat that one's work.")
+        return []
+
+    def _has_verdict(self, child: ChildRecord) -> bool:
+        question = question_about(self._attempt, child)
+        return question is not None and question.response in (SAME, NEW)
+
+    async def _wait_for_siblings(self, suspects: list[ChildRecord]) -> None:
+        """Namesakes that run side by side arrive in any order, and a call may not have begun before the pause."""
+
         def are_claimed() -> bool:
-            return all(child in self._claimed for child in children)
+            return not any(map(self._matcher.is_unclaimed, suspects))
 
+        attempt = self._attempt
+        in_own_flow = is_on_lent_thread() if attempt.runs_on_thread else not attempt.can_stop_body_from_here
+        seconds = _SECONDS_IN_OWN_FLOW if in_own_flow else _SECONDS_FOR_SIBLINGS
         with contextlib.suppress(asyncio.TimeoutError):
-            await asyncio.wait_for(self.changes.wait_until(are_claimed), _SECONDS_FOR_SIBLINGS)
-        return are_claimed()
+            await asyncio.wait_for(self.changes.wait_until(are_claimed), seconds)
 
-    def _claim_now(self, run: Runnable[Any, Any], prompt: Any) -> tuple[ChildRecord, bool]:
-        instructions = instructions_digest(run)
-        with records_lock:
-            known = self._matcher.child_for(run, prompt)
-            if known is not None and known in self._claimed:
-                return known, False
-            child = known or self._new_child(prompt_digest(prompt))
-            child.identity, child.tools, child.instructions = run.identity, run.tool_names(), instructions
-            self._claimed.append(child)
-            return child, known is not None
+    def _claim(self, child: ChildRecord | None, call: ChildCall) -> tuple[ChildRecord, bool]:
+        if child is not None and child.doubt is not None:
+            verdict = take_verdict(self._attempt, child)
+            # Such a verdict is about a child that the tool had cancelled, and does not cancel any more.
+            if verdict == SAME:
+                child.error = None
+            elif verdict == NEW and child.error is not None:
+                self._matcher.forget([child])
+                self._record.journal.remove(child)
+                child = None
+        child = child or self._new_child(call)
+        from_before = self._matcher.claim(child, call)
+        self.changes.announce()
+        return child, from_before
 
-    def _new_child(self, digest: str) -> ChildRecord:
+    def _new_child(self, call: ChildCall) -> ChildRecord:
         keys = self.enclosing_once
-        child = ChildRecord(digest=digest, within=keys[-1] if keys else None)
+        child = ChildRecord(digest=call.digest, state=call.state, within=keys[-1] if keys else None)
+        if not self._attempt.has_one_child:
+            child.prompt = call.shown_prompt
+            child.flow = self._matcher.flow_of(call) or self._flows.setdefault(
+                call.task, self._first_flow + len(self._flows)
+            )
         self._record.journal.append(child)
         self.failures.pin_failures()
         return child
@@ -252,12 +323,37 @@ class Journal:
         reason = kept_form(inner._origin.reason, f"the reason of {inner.name!r}", stored=run.is_stored)
         if outer is None:
             outer = Interrupt(run.state.ledger.issue(prefix + inner.id), inner.name)
-        outer.reason, outer.response = copy_tree(reason), None
-        path, owner_distance = [run.name, *inner._origin.path], max(inner._origin.owner_distance - 1, 0)
-        outer._origin = inner._origin._replace(kind=CHILD, path=path, reason=reason, owner_distance=owner_distance)
+        votes = outer._origin.votes if outer.response is None else ()  # They are counted up here.
+        outer.reason = copy_tree(reason)
+        outer.response = None
+        path = [run.name, *inner._origin.path]
+        owner_distance = max(inner._origin.owner_distance - 1, 0)
+        outer._origin = inner._origin._replace(
+            kind=CHILD,
+            path=path,
+            reason=reason,
+            owner_distance=owner_distance,
+            reruns=[*self._own_rerun(), *inner._origin.reruns],
+            votes=votes or inner._origin.votes,
+        )
         self._attempt.own(outer)
         child.routes[inner.id] = outer.id
         return outer
+
+    def _own_rerun(self) -> list[str]:
+        """Name the tool if an answer will run its body again, and its author may not expect that."""
+        attempt = self._attempt
+        if attempt.is_declared or attempt.tool_use is None:
+            return []
+        name = attempt.tool_use["name"]
+        if not self._has_warned:
+            self._has_warned = True
+            weigh(
+                Doubt.BODY_WILL_RUN_AGAIN,
+                f"Tool {name!r} is paused by a sub-agent's question, and will run again from its first line.",
+                "Put its own effects in tool_context.once, or use @tool(cascade=True) if it has none.",
+            )
+        return [name]
 
     def _drop_spent_routes(self) -> None:
         """Children have moved on to new questions, so answers to their earlier steps are not accepted any more."""

@@ -1,14 +1,20 @@
-"""What outlives a pause: the ids that were issued, and the record of answers."""
+"""What outlives a pause: the ids that were issued, the record of answers, and the approvals that are remembered."""
 
 import itertools
 import os
 from collections.abc import Mapping
 from typing import Any
 
-from .._base.codec import copy_tree
+from .._base.codec import copy_tree, same_value
 from ._decisions import EXPIRE, decision_in, detail_of
 from ._question import Interrupt
 from ._records import records_lock
+
+# The decisions of log entries that settle no question.
+VOTE = "vote"
+REFUSED = "refused"
+REVOKE = "revoke"
+_NOT_ANSWERS = (VOTE, REFUSED, REVOKE)
 
 _PROCESS_SEED = os.urandom(6).hex()
 _serial_numbers = itertools.count()
@@ -20,9 +26,11 @@ class Ledger:
     Attributes:
         issued: How often each id has been given out.
         issuer: Who gave out the latest one. Two workers that ask at once may give out the same.
-        log: One record for each answer, oldest first.
+        log: One entry for each answer, vote and refused answer, oldest first.
         abandoned: Questions of children with their own sessions that were given up here, as `[*identity, id]`.
+        grants: The remembered approvals. Each has its "tool", its "input" (None for any) and who it is "by".
         signer: Who is answering now, for answers that cannot say so themselves. It is not stored.
+        is_in_inbox: The host was opened to answer a listed question. It is not stored either.
     """
 
     def __init__(self) -> None:
@@ -31,7 +39,9 @@ class Ledger:
         self.log: list[dict[str, Any]] = []
         self._latest: dict[str, dict[str, Any]] = {}
         self.abandoned: list[list[str]] = []
+        self.grants: list[dict[str, Any]] = []
         self.signer: str | None = None
+        self.is_in_inbox = False
         self._serial = next(_serial_numbers)
 
     @property
@@ -47,41 +57,70 @@ class Ledger:
             # A child's id may already end in such a suffix, so the longer id is counted too.
             return wanted if count == 1 else self.issue(f"{wanted}:{count}")
 
-    def record(self, question: Interrupt, when: float, outcome: str | None = None) -> None:
-        """Note the answer that the question has now."""
-        origin, response = question._origin, question.response
-        decision = decision_in(response, is_approval=origin.approval)
-        self._latest[question.id] = record = {
+    def record(self, question: Interrupt, when: float, outcome: str | None = None, by: str | None = None) -> None:
+        """Log the answer that the question has now. With none, it is being abandoned."""
+        response = question.response
+        decision = decision_in(response, is_approval=question._origin.approval)
+        signer = None if decision == EXPIRE else by or detail_of(response, "by") or self.signer
+        self.note(question, when, decision or ("abandon" if response is None else "answer"), response, signer, outcome)
+
+    def note(
+        self, question: Interrupt, when: float, decision: str, response: Any, by: str | None, outcome: str | None = None
+    ) -> None:
+        origin = question._origin
+        entry = {
             "id": question.id,
             "name": question.name,
             "path": list(origin.path),
             "reason": origin.reason,
             "tool_use": origin.tool_use,
-            "decision": decision or ("abandon" if response is None else "answer"),
+            "decision": decision,
             "response": copy_tree(response),
-            "by": detail_of(response, "by") or (None if decision == EXPIRE else self.signer),
+            "by": by,
             "asked_at": origin.asked_at,
             "answered_at": when,
             "outcome": outcome,
         }
-        self.log.append(record)
+        if origin.requester is not None:
+            entry["requested_by"] = origin.requester
+        self.append(entry)
+
+    def append(self, entry: dict[str, Any]) -> None:
+        self.log.append(entry)
+        if entry["decision"] not in _NOT_ANSWERS:
+            self._latest[entry["id"]] = entry
 
     def latest(self, question_id: str) -> dict[str, Any] | None:
+        """Give the entry of the answer that settled a question."""
         return self._latest.get(question_id)
 
     def replace_log(self, log: list[dict[str, Any]]) -> None:
-        self.log, self._latest = log, {record["id"]: record for record in log}
+        self.log = log
+        self._latest = {entry["id"]: entry for entry in log if entry["decision"] not in _NOT_ANSWERS}
+
+    def grant(self, tool: str, tool_input: Any, by: str | None) -> None:
+        grant = {"tool": tool, "input": copy_tree(tool_input), "by": by}
+        if grant not in self.grants:
+            self.grants = [*self.grants, grant]
+
+    def grantors(self, tool: str, tool_input: Any) -> list[str | None]:
+        """Name those whose remembered approvals cover a call."""
+        of_tool = (grant for grant in self.grants if grant["tool"] == tool)
+        return [grant["by"] for grant in of_tool if grant["input"] is None or same_value(grant["input"], tool_input)]
 
     def lacks(self, stored: Mapping[str, Any]) -> bool:
         """Tell whether a stored ledger knows of questions or answers that this one does not."""
         issued = stored.get("issued", {}).items()
         return len(stored.get("log", ())) > len(self.log) or any(n > self.issued.get(name, 0) for name, n in issued)
 
-    def absorb(self, issued: dict[str, int], log: list[dict[str, Any]], abandoned: list[list[str]]) -> None:
-        """Add a stored ledger. Loading an older snapshot forgets nothing that was issued or answered since."""
-        for name, count in issued.items():
+    def absorb(self, stored: Mapping[str, Any]) -> None:
+        """Add a stored ledger. Loading an older snapshot forgets nothing that was issued, answered or revoked since."""
+        for name, count in stored["issued"].items():
             self.issued[name] = max(count, self.issued.get(name, 0))
-        loaded = {(record["id"], record["answered_at"]) for record in log}
-        later = (own for own in self.log if (own["id"], own["answered_at"]) not in loaded)
-        self.replace_log([*map(dict, log), *later])
-        self.abandoned = list(abandoned)
+        loaded = {(entry["id"], entry["answered_at"]) for entry in stored["log"]}
+        later = [own for own in self.log if (own["id"], own["answered_at"]) not in loaded]
+        self.replace_log([*map(dict, stored["log"]), *later])
+        self.abandoned = list(stored["abandoned"])
+        self.issuer = stored["issuer"]
+        if not later:
+            self.grants = copy_tree(stored.get("grants", []))

@@ -31,6 +31,7 @@ class CallEvent(IntEnum):
     STOP = auto()
     FIND_UNFINISHED = auto()  # A later attempt finds the body still marked as running.
     FIND_WAITING = auto()  # The lost body had got no further than waiting for a child, whose steps are stored.
+    LOSE_CHILDREN = auto()  # The body was cut off together with children whose steps were not being recorded.
     RESUME = auto()  # Somebody has sent answers, or has sent the same answers again.
     RETRY_BY_PERSON = auto()  # The answer to `outcome_unknown` was "retry".
     RETRY_BY_HOOK = auto()  # A hook or a middleware has asked for another try.
@@ -50,6 +51,7 @@ CALL_TRANSITIONS: Mapping[CallPhase, Mapping[CallEvent, CallPhase]] = {
         CallEvent.START_NOT_STORED: CallPhase.READY,
         CallEvent.STOP: CallPhase.STOPPED,
         CallEvent.FIND_UNFINISHED: CallPhase.LOST,
+        CallEvent.LOSE_CHILDREN: CallPhase.LOST,
         CallEvent.END: CallPhase.RAN,
         CallEvent.CLOSE: CallPhase.CLOSED,
     },
@@ -57,6 +59,7 @@ CALL_TRANSITIONS: Mapping[CallPhase, Mapping[CallEvent, CallPhase]] = {
         CallEvent.START_NOT_STORED: CallPhase.READY,
         CallEvent.STOP: CallPhase.READY,
         CallEvent.FIND_UNFINISHED: CallPhase.READY,
+        CallEvent.LOSE_CHILDREN: CallPhase.LOST,
         CallEvent.END: CallPhase.RAN,
         CallEvent.CLOSE: CallPhase.CLOSED,
     },

@@ -1,124 +1,179 @@
-"""Finding the journal entry that a child call of a later pass stands for. docs/interrupts.md has the table."""
+"""Finding the record that a child call of a later attempt stands for. docs/interrupts.md has the table."""
 
 from __future__ import annotations
 
+import asyncio
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from .._base.codec import digest_of
+from .._base.codec import digest_of, storable_part
 from ._answers import holds_answers
+from ._call_state import users_part
+from ._keys import steps_around
+from ._lifecycle import ChildPhase
 from ._records import ChildRecord
 
 if TYPE_CHECKING:
     from ._attempt import Attempt
     from ._child import Runnable
 
+_SHOWN_CHARACTERS = 1000
 
-class Diverged(Exception):
-    """A child call fits no record, though the pause depends on one."""
+
+class ChildCall:
+    """A body's call of a child, with everything that it can be recognised by."""
+
+    def __init__(self, attempt: Attempt, run: Runnable[Any, Any], prompt: Any) -> None:
+        self.run = run
+        self.prompt = prompt
+        self.has_answers = holds_answers(prompt)
+        self.identity = run.identity
+        self.tools = run.tool_names()
+        self.instructions = (given := run.instructions()) and _prompt_digest(given)
+        self.step = steps_around(attempt)
+        self.task = asyncio.current_task()
+        state = {} if attempt.has_one_child else storable_part(users_part(run.invocation_state))
+        self.state = digest_of(state) if state else None
+
+    @cached_property
+    def digest(self) -> str:
+        return _prompt_digest(self.prompt)
+
+    @property
+    def shown_prompt(self) -> str:
+        return (self.prompt if isinstance(self.prompt, str) else repr(self.prompt))[:_SHOWN_CHARACTERS]
 
 
 class Matcher:
-    """Serves one pass, and `claimed` lists the entries that its calls have taken."""
+    """Matches the calls of one attempt.
 
-    def __init__(self, owner: Attempt, claimed: list[ChildRecord]) -> None:
-        self._attempt, self._record, self._claimed = owner, owner.record, claimed
-        self._proven: set[tuple[str, ...]] = set()
+    Attributes:
+        claimed: The records that its calls have taken, in order.
+    """
 
-    def child_for(self, run: Runnable[Any, Any], prompt: Any) -> ChildRecord | None:
-        """Give None for a call that is new.
+    def __init__(self, attempt: Attempt) -> None:
+        self.claimed: dict[ChildRecord, None] = {}
+        self._attempt = attempt
+        self._unclaimed = dict.fromkeys(attempt.record.journal)
+        self._position = {child: position for position, child in enumerate(self._unclaimed)}
+        self._unchanged_instructions: set[tuple[str, ...]] = set()
+        self._last_match_on_state: dict[tuple[str, ...], int] = {}
+        self._matched_flows: dict[object, int | None] = {}
 
-        Raises:
-            Diverged: It fits no entry, yet may be meant for one.
-        """
-        kin = self._kin_of(run)
-        free = [child for child in kin if child not in self._claimed]
+    def claim(self, child: ChildRecord, call: ChildCall) -> bool:
+        """Give the record to the call, and tell whether it dates from an earlier attempt."""
+        is_old = child in self._unclaimed
+        if is_old:
+            del self._unclaimed[child]
+            self._matched_flows[call.task] = child.flow
+            if call.state is not None and call.state == child.state:
+                self._last_match_on_state[tuple(call.identity)] = self._position[child]
+        self.claimed[child] = None
+        child.identity = call.identity
+        child.tools = call.tools
+        child.instructions = call.instructions
+        child.step = call.step
+        return is_old
+
+    def flow_of(self, call: ChildCall) -> int | None:
+        """Give the flow of the record that the call's task has matched last, if it has matched one."""
+        return self._matched_flows.get(call.task)
+
+    def forget(self, children: list[ChildRecord]) -> None:
+        for child in children:
+            self._unclaimed.pop(child, None)
+
+    def child_for(self, call: ChildCall) -> ChildRecord | None:
+        """Give the record that the call fits, if there is one."""
         if self._attempt.has_one_child:  # A hook may put the time into its prompt.
-            fits = free
-        elif not holds_answers(prompt):
-            digest = prompt_digest(prompt)
-            fits = self._closest([child for child in free if child.digest in (digest, None)], run)
-        elif (again := self._paused_in_this_pass(kin, free, run)) is not None:
+            return next(iter(self._unclaimed), None)
+        if call.has_answers and (again := self._paused_in_this_attempt(call)) is not None:
             return again
-        else:
-            fits = self._closest(free, run)
-            if len(fits) > 1 and any(child.is_finished for child in fits):
-                fits = []
-        if not fits and self.mistakable_for(run, prompt):
-            raise Diverged(_divergence(run.name, holds_answers(prompt)) if free else _renamed(run.name))
-        return next(iter(fits), None)
+        if call.step and (keyed := next((each for each in self._unclaimed if each.step == call.step), None)):
+            return keyed
+        if not call.has_answers and (twin := self._first_twin(call)) is not None:
+            return twin
+        namesakes = self._namesakes(call)
+        if call.has_answers:
+            fits = self._closest(namesakes, call)
+            return None if len(fits) > 1 and any(child.is_finished for child in fits) else next(iter(fits), None)
+        fits = [child for child in namesakes if child.digest == call.digest]
+        fits = self._closest(fits or [child for child in namesakes if child.digest is None], call)
+        return next((child for child in fits if child.state == call.state), next(iter(fits), None))
 
-    def _kin_of(self, run: Runnable[Any, Any]) -> list[ChildRecord]:
-        if self._attempt.has_one_child:
-            return self._record.journal.copy()
-        return [child for child in self._record.journal if child.identity in (run.identity, None)]
+    def suspects(self, call: ChildCall) -> list[ChildRecord]:
+        """Give the records that a call which fits none may yet be meant for. To run it would repeat their work."""
+        # The body has seen a child through without the finished ones before it, so it skips those.
+        done_now = (child for child in reversed(self.claimed) if self._has_finished_in_this_attempt(child))
+        skipped = max((self._position.get(child, len(self._position)) for child in done_now), default=-1)
+        # A call that follows a matched one in its task can only be what followed that one before.
+        flow = self.flow_of(call)
+        free = [
+            child
+            for child in self._candidates(call)
+            if not (child.dismissed or (child.is_finished and self._position[child] < skipped))
+            and (flow is None or child.flow in (None, flow))
+        ]
+        namesakes = [child for child in free if child.identity in (call.identity, None)]
+        return namesakes or [child for child in free if _may_be_renamed(child, call)]
 
-    def mistakable_for(self, run: Runnable[Any, Any], prompt: Any) -> list[ChildRecord]:
-        """Give the unclaimed entries that a call which fits none may yet be meant for. To run it would repeat them."""
-        free: list[ChildRecord] = []
-        for child in self._record.journal if self._record.cascaded else ():
-            if child not in self._claimed:
-                free.append(child)
-            elif child.is_finished and child.last_run is not None and child.last_run.parent is self._attempt:
-                # The tool has seen this one through without the finished ones before it, so it skips those.
-                free = [earlier for earlier in free if not earlier.is_finished]
-        if kin := [child for child in self._kin_of(run) if child in free]:
-            return kin
-        return [child for child in free if _is_renamed(child, run, prompt)]
+    @property
+    def has_unclaimed(self) -> bool:
+        return bool(self._unclaimed)
 
-    def _closest(self, children: list[ChildRecord], run: Runnable[Any, Any]) -> list[ChildRecord]:
+    def is_unclaimed(self, child: ChildRecord) -> bool:
+        return child in self._unclaimed
+
+    def _first_twin(self, call: ChildCall) -> ChildRecord | None:
+        """Find a record that is like the call in everything. In the usual replay, that is the first one left."""
+        wanted: tuple[Any, ...] = (call.identity, call.digest, call.instructions, call.tools, call.state, [])
+        for child in self._unclaimed:
+            if (child.identity, child.digest, child.instructions, child.tools, child.state, child.step) == wanted:
+                self._unchanged_instructions.add(tuple(call.identity))
+                return child
+        return None
+
+    def _candidates(self, call: ChildCall) -> list[ChildRecord]:
+        """Give the unclaimed records that no key and no invocation state rules out."""
+        # The state tells namesakes apart only once it has matched. Until then it may just hold a request's id.
+        passed = self._last_match_on_state.get(tuple(call.identity), -1)
+        return [
+            child
+            for child in self._unclaimed
+            if not child.step
+            and not (child.identity == call.identity and child.state != call.state and self._position[child] < passed)
+        ]
+
+    def _namesakes(self, call: ChildCall) -> list[ChildRecord]:
+        return [child for child in self._candidates(call) if child.identity in (call.identity, None)]
+
+    def _closest(self, children: list[ChildRecord], call: ChildCall) -> list[ChildRecord]:
         """System prompts and tool names only break ties, since a deploy may change them."""
-        instructions = instructions_digest(run)
-        if alike := [child for child in children if child.instructions == instructions]:
-            self._proven.add(tuple(run.identity))
-        elif tuple(run.identity) in self._proven and instructions is not None:
+        if alike := [child for child in children if child.instructions == call.instructions]:
+            self._unchanged_instructions.add(tuple(call.identity))
+        elif tuple(call.identity) in self._unchanged_instructions and call.instructions is not None:
             return []  # A namesake's has not changed, so this is another agent, and must not get that one's answers.
         children = alike or children
-        if len(children) < 2:
-            return children
-        tools = run.tool_names()
-        return [child for child in children if child.tools == tools] or children
+        return [child for child in children if child.tools == call.tools] or children
 
-    def _paused_in_this_pass(
-        self, kin: list[ChildRecord], free: list[ChildRecord], run: Runnable[Any, Any]
-    ) -> ChildRecord | None:
+    def _paused_in_this_attempt(self, call: ChildCall) -> ChildRecord | None:
         """Find the child whose question the tool is answering itself."""
-        paused = [child for child in reversed(kin) if child in self._claimed and child.is_paused]
-        same = [child for child in paused if child.last_run is not None and child.last_run.host is run.host]
-        return next(iter(same or ([] if free else paused)), None)
+        paused = [child for child in reversed(self.claimed) if child.identity == call.identity and child.is_paused]
+        same = [child for child in paused if child.last_run is not None and child.last_run.host is call.run.host]
+        return next(iter(same or ([] if self._namesakes(call) else paused)), None)
+
+    def _has_finished_in_this_attempt(self, child: ChildRecord) -> bool:
+        has_run = child.last_run is not None and child.last_run.parent is self._attempt
+        return has_run and child.phase is ChildPhase.FINISHED
 
 
-def instructions_digest(run: Runnable[Any, Any]) -> str | None:
-    return (given := run.instructions()) and prompt_digest(given)
-
-
-def _is_renamed(child: ChildRecord, run: Runnable[Any, Any], prompt: Any) -> bool:
+def _may_be_renamed(child: ChildRecord, call: ChildCall) -> bool:
     # A system prompt may hold the name. With no tools, nothing else tells agents apart, and a repeat has no effect.
-    alike = child.tools == run.tool_names() and (bool(child.tools) or child.instructions == instructions_digest(run))
-    return alike and (holds_answers(prompt) or child.digest == prompt_digest(prompt))
+    alike = child.tools == call.tools and (bool(child.tools) or child.instructions == call.instructions)
+    return alike and (call.has_answers or child.digest in (call.digest, None))
 
 
-def prompt_digest(prompt: Any) -> str:
+def _prompt_digest(prompt: Any) -> str:
     if isinstance(prompt, list):  # Messages gain an id when they are used.
         prompt = [{**item, "tracking_id": None} if isinstance(item, dict) else item for item in prompt]
     return digest_of(prompt)
-
-
-def _divergence(name: str, with_answers: bool) -> str:
-    if with_answers:
-        return (
-            f"A resumed tool passed responses to {name!r}, but it had called several agents of that name, and some "
-            "have finished. Pass each its first prompt again, or give each a name of its own. The pause is intact."
-        )
-    return (
-        f"A resumed tool called {name!r} with other prompts than before the pause. Build the same prompt on every "
-        "pass (wrap what changes in tool_context.once), or give each agent a name of its own. "
-        "The pause is intact."
-    )
-
-
-def _renamed(name: str) -> str:
-    return (
-        f"A resumed tool called {name!r} for work that an agent with another name or agent_id had begun before the "
-        "pause. Give a sub-agent the same name and agent_id on every pass (wrap generated ones in tool_context.once), "
-        "and call sub-agents in the same order. The pause is intact."
-    )

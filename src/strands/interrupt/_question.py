@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .._base.codec import copy_tree
 from ._decisions import approval, rejection
@@ -25,19 +25,30 @@ TOOL = "tool_call"
 AFTER_TOOL = "after_tool_call"
 BEFORE_NODE = "before_node_call"
 UNKNOWN_OUTCOME = "outcome_unknown"
+REPLAY_DIVERGED = "replay_diverged"
 CHILD = "child"
 HANDMADE = "handmade"
+KINDS = frozenset(
+    {BEFORE_MODEL, BEFORE_TOOLS, BEFORE_TOOL, MIDDLEWARE, TOOL, AFTER_TOOL, BEFORE_NODE}
+    | {UNKNOWN_OUTCOME, REPLAY_DIVERGED, CHILD, HANDMADE}
+)
 
 
 class Origin(NamedTuple):
     """What is known of a question beyond its four fields.
 
     Attributes:
-        kind: Who asked. Empty until a scope owns the question.
+        kind: Who asked. Empty until a call owns the question.
         reason: The reason as it was asked, out of the caller's reach.
         schema: What the answer has to satisfy or, for an approval, an edited input.
-        hops: How many callers up the question has to go before anything may answer it.
-        exact: It has been asked again with an equal reason, so that reason holds no timestamp.
+        owner_distance: How many callers up the question has to go before anything may answer it.
+        repeated: It has been asked again with an equal reason, so that reason holds no timestamp.
+        exact: Its asker has said that another reason is another question.
+        defaults: For an approval, what the tool will fill in. None if the release that asked did not store them.
+        reruns: The tools that an answer will enter again, though they have not declared that they may be.
+        rules: Who may answer and how, one for each policy that asked. `_rules.py` describes them.
+        requester: On whose behalf the run works.
+        votes: The answers so far of a question that needs several, each with its "by", "response" and "remember".
     """
 
     kind: str = ""
@@ -49,7 +60,13 @@ class Origin(NamedTuple):
     asked_at: float | None = None
     expires_at: float | None = None
     owner_distance: int = 0
+    repeated: bool = False
     exact: bool = False
+    defaults: dict[str, Any] | None = None
+    reruns: Sequence[str] = ()
+    rules: Sequence[dict[str, Any]] = ()
+    requester: str | None = None
+    votes: Sequence[dict[str, Any]] = ()
 
 
 class _HasOrigin:
@@ -70,7 +87,14 @@ _UNKNOWN = Origin()
 
 @dataclass
 class Interrupt(_HasOrigin):
-    """A question that a run has paused on. It is open while `response` is None."""
+    """A question that a run has paused on.
+
+    Attributes:
+        id: Names the question in an answer. An agent never issues one twice in a session.
+        name: The name that its asker gave it.
+        reason: What the person needs to know to answer.
+        response: The answer. The question is open while this is None.
+    """
 
     id: str
     name: str
@@ -92,22 +116,67 @@ class Interrupt(_HasOrigin):
         """When the question counts as rejected, in seconds since the epoch."""
         return self._origin.expires_at
 
-    def respond(self, value: Any) -> InterruptResponseContent:
-        """Build the block that answers this question. Pass a list of blocks to the agent as its prompt."""
-        return {"interruptResponse": {"interruptId": self.id, "response": value}}
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """For an approval: the values that the tool will use for the arguments that the call leaves out."""
+        return copy_tree(self._origin.defaults or {})  # type: ignore[no-any-return]
 
-    def approve(self, input: dict[str, Any] | None = None, by: str | None = None) -> InterruptResponseContent:
-        """Build a yes to a `RequireApproval` question. `input` replaces the tool's whole input.
+    @property
+    def reruns(self) -> list[str]:
+        """The tools, top first, whose code an answer will run again, and which have not declared that this is safe."""
+        return list(self._origin.reruns)
+
+    @property
+    def requested_by(self) -> str | None:
+        """The `requested_by` in the invocation state of the top call, if a policy asked and there was one."""
+        return self._origin.requester
+
+    @property
+    def approved_by(self) -> list[str]:
+        """Who has voted so far, on a question that needs several people."""
+        return [vote["by"] for vote in self._origin.votes if vote["by"] is not None]
+
+    def respond(self, value: Any, *, by: str | None = None) -> InterruptResponseContent:
+        """Build the block that answers this question. Pass a list of blocks to the agent as its prompt.
+
+        Args:
+            value: The answer, which may be anything but None.
+            by: Who gives it. The name is recorded and checked against the question's rules, but not verified.
+        """
+        block: InterruptResponseContent = {"interruptResponse": {"interruptId": self.id, "response": value}}
+        if by is not None:
+            block["interruptResponse"]["by"] = by
+        return block
+
+    def approve(
+        self,
+        input: dict[str, Any] | None = None,
+        by: str | None = None,
+        *,
+        remember: Literal["tool", "input"] | None = None,
+    ) -> InterruptResponseContent:
+        """Build a yes to a `RequireApproval` question.
+
+        Args:
+            input: Replaces the tool's whole input. Hooks and policies see it before it runs.
+            by: Who approves.
+            remember: Also approve later calls in this session: all of this "tool", or those with this very "input".
+                The policy has to have `allow_remember=True`.
 
         Raises:
             ValueError: The question is of another kind, whose asker would not understand this.
         """
         if self._origin.kind and not self._origin.approval:
             raise not_an_approval(self)
-        return self.respond(approval(input, by))
+        return self.respond(approval(input, by, remember))
 
     def reject(self, message: str | None = None, by: str | None = None) -> InterruptResponseContent:
-        """Build a no that the loop itself enforces, whoever asked. The model is told the message."""
+        """Build a no that the loop itself enforces, whoever asked.
+
+        Args:
+            message: What the model is told. By default, that a person rejected the call and that it is not to retry.
+            by: Who rejects.
+        """
         return self.respond(rejection(message, by))
 
     def to_dict(self) -> dict[str, Any]:

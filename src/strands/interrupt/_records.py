@@ -33,6 +33,12 @@ class ChildRecord:
         snapshot: The child's state when it last stopped. None for a child that has a session of its own.
         routes: The ids under which its questions were cascaded, by their own ids.
         within: The key of the `once` whose function made the call.
+        prompt: The start of its prompt, to show to a person if a later call does not fit.
+        state: A digest of the JSON in its invocation state, which tells namesakes with equal prompts apart.
+        step: The keys of the `step` blocks around the call, outermost first.
+        flow: A number that it shares with the other children which the same task called.
+        doubt: The id of the `replay_diverged` question about it, until that is settled.
+        dismissed: A person has said that a later call is not this one, so no call is mistaken for it any more.
         error: What the child raised, once that is pinned. A later attempt gets it again.
         run: The run that is working on it now. This and the fields after it are never stored.
     """
@@ -47,6 +53,12 @@ class ChildRecord:
     result: dict[str, Any] | None = None
     routes: dict[str, str] = field(default_factory=dict)
     within: str | None = None
+    prompt: str | None = None
+    state: str | None = None
+    step: list[str] = field(default_factory=list)
+    flow: int | None = None
+    doubt: str | None = None
+    dismissed: bool = False
     error: Exception | None = None
 
     run: Runnable[Any, Any] | None = None
@@ -80,6 +92,9 @@ class CallRecord:
         tries: Counts the retries after an unknown outcome, so that each needs an answer of its own.
         once: For each key of `once`, its "attempt", the "errors" that it raised, and then its "value".
         request: The call as a hook has corrected it for a retry, in place of the model's.
+        edit: An approver's edit: the "question" that it answered, the "tool", and the "input".
+        declared: The body has shown that it is written to run again, by calling `once`, `interrupt` or their like.
+        spent_approval: The id of the strict approval on which an undeclared body has been entered.
         outcome: What the tool gave, while the hooks after it are not through.
         writes: Gives the keys that a team as a tool has changed in its copy of the invocation state. Each has the
             digest that it "was" and, unless it was removed, its "value".
@@ -87,6 +102,9 @@ class CallRecord:
 
     # These defaults are on the class because every call gets a record, and most never change them.
     cascaded = False
+    declared = False
+    spent_approval: str | None = None
+    edit: dict[str, Any] | None = None
     tries = 1
     outcome: dict[str, Any] | None = None
     request: Any = None
@@ -101,6 +119,15 @@ class CallRecord:
 
     def advance(self, event: CallEvent) -> None:
         self.phase = next_phase(CALL_TRANSITIONS, self.phase, event)
+
+    @property
+    def is_running(self) -> bool:
+        return self.phase in (CallPhase.RUNNING, CallPhase.RUNNING_REPEATABLE)
+
+    @property
+    def needs_new_permission(self) -> bool:
+        """Whether entering the body again would spend one strict approval twice."""
+        return self.spent_approval is not None and not self.declared
 
     @property
     def in_flight(self) -> bool:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ._state import InterruptState
 
 MAX_DEPTH = 64
+REQUESTER = "requested_by"
 
 H = TypeVar("H", default=Any)
 
@@ -58,6 +59,9 @@ class Run(Generic[H]):
         policy: `RESUME` if this run, or one above it, is acting on answers.
         revoked: Its caller has gone on without it.
         threads_at_work: How many of its own sync tools are running.
+        has_new_answers: Its resume brought answers that had not been sent before.
+        divergence: Why a tool below has asked `replay_diverged`. The top run raises that once the pause is stored.
+        tools_run: The names of the tools that it and its children have started.
     """
 
     child: ChildRecord | None = None
@@ -67,6 +71,8 @@ class Run(Generic[H]):
     policy = ORDINARY
     revoked = False
     threads_at_work = 0
+    has_new_answers = False
+    divergence: str | None = None
 
     def __init__(
         self,
@@ -85,6 +91,7 @@ class Run(Generic[H]):
         self.session = session
         self.parent = parent = current_attempt.get()
         self.inherited: Inherited = inherited_hooks.get()
+        self.tools_run: dict[str, None] = {}
         self.depth = 1
         if parent is not None:
             above = parent.run
@@ -101,21 +108,21 @@ class Run(Generic[H]):
 
     @property
     def top(self) -> Run:
-        run = self
-        while run.caller is not None:
-            run = run.caller
-        return run
+        *_, top = self.chain()
+        return top
 
     @property
     def is_stored(self) -> bool:
-        run: Run | None = self
-        while run is not None and run.session is None:
-            run = run.caller
-        return run is not None
+        return any(run.session is not None for run in self.chain())
 
     @property
     def is_durable(self) -> bool:
-        return self.lease is not None or (self.caller is not None and self.caller.is_durable)
+        return any(run.lease is not None for run in self.chain())
+
+    @property
+    def requester(self) -> str | None:
+        """On whose behalf the top call was made."""
+        return self.top.state.notes.get(REQUESTER)
 
     @contextmanager
     def hiding_parent(self) -> Iterator[None]:
@@ -139,11 +146,8 @@ class Run(Generic[H]):
 
     def raise_if_revoked(self) -> None:
         """Stop a run whose caller has gone on without it, as a thread's has after a timeout."""
-        run: Run | None = self
-        while run is not None:
-            if run.revoked:
-                raise Halt(None)
-            run = run.caller
+        if any(run.revoked for run in self.chain()):
+            raise Halt(None)
 
     def publish(self) -> None:
         """Call `read_extensions` if this is the run's own loop, where none of its hooks or async tools is running."""
@@ -168,21 +172,27 @@ class Run(Generic[H]):
             return
         self.raise_if_revoked()
         self.publish()
-        run: Run | None = self
-        while run is not None:
+        for run in self.chain():
             if run.lease is not None:
                 try:
                     await run.lease.commit(run.collect)
                 except Exception as error:
                     raise Halt(error) from error
-            run = run.caller
 
-    def report(self, question_id: str, outcome: str) -> None:
+    def report(self, question_id: str, outcome: str | None, **details: Any) -> None:
         """Note what came of an answer, here and in each caller that passed it down."""
         if (entry := self.state.ledger.latest(question_id)) is not None:
-            entry["outcome"] = outcome
+            with records_lock:
+                entry.update(details, outcome=outcome)
         if self.child is not None and self.caller is not None and question_id in self.child.routes:
-            self.caller.report(self.child.routes[question_id], outcome)
+            self.caller.report(self.child.routes[question_id], outcome, **details)
+
+    def chain(self) -> Iterator[Run]:
+        """Yield this run, and then each of its callers up to the top."""
+        run: Run | None = self
+        while run is not None:
+            yield run
+            run = run.caller
 
 
 def _anyone_listens(own: HookRegistry, inherited: Inherited, event_type: type) -> bool:

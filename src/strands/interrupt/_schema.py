@@ -1,6 +1,8 @@
 """Checking answers against the JSON Schema that is stored with their question."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker
@@ -10,6 +12,17 @@ from referencing import Registry
 
 from .._base.codec import json_form, storable_part
 from ._question import Origin
+
+_MEDIA = {"type": "object", "required": ["format", "source"], "properties": {"source": {"type": "object"}}}
+TOOL_RESULT_CONTENT = {
+    "items": {
+        "type": "object",
+        "minProperties": 1,
+        "maxProperties": 1,
+        "properties": {"text": {"type": "string"}, "json": {}, "image": _MEDIA, "document": _MEDIA},
+        "additionalProperties": False,
+    }
+}
 
 
 def check_against(schema: dict[str, Any], value: Any, label: str) -> None:
@@ -41,6 +54,26 @@ def has_wrong_type(schema: dict[str, Any], fields: dict[str, Any]) -> bool:
     # What is not JSON comes from a hook, which knows what the tool takes.
     faults = _faults(schema, {name: value for name, value in storable_part(fields).items() if value == fields[name]})
     return any(fault.validator in ("type", "anyOf", "oneOf", "enum") and fault.instance is not None for fault in faults)
+
+
+def invalid_argument(schema: dict[str, Any], fields: dict[str, Any]) -> str | None:
+    """Describe an argument that is missing, or that no conversion makes valid. Other rules are the tool's to judge."""
+    for fault in _faults(schema, storable_part(fields)):
+        if fault.validator == "required" and not fault.absolute_path:
+            if not fields.keys() >= set(schema["required"]):
+                return str(fault.message)
+        elif fault.validator in ("type", "enum") and not _converts(fault):
+            return f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
+    return None
+
+
+def _converts(fault: ValidationError) -> bool:
+    value: Any = fault.instance
+    candidates = [str(value)] if isinstance(value, (int, float)) else []
+    with suppress(TypeError, ValueError):
+        candidates.append(json.loads(value))
+    rule = {str(fault.validator): fault.validator_value}
+    return value is None or any(not any(_faults(rule, candidate)) for candidate in candidates)
 
 
 def _faults(schema: dict[str, Any], value: Any) -> Iterator[ValidationError]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._ledger import Ledger
 from ._lifecycle import CallEvent
-from ._question import Interrupt
+from ._question import REPLAY_DIVERGED, Interrupt
 from ._records import CallRecord, records_lock
 from ._revision import Revision
 
@@ -99,11 +99,14 @@ class InterruptState:
             record.advance(CallEvent.CLOSE)
         return record
 
-    def still_waits(self, record: CallRecord) -> bool:
+    def still_waits(self, record: CallRecord, *, has_new_answers: bool) -> bool:
         """Tell whether the call has paused, and none of the questions that it paused on has an answer yet."""
-        known = self.interrupts
-        waiting_on = record.waiting_on
-        return bool(waiting_on) and all(name in known and known[name].response is None for name in waiting_on)
+        if not record.waiting_on:
+            return False
+        questions = [self.interrupts.get(name) for name in record.waiting_on]
+        open_names = [question.name for question in questions if question is not None and question.response is None]
+        # Sending the same answers again retries a match that failed, in case the code has been mended meanwhile.
+        return len(open_names) == len(questions) and (has_new_answers or REPLAY_DIVERGED not in open_names)
 
     def running_descendants(self) -> Iterator[Run]:
         """Yield the runs of the children that are at work, at any depth."""

@@ -17,6 +17,7 @@ from .._base.waiting import call_on
 from ._attempt import Attempt, current_attempt
 from ._lifecycle import ATTEMPT_TRANSITIONS, AttemptEvent, AttemptPhase, CallEvent, CallPhase
 from ._question import Halt, Interrupt, questions_in
+from ._records import records_lock
 
 if TYPE_CHECKING:
     from .._base.flow import Emit
@@ -63,17 +64,17 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
 
     Attributes:
         timeout: The seconds after which the body is cancelled.
-        runs_on_thread: The body is a blocking function, which a cancel cannot stop.
         obeys_force: `cancel(force=True)` cancels the body.
         revokes_unless_returned: Whatever the body leaves running may call no agents, unless it returned a value.
+        spends: The id of the strict approval that this start of the body uses up.
         cancel_from_above: The cancel that came while the body ran. If the body swallowed it, the step gives the
             outcome all the same, and its caller raises this once that outcome is recorded.
     """
 
     timeout: float | None = None
-    runs_on_thread = False
     obeys_force = False
     revokes_unless_returned = False
+    spends: str | None = None
     cancel_from_above: asyncio.CancelledError | None = None
     _body: OwnedTask[T] | None = None
     _wants_to_pause = False
@@ -144,13 +145,17 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
         run = self.run
         if record.phase is CallPhase.STOPPED:
             record.advance(CallEvent.RESUME)
-        record.advance(CallEvent.START_REPEATABLE if self.repeatable else CallEvent.START)
+        spent_before = record.spent_approval
+        with records_lock:
+            record.advance(CallEvent.START_REPEATABLE if self.repeatable else CallEvent.START)
+            record.spent_approval = self.spends
         try:
             run.publish()
             if run.policy.records_steps:
                 await self._store_start()
         except BaseException:
             record.advance(CallEvent.START_NOT_STORED)
+            record.spent_approval = spent_before
             raise
 
     async def _store_start(self) -> None:
@@ -162,7 +167,7 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
 
     def needs_stored_start(self) -> bool:
         """A call that waits for a child is entered again after a crash, whether or not this start was stored."""
-        return not self.record.awaits_child
+        return self.spends is not None or not self.record.awaits_child
 
     async def _run_body(self, emit: Emit | None) -> OwnedTask[T]:
         async def in_own_task() -> T:

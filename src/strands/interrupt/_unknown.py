@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._lifecycle import CallEvent, CallPhase
 from ._question import UNKNOWN_OUTCOME, InterruptException, Origin
+from ._rules import merged
 
 if TYPE_CHECKING:
     from ._attempt import Attempt
@@ -25,11 +26,11 @@ def check_earlier_attempt(attempt: Attempt, *, may_enter_again: bool) -> Any:
         InterruptException: The outcome of an earlier attempt is unknown, and nobody has said what happened.
     """
     record = attempt.record
-    if record.phase in (CallPhase.RUNNING, CallPhase.RUNNING_REPEATABLE):
+    if record.is_running:
         record.advance(CallEvent.FIND_UNFINISHED)
     if record.phase is not CallPhase.LOST:
         return None
-    if may_enter_again and record.awaits_child:
+    if may_enter_again and record.awaits_child and not record.needs_new_permission:
         record.advance(CallEvent.FIND_WAITING)
         return None
     answer = ask_what_happened(attempt, record.tries)
@@ -37,6 +38,7 @@ def check_earlier_attempt(attempt: Attempt, *, may_enter_again: bool) -> Any:
     if answer != RETRY:
         return answer
     record.advance(CallEvent.RETRY_BY_PERSON)
+    record.spent_approval = None
     return None
 
 
@@ -52,7 +54,7 @@ def ask_what_happened(attempt: Attempt, tries: int, once_key: str | None = None)
         "question": 'This started, and its result was lost. Answer "retry", "skip", or with the result.',
     }
     try:
-        origin = Origin(UNKNOWN_OUTCOME, (), call, reason, owner_distance=distance_to_resumer(attempt, UNKNOWN_OUTCOME))
+        origin = origin_of_doubt(attempt, UNKNOWN_OUTCOME, reason)
         answer = attempt.ask(UNKNOWN_OUTCOME, origin, call["toolUseId"], by_name=False)
     except InterruptException as pause:
         if pause.interrupt.response is None:
@@ -62,7 +64,17 @@ def ask_what_happened(attempt: Attempt, tries: int, once_key: str | None = None)
     return word if word in (RETRY, SKIP) else answer  # "Retry" is not the tool's result.
 
 
-def distance_to_resumer(attempt: Attempt, kind: str) -> int:
+def origin_of_doubt(attempt: Attempt, kind: str, reason: dict[str, Any]) -> Origin:
+    """Describe a question that the core itself asks. It needs the same people as the call's approvals did."""
+    origins = [question._origin for question in attempt.run.state.questions_of(attempt.record)]
+    rules = merged(rule for origin in origins if origin.approval for rule in origin.rules)
+    distance = _distance_to_resumer(attempt, kind)
+    return Origin(
+        kind, (), attempt.tool_use, reason, owner_distance=distance, rules=rules, requester=attempt.run.requester
+    )
+
+
+def _distance_to_resumer(attempt: Attempt, kind: str) -> int:
     """The question is for whoever sent the answers. A tool in between has no reason to expect it, and may drop it."""
     distance = 0
     caller = attempt.run.caller

@@ -5,9 +5,8 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING
 
-from .._base.codec import copy_tree
+from .._base.codec import copy_tree, same_value
 from ..hooks.events import BeforeToolCallEvent, MessageAddedEvent
-from ..interrupt._answers import same_value
 from ..interrupt._askable import bound_attempt
 from ..interrupt._question import BEFORE_TOOL, Interrupt
 from ..tools._call_site import chosen_tool, find_tool
@@ -49,12 +48,10 @@ def _is_same_form(question: Interrupt, event: BeforeToolCallEvent) -> bool:
 
 
 def unread_answer(question: Interrupt, event: BeforeToolCallEvent, otherwise: object) -> object:
-    """Give the answer, unless its asker has read it in this pass: only an unread one is found by its name alone."""
-    origin, question._origin = question._origin, question._origin._replace(exact=False)
-    try:
-        return event.interrupt(question.name, reason=[origin.reason], response=otherwise)
-    finally:
-        question._origin = origin
+    """Give the answer, or `otherwise` if its asker has read it in this attempt already."""
+    attempt = bound_attempt(event)
+    answer = attempt and attempt.unread_answer(question)
+    return otherwise if answer is None else answer
 
 
 def hold_to(question: Interrupt, event: BeforeToolCallEvent) -> None:

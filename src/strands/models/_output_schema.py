@@ -28,7 +28,9 @@ def decoder_schema(output_model: "type[BaseModel]") -> Schema:
     schema = output_model.model_json_schema()
     if output_model.__pydantic_root_model__:
         # Providers want an object, so the value goes under the key "root".
-        outer = {keyword: schema.pop(keyword) for keyword in ("$defs", "title", "description") if keyword in schema}
+        outer: dict[str, Any] = {
+            keyword: schema.pop(keyword) for keyword in ("$defs", "title", "description") if keyword in schema
+        }
         schema = {**outer, "type": "object", "properties": {"root": schema}, "required": ["root"]}
     return _for_decoder(schema)
 

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from .._base.codec import digest_of
-from ..agent._as_tool import AgentAsTool, users_part
+from ..agent._as_tool import AgentAsTool
 from ..interrupt._attempt import Attempt
+from ..interrupt._call_state import users_part
 from ..tools._call_site import error_result
 from ..types.tools import ToolResult
 from ._results import Status

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._base.codec import copy_tree, dumps, json_form
 from ..hooks.events import AfterNodeCallEvent, BeforeNodeCallEvent
 from ..interrupt._attempt import Attempt
-from ..interrupt._question import BEFORE_NODE, HANDMADE, InterruptException
+from ..interrupt._question import BEFORE_NODE, HANDMADE, REPLAY_DIVERGED, InterruptException
 from ..interrupt._records import records_lock
 from ..interrupt._unknown import SKIP, check_earlier_attempt
 from ..telemetry.metrics import EventLoopMetrics
@@ -41,14 +41,14 @@ class NodeCall:
         self._scheduler = run.scheduler
         self._node = node
         self._record = run.state.record_of(node.node_id)
-        self._asking = Attempt(run, self._record)
+        self._hook_attempt = Attempt(run, self._record)
         self._body = NodeBody(run, self._record, node)
         self._started = self._paused = False
 
     async def run(self) -> None:
         run = self._run
         record = self._record
-        if run.state.still_waits(record):
+        if run.state.still_waits(record, has_new_answers=run.has_new_answers):
             return await self._pause(None)
         record.waiting_on = ()
         run.check_may_go_on()
@@ -88,18 +88,20 @@ class NodeCall:
 
     async def _admit(self) -> bool:
         """Run the hooks before the node, and tell whether no question bars its way."""
-        run, attempt = self._run, self._asking
+        run, attempt = self._run, self._hook_attempt
         cancel: bool | str = False
         if run.listens(BeforeNodeCallEvent):
             await run.fire(event := self._event(BeforeNodeCallEvent), attempt)
             cancel = event.cancel_node
-        if cancel := attempt.refusal(BEFORE_NODE, HANDMADE) or (not attempt.raised and cancel):
-            message = cancel if isinstance(cancel, str) else "node cancelled by user"
-            attempt.report("cancelled")
-            await run.show(MultiAgentNodeCancelEvent(self._node.node_id, message))
-            raise NodeCancelled(message)
+        if cancel := attempt.refusal(BEFORE_NODE, HANDMADE, REPLAY_DIVERGED) or (not attempt.raised and cancel):
+            await self._cancel(cancel if isinstance(cancel, str) else "node cancelled by user")
         attempt.warn_of_unread(BEFORE_NODE)
         return not attempt.must_wait(BEFORE_NODE)
+
+    async def _cancel(self, message: str) -> NoReturn:
+        self._hook_attempt.report("cancelled")
+        await self._run.show(MultiAgentNodeCancelEvent(self._node.node_id, message))
+        raise NodeCancelled(message)
 
     async def _execute(self) -> NodeResult | None:
         record = self._record
@@ -110,8 +112,11 @@ class NodeCall:
             return None
         if _INPUT not in record.once:  # The journal knows a child by its prompt, and conditions may change their minds.
             record.once[_INPUT] = {"value": self._scheduler.prompt_for(self._node, self._run)}
-        self._asking.report("started")
-        return await self._body.execute(copy_tree(record.once[_INPUT]["value"]))
+        self._hook_attempt.report("started")
+        result = await self._body.execute(copy_tree(record.once[_INPUT]["value"]))
+        if (rejection := self._body.refusal(REPLAY_DIVERGED)) is not None:
+            await self._cancel(rejection)
+        return result
 
     def _settle_earlier_attempt(self) -> NodeResult | None:
         """Give the result that a person has put in the place of a lost one, or None if the node may run."""
@@ -122,7 +127,7 @@ class NodeCall:
         if answer is None:
             return None
         if answer == SKIP:
-            self._asking.report("unknown")
+            self._hook_attempt.report("unknown")
             return self._body.result_from(unknown_outcome(self._node))
         text = answer if isinstance(answer, str) else dumps(json_form(answer))
         reply = AgentResult("end_turn", {"role": "assistant", "content": [{"text": text}]}, EventLoopMetrics(), {})
@@ -131,10 +136,10 @@ class NodeCall:
     async def _pause(self, result: NodeResult | None) -> None:
         self._paused, name = True, self._node.node_id
         with records_lock:
-            for question in self._asking.own_questions():
+            for question in self._hook_attempt.own_questions():
                 if len(question.path) == 1:  # Or nobody could tell which node it is about.
                     question._origin = question._origin._replace(path=[*question.path, name])
-            questions = self._asking.pause()
+            questions = self._hook_attempt.pause()
             shows_result = self._scheduler.record_pause(self._node, result)
         if shows_result and result is not None:
             await self._run.show(MultiAgentNodeStopEvent(name, result))
@@ -143,7 +148,7 @@ class NodeCall:
     async def _finish(self, result: NodeResult) -> None:
         run, record, state = self._run, self._record, self._run.state
         with records_lock:
-            for question in self._asking.own_questions():
+            for question in self._hook_attempt.own_questions():
                 if (state.ledger.latest(question.id) or {}).get("outcome", "") in (None, "started"):
                     run.report(question.id, "succeeded" if result.status == Status.COMPLETED else "failed")
             state.forget(record, (question for question in state.questions_of(record) if question.response is None))

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import abc
-import json
 import math
 import time
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from .._base.codec import dumps, json_form, loads
+from .._base.codec import dumps, json_form, loads, stored_form
 from ..agent._a2a import TASK_STATE
 from ..interrupt._ledger import Ledger
 from ..interrupt._records import records_lock
@@ -127,7 +126,7 @@ class Scheduler(abc.ABC):
                 "type": self.kind,
                 "id": team.id,
                 "status": self.status.value,
-                "current_task": json.loads(dumps(state.task)),
+                "current_task": stored_form(state.task),
                 "node_results": {name: result.to_dict() for name, result in state.results.items()},
                 **dump_totals(state),
                 "execution_time": self._milliseconds(),

@@ -135,13 +135,29 @@ class Team(MultiAgentBase, Generic[R]):
             run_sync(self._run().load_session)
         return self._interrupt_state.open_questions() if self._interrupt_state.activated else []
 
-    def abandon_interrupts(self, message: str | None = None) -> None:
+    def abandon_interrupts(self, message: str | None = None, *, by: str | None = None) -> None:
         """Give the pause up, and end its run as failed. The models of paused agents are told `message`."""
-        run_sync(lambda: self.abandon_interrupts_async(message))
+        run_sync(lambda: self.abandon_interrupts_async(message, by=by))
 
-    async def abandon_interrupts_async(self, message: str | None = None) -> None:
+    async def abandon_interrupts_async(self, message: str | None = None, *, by: str | None = None) -> None:
         """The async form of `abandon_interrupts`."""
-        await self._run().abandon(message)
+        await self._run().abandon(message, by)
+
+    def revoke_approvals(self, tool: str, *, by: str | None = None) -> None:
+        """Forget every approval of a tool that was given with `remember=`. Later calls are asked about again.
+
+        Args:
+            tool: The tool's name.
+            by: Who revokes them, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
+        run_sync(lambda: self.revoke_approvals_async(tool, by=by))
+
+    async def revoke_approvals_async(self, tool: str, *, by: str | None = None) -> None:
+        """The async form of `revoke_approvals`, with the same `tool` and `by`."""
+        await self._run().revoke_approvals(tool, by)
 
     def cancel(self, *, force: bool = False) -> None:
         """Stop the running call and its agents, from any thread. `force` also ends async tools that are at work."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from .._base.flow import fan_out, hand_out
+from ..agent._resuming import explaining_conflicts, review_answer
 from ..event_loop._session import store_of
 from ..hooks.events import AfterMultiAgentInvocationEvent, BeforeMultiAgentInvocationEvent
 from ..interrupt._answers import holds_answers
@@ -44,14 +46,19 @@ class TeamRun(Runnable["Team[Any]", MultiAgentResult]):
         self._gate = gate
 
     async def call(self, prompt: Any) -> MultiAgentResult:
-        with self._gate.entered(resumes=holds_answers(prompt)):
+        with self._gate.entered(resumes=holds_answers(prompt)), explaining_conflicts(self):
             await self.load_session()
             return await self.execute(prompt)
 
-    async def abandon(self, message: str | None) -> None:
+    async def abandon(self, message: str | None, by: str | None) -> None:
+        with self._gate.entered(resumes=True), explaining_conflicts(self):
+            await self.load_session()
+            await self.give_up(message, by)
+
+    async def revoke_approvals(self, tool: str, by: str | None) -> None:
         with self._gate.entered(resumes=True):
             await self.load_session()
-            await self.give_up(message)
+            await self.revoke_grants(tool, by)
 
     async def load_session(self) -> None:
         """Restore the team now, if its session is one that waits for the first call."""
@@ -132,11 +139,18 @@ class TeamRun(Runnable["Team[Any]", MultiAgentResult]):
     async def _break_off(self, error: BaseException) -> None:
         self.failed_for_good = isinstance(error, NodeCancelled)
         self.scheduler.stop_clock(Status.FAILED if isinstance(error, (Exception, Halt)) else Status.EXECUTING)
-        if self.failed_for_good or (self.state.interrupts and not self.state.is_live):
+        if isinstance(error, asyncio.CancelledError) and self._reader_has_questions():
+            self.scheduler.stop_clock(Status.INTERRUPTED)
+            self.pause_for_closed_stream()
+        elif self.failed_for_good or (self.state.interrupts and not self.state.is_live):
             await self._release(None)
             self.state.deactivate()
         if not self.revoked:
             await self._fire(AfterMultiAgentInvocationEvent)
+
+    def _reader_has_questions(self) -> bool:
+        has_paused_node = any(record.waiting_on for record in self.state.records.values())
+        return self.streaming and self.caller is None and has_paused_node
 
     async def _conclude(self, status: Status | None, traceparent: Any) -> MultiAgentResult:
         state, scheduler, answers = self.state, self.scheduler, self.state.resume_answers
@@ -195,6 +209,9 @@ class TeamRun(Runnable["Team[Any]", MultiAgentResult]):
 
     def tool_names(self) -> list[str]:
         return sorted(self.host.nodes)
+
+    async def review_answer(self, question: Interrupt, response: Any, by: str | None) -> str | None:
+        return await review_answer(self, question, response, by)
 
     async def close_step(self, message: str | None) -> None:
         await self._release_broken_off(message)

@@ -19,7 +19,7 @@ from ._stored import using_store
 if TYPE_CHECKING:
     from ..storage.claims import Claim
 
-_REBUILD = "Nothing ran. Build the agent anew to see where the session stands."
+_REBUILD = "Build the agent anew to see where the session stands."
 
 
 @dataclass

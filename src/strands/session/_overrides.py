@@ -1,10 +1,10 @@
 """Honouring a subclass that replaces the private reader or writer which 1.70.0's record managers have."""
 
-import json
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
+from .._base.codec import as_stored
 from ..storage._blobs import Blobs
 from ..types.exceptions import SessionException
 from ._stored import encode, expect_object, understanding, using_store
@@ -29,7 +29,7 @@ def write_through(writer: Callable[[str, Any], None], path: str, data: bytes, *,
     """Give a record to a subclass's writer. If that ends in `write_json`, a race to create it still has one winner."""
     token = _must_be_new.set(None if overwrite else path)
     try:
-        writer(path, json.loads(data))
+        writer(path, as_stored(data))
     finally:
         _must_be_new.reset(token)
 
@@ -45,4 +45,4 @@ def read_json(blobs: Blobs, key: str) -> dict[str, Any] | None:
     with using_store():
         data = blobs.read(key)
     with understanding(blobs.locate(key)):
-        return None if data is None else expect_object(json.loads(data), "its content")
+        return None if data is None else expect_object(as_stored(data), "its content")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .._base.codec import dumps, loads
+from .._base.codec import dumps_to_store, loads
 from ..types.exceptions import SessionException, SnapshotException, StorageError
 
 
@@ -45,7 +45,7 @@ def understanding(place: str) -> Iterator[None]:
 def encode(value: Any, place: str) -> bytes:
     """Give the bytes to store at `place`."""
     try:
-        return dumps(value).encode()
+        return dumps_to_store(value).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise SessionException(f"Cannot store {place}: {error}") from error
 

@@ -9,33 +9,35 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from .._base.codec import copy_tree, dumps, json_form
+from .._base.codec import copy_tree
 from .._base.flow import HandlerRaised, hand_out
-from ..hooks.events import AfterToolCallEvent, BeforeToolCallEvent
+from ..hooks.events import AfterToolCallEvent
 from ..interrupt._attempt import Attempt
+from ..interrupt._doubts import Doubt, Remedy, weigh
 from ..interrupt._errors import StillRunning
 from ..interrupt._lifecycle import CallPhase
 from ..interrupt._question import (
     AFTER_TOOL,
     BEFORE_TOOL,
-    HANDMADE,
     MIDDLEWARE,
-    TOOL,
+    REPLAY_DIVERGED,
     Halt,
     Interrupt,
     InterruptException,
 )
 from ..interrupt._records import records_lock
-from ..interrupt._unknown import SKIP, check_earlier_attempt
-from ..middleware.stages import ExecuteToolStage
+from ..interrupt._unknown import check_earlier_attempt
 from ..telemetry._run_spans import start_tool
 from ..telemetry.metrics import Trace
 from ..types._events import ToolCancelEvent, ToolInterruptEvent, ToolResultEvent
-from ._call_approval import Permit
+from ..types.exceptions import OutcomeUnknownError
+from ._call_admission import Admission, admit
+from ._call_approval import Gate
 from ._call_body import Ending, ToolBody
 from ._call_middleware import WrappedCall
-from ._call_record import OUTCOME_LOST, close_record, describe_refusal, drop_children
-from ._call_site import CANCELLED, CANCELLED_BY_HOOK, CallSite, chosen_tool, error_result
+from ._call_record import close_record, describe_refusal, drop_children, outcome_of, result_from_person
+from ._call_site import CANCELLED, CallSite, error_result
+from ._policy import at_work
 from .executors._executor import wrapped_stream
 
 if TYPE_CHECKING:
@@ -58,7 +60,7 @@ class ToolCall:
     result: ToolResult | None = None
     error: BaseException | None = None
     questions: list[Interrupt] | tuple[()] = ()
-    _permit: Permit | None = None
+    _gate: Gate | None = None
     failure: Exception | None = None
     _only_delegated = False
     _swallowed_cancel: asyncio.CancelledError | None = None
@@ -140,7 +142,7 @@ class ToolCall:
     async def _run_in(self, record: CallRecord) -> None:
         run = self._run
         attempt = Attempt(run, record, self.tool_use)
-        if not run.state.still_waits(record):
+        if not run.state.still_waits(record, has_new_answers=run.has_new_answers):
             record.waiting_on = ()
             run.raise_if_revoked()
             while (again := await self._traced_attempt(attempt)) is True:
@@ -170,60 +172,32 @@ class ToolCall:
     async def _attempt(self, attempt: Attempt, tool: AgentTool | None) -> bool | None:
         """Tell whether a hook wants another attempt. None means that the call has paused."""
         record = attempt.record
-        if record.phase is not CallPhase.READY and not self._settle_earlier_attempt(attempt):
+        if record.phase is not CallPhase.READY and not await self._settle_earlier_attempt(attempt):
             return None
         if record.outcome is None or not record.outcome["final"]:
-            tool, tool_use, cancel = await self._before(attempt, tool)
-            if cancel is not None:
-                await self._cancel(record, tool_use, cancel)
-            elif attempt.must_wait(BEFORE_TOOL) or not await self._execute(attempt, tool, tool_use):
-                return None
+            admission = await admit(self._site, attempt, tool)
+            self._gate = admission.gate
+            tool = admission.tool
+            refusal = admission.refusal
+            if refusal is None and (attempt.must_wait(BEFORE_TOOL) or not await self._execute(attempt, admission)):
+                refusal = attempt.refusal(REPLAY_DIVERGED)
+                if refusal is None:
+                    return None
+            if refusal is not None:
+                await self._cancel(record, admission.tool_use, refusal)
         return await self._after(attempt, tool)
 
-    def _settle_earlier_attempt(self, attempt: Attempt) -> bool:
+    async def _settle_earlier_attempt(self, attempt: Attempt, *, may_enter_again: bool = True) -> bool:
         """Tell whether the call can go on. If not, it has asked what became of an earlier attempt."""
-        call_id = self.tool_use["toolUseId"]
         attempt.idempotency_key = self._idempotency_key
         try:
-            answer = check_earlier_attempt(attempt, may_enter_again=True)
+            answer = check_earlier_attempt(attempt, may_enter_again=may_enter_again)
         except InterruptException:
             return False
-        if answer == SKIP:
-            result = error_result(call_id, f"{OUTCOME_LOST} It was not tried again.")
+        if answer is not None:
+            result = await result_from_person(attempt, self.tool_use["toolUseId"], answer)
             self._note_outcome(attempt.record, self.tool_use, result)
-            attempt.report("unknown")
-        elif answer is not None:
-            self._note_outcome(attempt.record, self.tool_use, _as_result(call_id, answer))
         return True
-
-    async def _before(self, attempt: Attempt, tool: AgentTool | None) -> tuple[AgentTool | None, ToolUse, str | None]:
-        """Give the tool and the call as hooks and approvers have left them, and any reason not to run it."""
-        site, run, tool_use = self._site, self._run, copy_tree(attempt.record.request or self.tool_use)
-        cancel: bool | str = False
-        self._permit = None
-        if run.listens(BeforeToolCallEvent):
-            site.expose(site.invocation_state)
-            event = BeforeToolCallEvent(
-                run.host, tool, tool_use, site.invocation_state, invocation_context=site.context
-            )
-            await run.fire(event, attempt)
-            tool, tool_use, cancel = chosen_tool(event, self.tool_use["name"]), event.tool_use, event.cancel_tool
-        if has_asked := bool(attempt.own_questions()):
-            if (refusal := attempt.refusal(BEFORE_TOOL, MIDDLEWARE, TOOL, HANDMADE)) is not None:
-                return tool, tool_use, refusal
-            if attempt.raised:
-                return tool, tool_use, None
-            attempt.warn_of_unread(BEFORE_TOOL)
-        if tool is not None and (has_asked or (attempt.guards and self._is_wrapped)):
-            self._permit = Permit(attempt, tool, tool_use)
-            tool_use = self._permit.tool_use
-        if cancel:
-            return tool, tool_use, cancel if isinstance(cancel, str) else CANCELLED_BY_HOOK
-        return tool, tool_use, CANCELLED if run.signal.is_set() and not run.policy.keeps_step_open else None
-
-    @property
-    def _is_wrapped(self) -> bool:
-        return self._site.middleware is not None and self._site.middleware.wraps(ExecuteToolStage)
 
     async def _cancel(self, record: CallRecord, tool_use: ToolUse, message: str) -> None:
         result = await describe_refusal(self._run, record, tool_use["toolUseId"], message)
@@ -231,10 +205,13 @@ class ToolCall:
         if self._site.emit is not None:
             await self._site.show(ToolCancelEvent(tool_use, message))
 
-    async def _execute(self, attempt: Attempt, tool: AgentTool | None, tool_use: ToolUse) -> bool:
+    async def _execute(self, attempt: Attempt, admission: Admission) -> bool:
         """Run the middleware and the tool. Tell whether that gave a result."""
-        site, began = self._site, time.monotonic()
-        if self._is_wrapped:
+        site = self._site
+        tool = admission.tool
+        tool_use = admission.tool_use
+        began = time.monotonic()
+        if site.has_middleware:
             ending = await WrappedCall(
                 site,
                 attempt,
@@ -245,7 +222,7 @@ class ToolCall:
         if isinstance(ending, ToolInterruptEvent) or attempt.raised:
             return False
         attempt.warn_of_unread(MIDDLEWARE)
-        result = ending.tool_result if self._permit is None else self._permit.annotate(ending.tool_result)
+        result = ending.tool_result if self._gate is None else self._gate.annotate(ending.tool_result)
         seconds = time.monotonic() - began
         self._note_outcome(attempt.record, tool_use, result, ending.exception, duration=seconds)
         if site.trace is not None:
@@ -264,19 +241,38 @@ class ToolCall:
             logger.error("%r asked for the unknown tool %r", self._run.name, tool_use["name"])
             text = f"Unknown tool: {tool_use['name']}"
             return ToolResultEvent(error_result(call_id, text), Exception(text))
-        if self._permit is not None and (objection := await self._permit.objection_to(tool, tool_use)):
+        if self._gate is not None and (objection := await self._gate.objection_to(tool, tool_use)):
             return ToolResultEvent(error_result(call_id, objection), PermissionError(objection))
         if record.questions:
             attempt.report("started")
         logger.debug("%r runs the tool %r for call %r", self._run.name, tool.tool_name, call_id)
         body = ToolBody(self._site, record, tool, tool_use, state)
         body.idempotency_key = self._idempotency_key
-        ending = await body.execute(emit)
+        ending = await self._run_body(attempt, body, emit)
         self._swallowed_cancel = self._swallowed_cancel or body.cancel_from_above
         # All that an agent as a tool did is stored by its own calls, so its result can wait for the next write.
         self._only_delegated = body.has_one_child
         if isinstance(ending, ToolResultEvent) and emit is hand_out:
             self._note_outcome(record, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
+        return ending
+
+    async def _run_body(self, attempt: Attempt, body: ToolBody, emit: Emit | None) -> Ending:
+        gate = self._gate
+        if gate is None:
+            return await body.execute(emit)
+        gate.report_start()
+        body.is_strict = gate.is_strict
+        if gate.approval is not None and gate.is_strict and not body.is_declared:
+            body.spends = gate.approval.id
+        with at_work([policy for policy, _ in attempt.policies if policy.inherit]):
+            ending = await body.execute(emit)
+        is_lost = isinstance(ending, ToolResultEvent) and isinstance(ending.exception, OutcomeUnknownError)
+        if is_lost and gate.approval is not None and not body.repeatable:
+            problem = f"The approved call of {gate.tool_use['name']!r} lost its reply, and may have run."
+            fix = "A policy with strict=True asks a person what happened."
+            if weigh(Doubt.REPLY_LOST, problem, fix, strict=gate.is_strict) is Remedy.ASK:
+                await self._settle_earlier_attempt(attempt, may_enter_again=False)
+                return ToolInterruptEvent(gate.tool_use, attempt.raised)
         return ending
 
     def _note_outcome(
@@ -302,9 +298,7 @@ class ToolCall:
             elif any(question.response is None for question in asked):
                 return None
             attempt.warn_of_unread(AFTER_TOOL)
-        ran = "succeeded" if outcome["result"].get("status") == "success" else "failed"
-        ran = "unknown" if isinstance(outcome.get("exception"), StillRunning) else ran
-        self._finish(result, ran if outcome.get("cancel_message") is None else "cancelled")
+        self._finish(result, outcome_of(outcome))
         return False
 
     async def _review(
@@ -339,6 +333,7 @@ class ToolCall:
         spent = attempt.own_questions(AFTER_TOOL)
         if wanted != tried:  # The hook has corrected the call, and nobody has approved that one.
             attempt.record.request = wanted
+            attempt.record.edit = None
             spent += [question for question in attempt.own_questions() if question._origin.approval]
         self._run.state.forget(attempt.record, spent)
         attempt.record.start_over()
@@ -357,14 +352,3 @@ class ToolCall:
         with records_lock:
             self._keep(self)
             close_record(self._run, self.key, outcome)
-
-
-def _as_result(call_id: str, answer: Any) -> ToolResult:
-    if (
-        isinstance(answer, dict)
-        and answer.get("status") in ("success", "error")
-        and isinstance(answer.get("content"), list)
-    ):
-        return {"toolUseId": call_id, "status": answer["status"], "content": answer["content"]}
-    text = answer if isinstance(answer, str) else dumps(json_form(answer))
-    return {"toolUseId": call_id, "status": "success", "content": [{"text": text}]}

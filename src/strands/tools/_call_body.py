@@ -15,7 +15,7 @@ from ..interrupt._step import Failed, Forced, GuardedStep, Outcome, Paused, Retu
 from ..types._events import ToolInterruptEvent, ToolResultEvent, ToolStreamEvent
 from ..types.events import TypedEvent
 from ..types.exceptions import ConcurrencyException
-from ._call_record import tell_what_was_done
+from ._call_record import OUTCOME_IS_UNKNOWN, tell_what_was_done
 from ._call_site import CANCELLED, CallSite, error_result
 
 if TYPE_CHECKING:
@@ -72,6 +72,8 @@ class ToolBody(GuardedStep[ToolResultEvent]):
                 unfollow()
 
     async def body(self, emit: Emit | None) -> ToolResultEvent:
+        for run in self.run.chain():
+            run.tools_run[self._tool.tool_name] = None
         self._site.expose(self._invocation_state)
         last: Any = None
         events = self._tool.stream(self._call, self._invocation_state)
@@ -97,6 +99,8 @@ class ToolBody(GuardedStep[ToolResultEvent]):
     def take_questions(self, questions: list[Interrupt]) -> None:
         if not self.is_cascading:  # A cascade has filed its questions already, under this agent's ids.
             self.adopt(questions)
+        if not self.is_cascading:  # The tool has asked for itself.
+            self.record.declared = True
 
     def on_timeout(self) -> None:
         self.signal.set(force=True)
@@ -136,6 +140,7 @@ class ToolBody(GuardedStep[ToolResultEvent]):
     def _timed_out(self, lingers: bool) -> ToolResultEvent:
         text = f"The tool timed out after {self.timeout:g} seconds, and may have done part of its work."
         error = (StillRunning if lingers and not self.repeatable else TimeoutError)(text)
+        vars(error)[OUTCOME_IS_UNKNOWN] = True
         ending = self._failure(text + _MAY_STILL_RUN if lingers else text, error)
         tell_what_was_done(ending.tool_result, self.record)
         return ending

@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from .._base.codec import dumps, json_form
+from ..interrupt._answers import is_tool_result
+from ..interrupt._errors import StillRunning
 from ..interrupt._question import CHILD
+from ..interrupt._unknown import SKIP
+from ..types.exceptions import OutcomeUnknownError
 from ._call_site import error_result
 
 if TYPE_CHECKING:
+    from ..interrupt._attempt import Attempt
     from ..interrupt._records import CallRecord
     from ..interrupt._run import Run
     from ..types.tools import ToolResult
 
 OUTCOME_LOST = "An earlier try of this call had started, and its outcome is unknown."
+OUTCOME_IS_UNKNOWN = "outcome_is_unknown"
+"""The attribute that marks the error of a tool's timeout. It is stored with the error."""
+
+
+def outcome_of(outcome: dict[str, Any]) -> str:
+    """Give the word for a call's outcome that goes into the record of answers."""
+    error = outcome.get("exception")
+    if outcome.get("cancel_message") is not None:
+        return "cancelled"
+    if isinstance(error, (StillRunning, OutcomeUnknownError)) or getattr(error, OUTCOME_IS_UNKNOWN, False):
+        return "unknown"
+    return "succeeded" if outcome["result"].get("status") == "success" else "failed"
 
 
 async def describe_refusal(run: Run, record: CallRecord | None, call_id: str, text: str) -> ToolResult:
@@ -32,6 +50,26 @@ async def describe_refusal(run: Run, record: CallRecord | None, call_id: str, te
 
         tell_what_was_done(result, record)
         await release_children(record, run.state, text)
+    return result
+
+
+async def result_from_person(attempt: Attempt, call_id: str, answer: Any) -> ToolResult:
+    """Turn the answer to `outcome_unknown` into the call's result, and let its paused children go."""
+    record = attempt.record
+    result: ToolResult
+    if answer == SKIP:
+        result = error_result(call_id, f"{OUTCOME_LOST} It was not tried again.")
+        tell_what_was_done(result, record)
+        attempt.report("unknown")
+    elif is_tool_result(answer):
+        result = {"toolUseId": call_id, "status": answer["status"], "content": answer["content"]}
+    else:
+        text = answer if isinstance(answer, str) else dumps(json_form(answer))
+        result = {"toolUseId": call_id, "status": "success", "content": [{"text": text}]}
+    if record.journal:
+        from ..interrupt._abandon import release_children
+
+        await release_children(record, attempt.run.state, None)
     return result
 
 

@@ -6,6 +6,8 @@ from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from ..middleware.stages import ExecuteToolStage
+
 if TYPE_CHECKING:
     from .._base.flow import Emit
     from ..hooks.events import BeforeToolCallEvent
@@ -49,6 +51,10 @@ class CallSite:
         """Emit a typed event as the plain dict that callers get."""
         assert self.emit is not None
         return self.emit(event if self.keeps_types else {**event})
+
+    @property
+    def has_middleware(self) -> bool:
+        return self.middleware is not None and self.middleware.wraps(ExecuteToolStage)
 
     def find_tool(self, name: str) -> AgentTool | None:
         if self.extra_tool is not None and name == self.extra_tool.tool_name:

@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar, overload
 from ..types.tools import JSONSchema
 from ._decorated import DecoratedFunctionTool
 from ._metadata import FunctionToolMetadata
+from ._policy import Condition
 
 __all__ = ["DecoratedFunctionTool", "FunctionToolMetadata", "tool"]
 
@@ -26,6 +27,7 @@ def tool(
     cascade: bool = False,
     idempotent: bool = False,
     timeout: float | None = None,
+    needs_approval: bool | Condition = False,
 ) -> DecoratedFunctionTool[P, R]: ...
 @overload
 def tool(
@@ -39,6 +41,7 @@ def tool(
     cascade: bool = False,
     idempotent: bool = False,
     timeout: float | None = None,
+    needs_approval: bool | Condition = False,
 ) -> Callable[[Callable[P, R]], DecoratedFunctionTool[P, R]]: ...
 def tool(
     func: Callable[..., Any] | None = None,
@@ -51,6 +54,7 @@ def tool(
     cascade: bool = False,
     idempotent: bool = False,
     timeout: float | None = None,
+    needs_approval: bool | Condition = False,
 ) -> Any:
     """Make a tool of a sync function, an async function or an async generator, with or without options.
 
@@ -66,9 +70,14 @@ def tool(
         cascade: Pause as soon as an agent called inside the tool pauses, and raise its questions to the caller.
         idempotent: Running twice does no harm, so a resume may repeat a call whose outcome is unknown.
         timeout: Seconds after which the call gets an error result.
+        needs_approval: Ask a person before it runs: always, or when this function of the call says so. It is a strict
+            policy that goes wherever the tool does, also to raw threads and other processes.
     """
     context_param = _context_parameter(context)
     _check_options(name, timeout, cascade=cascade, idempotent=idempotent)
+
+    if not (isinstance(needs_approval, bool) or callable(needs_approval)):
+        raise TypeError(f"needs_approval takes True, False or a function of the call, not {needs_approval!r}")
 
     def decorate(function: Callable[..., Any]) -> DecoratedFunctionTool[..., Any]:
         if not callable(function):
@@ -78,7 +87,11 @@ def tool(
         overrides = {"name": name, "description": description, "inputSchema": inputSchema}
         spec.update((key, value) for key, value in overrides.items() if value is not None)
         made = DecoratedFunctionTool(spec["name"], spec, function, metadata)
-        made.cascade, made.idempotent, made.call_timeout = cascade, idempotent, timeout
+        made.cascade = cascade
+        made.idempotent = idempotent
+        made.call_timeout = timeout
+        # A tool that is decorated again keeps the approval that it needed.
+        made.needs_approval = needs_approval or made.needs_approval
         return made
 
     return decorate if func is None else decorate(func)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from .._base.codec import dumps, loads
+from .._base.codec import dumps, loads, stored_form
 from ..interrupt import Interrupt
 from ._checkpoint import Checkpoint
 from ._invocation_context import InvocationContext
@@ -63,7 +62,7 @@ class AgentResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Give the stop reason, the message and the checkpoint as JSON data."""
-        message, checkpoint = json.loads(dumps(self.message)), self.checkpoint and self.checkpoint.to_dict()
+        message, checkpoint = stored_form(self.message), self.checkpoint and self.checkpoint.to_dict()
         return {"type": "agent_result", "message": message, "stop_reason": self.stop_reason, "checkpoint": checkpoint}
 
     @classmethod

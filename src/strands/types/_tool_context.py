@@ -57,18 +57,27 @@ class ToolContext(Askable, Generic[AgentT]):
             CascadedInterruptException: Always. Let it pass.
             ValueError: There are no questions, or they are not those of a child of this call.
         """
-        self._call().journal.cascade(list(interrupts or ()))
+        self._declare().journal.cascade(list(interrupts or ()))
 
     def get_cascaded_interrupt_responses(self) -> list[InterruptResponseContent] | None:
         """Give the answers for children that this pass has not resumed yet, or None if the call is no resume."""
         current = bound_attempt(self)
-        return current.journal.unclaimed_answers() if current is not None and current.record.cascaded else None
+        if current is None:
+            return None
+        self._declare()
+        return current.journal.unclaimed_answers() if current.record.cascaded else None
 
     def once(self, key: str, fn: Callable[[], T]) -> T:
         """Call `fn` unless this tool call already has, and return its value in JSON form. Await it if `fn` is async."""
         from ..interrupt._once import Once
 
-        return Once(self._call(), key, fn).run()  # type: ignore[no-any-return]
+        return Once(self._declare(), key, fn).run()  # type: ignore[no-any-return]
+
+    def _declare(self) -> Attempt:
+        """Give the attempt, and note that its body is written to run again."""
+        attempt = self._call()
+        attempt.record.declared = True
+        return attempt
 
     def _call(self) -> Attempt:
         current = bound_attempt(self)

@@ -84,11 +84,20 @@ class ResumeConflictError(ConcurrencyException):
 
     Attributes:
         held: The first of the two. That worker may yet fail, so the answers are worth sending again later.
+        tools_run: The names of the tools that this worker had started in the call that raised this. None if it did
+            not come out of a call.
     """
 
     def __init__(self, message: str = "", *, held: bool = False) -> None:
         super().__init__(message)
         self.held = held
+        self.tools_run: list[str] | None = None
+
+    def __str__(self) -> str:
+        if self.tools_run is None:
+            return super().__str__()
+        done = f"This worker had already started {', '.join(self.tools_run)}." if self.tools_run else "Nothing ran."
+        return f"{super().__str__()} {done}"
 
 
 class IdempotencyAbortedError(Exception):

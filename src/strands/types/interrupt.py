@@ -2,14 +2,21 @@
 
 from typing import Any
 
-from typing_extensions import TypedDict
+from typing_extensions import NotRequired, TypedDict
 
 
 class InterruptResponse(TypedDict):
-    """An answer, which may be anything but None."""
+    """An answer to one question.
+
+    Attributes:
+        interruptId: The question's id.
+        response: The answer, which may be anything but None.
+        by: Who gives it.
+    """
 
     interruptId: str
     response: Any
+    by: NotRequired[str]
 
 
 class InterruptResponseContent(TypedDict):

@@ -1,6 +1,5 @@
 """The records that a session repository keeps."""
 
-import base64
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timezone
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from typing_extensions import Self
 
-from .._base.codec import copy_tree
+from .._base.codec import copy_tree, dumps, loads, looks_encoded, stored_form
 from ..interrupt._seams import captured
 
 if TYPE_CHECKING:
@@ -31,8 +30,7 @@ def encode_bytes_values(obj: Any) -> Any:
     """Copy nested dicts and lists, putting each `bytes` into its stored, base64 form."""
 
     def encode(value: Any) -> Any:
-        is_bytes = isinstance(value, bytes)
-        return {"__bytes_encoded__": True, "data": base64.b64encode(value).decode()} if is_bytes else value
+        return stored_form(value) if isinstance(value, bytes) or looks_encoded(value) else value
 
     return _map_tree(obj, encode)
 
@@ -41,8 +39,7 @@ def decode_bytes_values(obj: Any) -> Any:
     """Undo `encode_bytes_values`."""
 
     def decode(value: Any) -> Any:
-        is_marked = isinstance(value, dict) and value.get("__bytes_encoded__") is True and "data" in value
-        return base64.b64decode(value["data"]) if is_marked else value
+        return loads(dumps(value)) if looks_encoded(value) else value
 
     return _map_tree(obj, decode)
 
@@ -54,7 +51,9 @@ def _map_tree(root: Any, convert: Callable[[Any], Any]) -> Any:
     while slots:
         parent, slot = slots.pop()
         value = convert(parent[slot])
-        if isinstance(value, dict):
+        if value is not parent[slot]:
+            pass  # It has been converted whole.
+        elif isinstance(value, dict):
             value = dict(value)
             slots.extend((value, key) for key in value)
         elif isinstance(value, list):

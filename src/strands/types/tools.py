@@ -117,12 +117,14 @@ class AgentTool(ChecksOverrides, ABC):
         idempotent: Running it twice with one `idempotency_key` is safe, so a lost result needs no question.
         call_timeout: Seconds after which the call gets an error result. Many tools have a `timeout` of their own.
         blocking: It runs on a thread, which cannot be stopped.
+        needs_approval: True, or a function of the call, puts a strict approval policy on the tool wherever it is used.
     """
 
     cascade: bool = False
     idempotent: bool = False
     call_timeout: float | None = None
     blocking: bool = False
+    needs_approval: bool | Callable[[ToolUse], bool | Awaitable[bool]] = False
     _is_dynamic: bool = False
 
     def __init__(self) -> None:

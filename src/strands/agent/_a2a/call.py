@@ -43,6 +43,7 @@ class RemoteCall(Runnable[RemoteTask, AgentResult]):
     def __init__(self, remote_task: RemoteTask, name: str, endpoint: str, timeout: float, *, streaming: bool) -> None:
         super().__init__(remote_task, name, remote_task._interrupt_state, HookRegistry(), CancelToken())
         self.inherited, self.listens = (), self.hooks.listens  # No hook crosses A2A, even within this process.
+        self.invocation_state = {}
         self._endpoint = endpoint
         self._timeout = timeout
         self._streaming = streaming

@@ -21,7 +21,7 @@ from .types import MCP_ROUTER_DESCRIPTION as MCP_ROUTER_DESCRIPTION
 if TYPE_CHECKING:
     from ...tools.mcp import MCPServerConfig
 
-# After every ordinary hook. Only `RequireApproval` comes later, so it asks once, and about the server's tool.
+# After every ordinary hook. The approval gate comes later, so it asks once, and about the server's tool.
 _AFTER_OTHER_HOOKS = sys.float_info.max
 
 
