@@ -6,8 +6,6 @@ from functools import lru_cache
 from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 PromptCaching: TypeAlias = Literal["unsupported", "auto", "cache_points"]
-ChatCompletionsTools: TypeAlias = Literal["reasoningOff", "unsupported"]
-SystemPromptPlacement: TypeAlias = Literal["message"]
 
 DEFAULT_CONTEXT_WINDOW_LIMIT = 200_000
 
@@ -97,9 +95,6 @@ class ModelInfo:
         return any(pattern.lower() in (wanted, wanted.partition("/")[0] + "/*") for pattern in patterns)
 
 
-SERVER_SIDE_SUMMARY_OFF = ModelInfo(capabilities=ModelCapabilities(server_side_summary=False))
-
-
 def listed_info(model_id: object) -> ModelInfo:
     """Look a model up in the catalog, whatever region, vendor prefix or version its id carries."""
     return _catalog_info(model_id if isinstance(model_id, str) else "")
@@ -125,21 +120,6 @@ def with_known_limits(config: _Config, *settings: str) -> _Config:
     known = {"context_window_limit": limits.context_window, "max_tokens": limits.max_output_tokens}
     found = {name: known[name] for name in missing if known[name] is not None}
     return cast(_Config, {**config, **found}) if found else config
-
-
-lookup_model_info = listed_info
-
-
-def lookup_chat_completions_tools(model_id: str) -> ChatCompletionsTools | None:
-    return listed_facts(model_id).get("chat_completions_tools")
-
-
-def lookup_system_prompt_placement(model_id: str) -> SystemPromptPlacement | None:
-    return listed_facts(model_id).get("system_prompt_placement")
-
-
-def resolve_config_metadata(config: _Config, model_id: str) -> _Config:
-    return with_known_limits(config, "context_window_limit")
 
 
 def configured_model_info(config: Any) -> ModelInfo:

@@ -22,7 +22,7 @@ from ._chat.refusals import chat_remedies
 from ._chat.request import function_tools, tool_choice_field
 from ._chat.steps import text_field
 from ._chat.translator import Habits
-from ._model_info import lookup_chat_completions_tools
+from ._model_info import listed_facts
 from ._older_sdks import fitted
 from .model import BaseModelConfig, CacheConfig
 
@@ -190,7 +190,8 @@ def _given(fields: Json) -> Json:
 def _within_tool_limits(request: Json, host: str) -> Iterator[None]:
     """On this API some models take tools only with reasoning off, and some not at all."""
     model_id = request["model"]
-    limit = lookup_chat_completions_tools(model_id) if request.get("tools") and _DIRECT_HOST.fullmatch(host) else None
+    is_limited = request.get("tools") and _DIRECT_HOST.fullmatch(host)
+    limit = listed_facts(model_id).get("chat_completions_tools") if is_limited else None
     if limit == "reasoningOff" and request.get("reasoning_effort") is None:
         request["reasoning_effort"] = "none"
         warn_caller(

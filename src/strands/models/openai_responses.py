@@ -21,7 +21,7 @@ from ._chat.request import function_spec, tool_choice_field
 from ._chat.responses_input import REASONING_PROVIDER, Breakpoints, input_items, input_text, with_short_call_ids
 from ._chat.responses_reader import FINAL_EVENTS, ResponsesReader
 from ._chat.steps import field
-from ._model_info import ModelCapabilities, ModelInfo, lookup_system_prompt_placement
+from ._model_info import ModelCapabilities, ModelInfo, listed_facts
 from ._older_sdks import fitted
 from .model import BaseModelConfig, CacheConfig
 
@@ -197,7 +197,7 @@ def _breakpoints(config: CacheConfig | None, options: Json) -> Breakpoints | Non
 
 
 def _add_system_prompt(request: Json, text: str | None, may_join_input: bool) -> None:
-    if text and may_join_input and lookup_system_prompt_placement(request["model"]) == "message":
+    if text and may_join_input and listed_facts(request["model"]).get("system_prompt_placement") == "message":
         request["input"].insert(0, {"role": "developer", "content": [input_text(text)]})
     elif text:
         request["instructions"] = text

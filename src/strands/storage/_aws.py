@@ -3,6 +3,7 @@
 import copy
 import functools
 import os
+import re
 import threading
 import weakref
 from typing import Any
@@ -84,6 +85,13 @@ def reconnect_after_fork(client: Any) -> Any:
 
     client.meta.events.register("request-created", drop_inherited_connections, unique_id="strands-fork")
     return client
+
+
+def region_for_a_host(region: object) -> str:
+    """The name becomes part of a host that is sent credentials, so it may hold nothing that would change the host."""
+    if not isinstance(region, str) or not re.fullmatch(r"[a-z]{2}-([a-z]+-)+[0-9]+", region):
+        raise ValueError(f"invalid AWS region: {region!r}. Give a name such as 'us-west-2'.")
+    return region
 
 
 def refuse_beside_client(client: Any, **arguments: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from typing_extensions import Unpack
 
-from ...models._validation import validate_config_keys
+from ...models._ignored import review_settings
 from ...types.content import Messages, TextBlock
 from ...types.tools import ToolResultBlock, ToolSpec, ToolUse
 from ..types.content import BidiContentBlock, BidiContentDelta, BidiMessage
@@ -82,8 +82,8 @@ class ProviderModel(BidiModel, AudioCapable, Generic[C]):
         Raises:
             ValueError: If `model_id` is empty, or `params` ask for something that this model cannot do.
         """
-        validate_config_keys(model_config, ModelUpdateConfig)
-        validate_config_keys(model_config.get("connection") or {}, ConnectionConfig)
+        review_settings(model_config, ModelUpdateConfig)
+        review_settings(model_config.get("connection") or {}, ConnectionConfig)
         changed: dict[str, Any] = {**self._config, **model_config}
         if not (isinstance(changed["model_id"], str) and changed["model_id"]):
             raise ValueError(f"model_id must be a non-empty string that names a model of {self._provider}")

@@ -8,7 +8,8 @@ from typing import Any
 import boto3
 from typing_extensions import Unpack
 
-from ...models._validation import validate_config_keys, validate_region
+from ...models._ignored import review_settings
+from ...storage._aws import region_for_a_host
 from ...types.content import Messages
 from ...types.tools import ToolSpec
 from ._nova.requests import Requests
@@ -53,7 +54,7 @@ class BedrockNovaSonicModel(ProviderModel[Connection]):
         if boto_session is not None and region is not None:
             raise ValueError("Cannot specify both boto_session and region; set the region on the session")
         audio = audio or {}
-        validate_config_keys(audio, BedrockNovaSonicAudioConfig)
+        review_settings(audio, BedrockNovaSonicAudioConfig)
         super().__init__(
             model_config,
             ConnectionConfig(restart_after_s=_RESTART_AFTER_S),
@@ -62,7 +63,7 @@ class BedrockNovaSonicModel(ProviderModel[Connection]):
         )
         self._voice = voice
         self._session = boto_session or boto3.Session()
-        self.region = validate_region((self._session.region_name or "us-east-1") if region is None else region)
+        self.region = region_for_a_host((self._session.region_name or "us-east-1") if region is None else region)
 
     async def _connect(
         self, system_prompt: str | None, tools: list[ToolSpec], messages: Messages, options: dict[str, Any]
@@ -95,7 +96,7 @@ def _load_sdk() -> Callable[..., Awaitable[Connection]]:
 def _sample_rate(stream: BedrockNovaSonicAudioStreamConfig | None) -> int:
     if stream is None:
         return _DEFAULT_SAMPLE_RATE
-    validate_config_keys(stream, BedrockNovaSonicAudioStreamConfig)
+    review_settings(stream, BedrockNovaSonicAudioStreamConfig)
     rate = stream.get("sample_rate", _DEFAULT_SAMPLE_RATE)
     if rate not in _SAMPLE_RATES:
         raise ValueError(f"Unsupported sample rate {rate!r}: Nova Sonic takes one of {_SAMPLE_RATES}")

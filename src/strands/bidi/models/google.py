@@ -7,7 +7,7 @@ from typing import Any
 from typing_extensions import Unpack
 
 from ..._base.extras import needs_extra
-from ...models._validation import validate_config_keys
+from ...models._ignored import review_settings
 from ...types.content import Messages
 from ...types.tools import ToolSpec
 from ._content import merged
@@ -95,9 +95,9 @@ class GoogleGeminiLiveModel(ProviderModel[GeminiConnection]):
 
 
 def _input_rate(audio: GoogleGeminiLiveAudioConfig) -> int:
-    validate_config_keys(audio, GoogleGeminiLiveAudioConfig)
+    review_settings(audio, GoogleGeminiLiveAudioConfig)
     stream = audio.get("input") or GoogleGeminiLiveAudioStreamConfig(sample_rate=_DEFAULT_INPUT_RATE)
-    validate_config_keys(stream, GoogleGeminiLiveAudioStreamConfig)
+    review_settings(stream, GoogleGeminiLiveAudioStreamConfig)
     rate = stream.get("sample_rate", _DEFAULT_INPUT_RATE)
     if rate <= 0:
         raise ValueError(f"Unsupported sample rate {rate!r}: give a positive number of samples per second")

@@ -12,7 +12,7 @@ from ...types.content import Messages, SystemContentBlock
 from ...types.streaming import StreamEvent
 from ...types.tools import ToolChoice, ToolSpec
 from .._ignored import review_settings, warn_of_ignored
-from .._model_info import SERVER_SIDE_SUMMARY_OFF, ModelInfo, resolve_config_metadata
+from .._model_info import ModelCapabilities, ModelInfo, with_known_limits
 from .._remedies import Remedy, RemedyRecord, Trial
 from ..model import Model
 from .content import Json
@@ -54,7 +54,7 @@ class ChatModel(Model):
 
     def get_config(self) -> Any:
         """Give the settings, with what is known of the model filled in."""
-        return resolve_config_metadata(self.config, str(self.config.get("model_id", "")))
+        return with_known_limits(self.config, "context_window_limit")
 
     @property
     def model_info(self) -> ModelInfo:
@@ -116,7 +116,7 @@ class ChatModel(Model):
 
     def _provider_info(self) -> ModelInfo:
         """Give what the provider changes in the catalog's account of the model."""
-        return SERVER_SIDE_SUMMARY_OFF
+        return ModelInfo(capabilities=ModelCapabilities(server_side_summary=False))
 
     def _reader(self, options: Json) -> Reader:
         return Translator(self._habits)

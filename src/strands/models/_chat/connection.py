@@ -1,7 +1,6 @@
 """The three ways to reach an OpenAI API: the user's own client, arguments for one, or Amazon Bedrock."""
 
 import os
-import re
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
@@ -13,11 +12,10 @@ from typing_extensions import TypedDict
 
 from ..._base.bridge import run_in_thread
 from ..._base.extras import needs_extra
+from ...storage._aws import region_for_a_host
 from .._provider_name import provider_of_openai_url
 from .content import Json
 from .kept_clients import KeptClient, is_from, kept_client
-
-_REGION = re.compile(r"[a-z]{2}-([a-z]+-)+[0-9]+")
 
 # Mantle serves these families under a path of their own.
 _UNDER_OPENAI_PATH = tuple(f"openai.gpt-{family}" for family in ("5.", "6.", "6-", "daybreak-")) + (
@@ -128,10 +126,7 @@ def _region(config: BedrockMantleConfig) -> str:
         raise ValueError(
             "Could not resolve an AWS region. Set 'region' in bedrock_mantle_config, or AWS_DEFAULT_REGION."
         )
-    # The name becomes part of a host that is sent a token, so it may hold nothing that would change the host.
-    if not isinstance(region, str) or not _REGION.fullmatch(region):
-        raise ValueError(f"invalid AWS region: {region!r}. Give a name such as 'us-west-2'.")
-    return region
+    return region_for_a_host(region)
 
 
 def _url(endpoint: str, region: str, model_id: str) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import litellm
 
 from .._catalog import facts_about
-from .._model_info import PromptCaching, lookup_model_info
+from .._model_info import PromptCaching, listed_info
 
 _PASS_MARKS_ON = ("anthropic", "vertex_ai", "bedrock")
 _GATEWAYS = ("litellm_proxy", "openrouter")
@@ -25,7 +25,7 @@ class Route(NamedTuple):
 
     @property
     def caching(self) -> PromptCaching | None:
-        known = lookup_model_info(self.model).capabilities.prompt_caching
+        known = listed_info(self.model).capabilities.prompt_caching
         if self.provider in _PASS_MARKS_ON:
             return known or ("cache_points" if self.is_claude else None)
         return "auto" if self.provider and known == "cache_points" else known

@@ -7,7 +7,7 @@ from typing import Any
 from typing_extensions import Unpack
 
 from ...._base.extras import needs_extra
-from ....models._validation import validate_config_keys
+from ....models._ignored import review_settings
 from ....types.content import Messages
 from ....types.tools import ToolSpec
 from .._content import merged
@@ -57,7 +57,7 @@ class OpenAILiveModel(ProviderModel[LiveConnection]):
         client_args: dict[str, Any] | None = None,
         **model_config: Unpack[ModelConfig],
     ) -> None:
-        validate_config_keys(delegation_config, OpenAILiveResponsesDelegationConfig)
+        review_settings(delegation_config, OpenAILiveResponsesDelegationConfig)
         if delegation_config.get("type") != "responses" or not delegation_config.get("model_id"):
             raise ValueError('delegation_config needs a backend: {"type": "responses", "model_id": ...}')
         self._delegation = delegation_config
@@ -101,7 +101,7 @@ class OpenAILiveModel(ProviderModel[LiveConnection]):
 
 
 def _sample_rate(audio: OpenAILiveAudioConfig) -> int:
-    validate_config_keys(audio, OpenAILiveAudioConfig)
+    review_settings(audio, OpenAILiveAudioConfig)
     rate = audio.get("sample_rate", _DEFAULT_SAMPLE_RATE)
     if rate not in _SAMPLE_RATES:
         raise ValueError(f"Unsupported sample rate {rate!r}: OpenAI Live takes one of {_SAMPLE_RATES}")
