@@ -6,8 +6,8 @@ from collections.abc import AsyncGenerator, Container
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
-from ...agent._as_tool import users_part
 from ...interrupt._attempt import current_attempt
+from ...interrupt._call_state import users_part
 from ...multiagent.base import MultiAgentResult, Status
 from .building import name_questions_after
 

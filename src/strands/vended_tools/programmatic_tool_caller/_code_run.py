@@ -55,10 +55,11 @@ class CodeRun(Runnable[Progress, Ending]):
         agent = tool_context.agent
         progress = Progress()
         super().__init__(progress, name, progress._interrupt_state, agent.hooks, CancelToken())
+        self.invocation_state = tool_context.invocation_state
         site = CallSite(
             _OnBehalfOf(self, agent),  # type: ignore[arg-type]
             getattr(agent, "_middleware_registry", None),
-            tool_context.invocation_state,
+            self.invocation_state,
             tool_context.invocation_context,
         )
         self._calls = Calls(site, progress, functions, tool_timeout)

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import aclosing
 from typing import Any
 
-from ...agent._as_tool import users_part
 from ...interrupt._attempt import current_attempt
+from ...interrupt._call_state import users_part
 from ...multiagent.spec import AgentBuilder, Choice, Fixed, Inherit, Open, Preset
 from ...tools._call_site import error_result
 from ...types._agent_result import AgentResult
