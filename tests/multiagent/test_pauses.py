@@ -405,7 +405,7 @@ def test_each_visit_in_a_cycle_needs_its_own_approval(cast, session):
     def build():
         again = lambda state: len(state.execution_order) < 3  # noqa: E731
         options = {"entry": "a", "reset_on_revisit": True, "set_session_manager": session()}
-        return graph("aa", a=payer("a"), aa=again, **options)(cast)
+        return graph("aa", a=payer("a"), aa=again, set_max_node_executions=10, **options)(cast)
 
     result, spent = build()("go"), []
     while result.interrupts:
