@@ -28,7 +28,7 @@ def map_subschemas(schema: Schema, change: Callable[[Schema], Schema]) -> Schema
     return mapped
 
 
-def ensure_strict_json_schema(schema: Schema, *, require_all_properties: bool = False) -> Schema:
+def ensure_strict_json_schema(schema: Schema) -> Schema:
     """Copy a schema so that objects allow no other keys, and no `$ref` has keywords beside it."""
 
     def close(node: Schema, expanding: tuple[str, ...]) -> Schema:
@@ -44,8 +44,6 @@ def ensure_strict_json_schema(schema: Schema, *, require_all_properties: bool = 
         types = closed["type"] if isinstance(closed.get("type"), list) else [closed.get("type")]
         if "object" in types and "$ref" not in closed:
             closed.setdefault("additionalProperties", False)
-        if require_all_properties and isinstance(closed.get("properties"), dict):
-            closed["required"] = list(closed["properties"])
         return closed
 
     return close(copy_tree(schema), ())
