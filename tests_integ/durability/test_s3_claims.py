@@ -4,11 +4,16 @@ import asyncio
 import json
 import math
 
+import boto3
 import pytest
 from botocore.config import Config
+from botocore.exceptions import ClientError
 
+from strands.approvals import RequireApproval
+from strands.session import SnapshotSessionManager
 from strands.storage import S3Storage
 from strands.types.exceptions import ResumeConflictError, StorageError
+from tests.pause.kit import World, agent, answer, pay
 from tests_integ.servers.s3 import Fault
 
 STATE, BESIDE, LEASE = "order/state", "order/message", r"\.claim$"
@@ -130,3 +135,28 @@ def test_a_release_that_fails_leaves_the_lease_to_lapse(s3, worker, take, lapse,
     assert ("it will lapse" in caplog.text, take(holder)) == (True, None)
     lapse()
     assert take(holder).is_held()
+
+
+def test_a_conflict_with_a_write_in_flight_is_tried_again(s3, worker, take):
+    s3.inject(Fault("PUT", LEASE, status=409, code="ConditionalRequestConflict", times=2))
+    s3.inject(Fault("PUT", f"{STATE}$", status=409, code="ConditionalRequestConflict", times=2))
+    assert take(holder := worker()).is_held()
+    write(holder, STATE, b"one")
+    assert read(worker(), STATE) == b"one"
+
+
+@pytest.mark.parametrize("refused", ["IfMatch", "IfNoneMatch"])
+def test_a_server_that_refuses_conditions_is_a_store_that_cannot_claim(s3, bucket, caplog, refused):
+    def refuse(params, **_):
+        if refused in params:
+            raise ClientError({"Error": {"Code": "NotImplemented"}}, "PutObject")
+
+    def top():
+        client = boto3.client("s3")
+        client.meta.events.register("provide-client-params.s3.PutObject", refuse)
+        session = SnapshotSessionManager("s", storage=S3Storage(bucket, client=client))
+        return agent("top", pay(1), tools=[world.pay], hooks=[RequireApproval("pay")], session_manager=session)
+
+    world = World(None, None)
+    assert (top()(answer(top()("go"), True)).stop_reason, world.paid) == ("end_turn", [1])
+    assert top().pending_interrupts == [] and "S3Storage cannot claim" in caplog.text

@@ -81,14 +81,14 @@ async def run_in_thread(function: Callable[P, T], /, *args: P.args, **kwargs: P.
     """Call a blocking function on another thread. A caller that is cancelled stops waiting, and the call goes on."""
     if _may_block.get():
         return function(*args, **kwargs)
-    return _unwrap(*await _start(partial(function, *args, **kwargs)))  # type: ignore[no-any-return]
+    return _unwrap(*await _start(partial(function, *args, **kwargs), for_store=False))  # type: ignore[no-any-return]
 
 
 async def run_to_completion(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Like `run_in_thread`, but a cancelled caller waits for the call to end. For writes that must not trail."""
     if _may_block.get():
         return function(*args, **kwargs)
-    done = _start(partial(function, *args, **kwargs))
+    done = _start(partial(function, *args, **kwargs), for_store=True)
     cancelled: asyncio.CancelledError | None = None
     while not done.done():
         try:
@@ -100,7 +100,7 @@ async def run_to_completion(function: Callable[P, T], /, *args: P.args, **kwargs
     return _unwrap(*done.result())  # type: ignore[no-any-return]
 
 
-def _start(function: Callable[[], Any]) -> "asyncio.Future[tuple[Any, BaseException | None]]":
+def _start(function: Callable[[], Any], *, for_store: bool) -> "asyncio.Future[tuple[Any, BaseException | None]]":
     if running_workflow() is not None:  # The call would run again in each replay, and could never report back.
         raise RuntimeError(
             "Blocking code cannot run inside a Temporal workflow. "
@@ -119,7 +119,7 @@ def _start(function: Callable[[], Any]) -> "asyncio.Future[tuple[Any, BaseExcept
         outcome = _attempt(lambda: context.run(function))
         return lambda: call_on(loop, deliver, outcome)
 
-    threads.start(work)
+    threads.start(work, for_store=for_store)
     return done
 
 

@@ -49,7 +49,7 @@ class Gate:
                 return asyncio.wrap_future(self._duplicates[-1])
             elif resumes:
                 raise ResumeConflictError(
-                    "A concurrent invocation is using this agent, so these answers ran nothing.", held=True
+                    "A concurrent invocation is using this agent, so this call ran nothing.", held=True
                 )
             elif self.mode == ConcurrentInvocationMode.THROW:
                 raise ConcurrencyException(

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 from .._base.codec import json_form
 from .._base.flow import HandlerRaised, hand_out
 from .._history.manager import NullConversationManager, side_call_kwargs
-from ..event_loop._batch import INTERRUPTED, Batch, is_through
+from ..event_loop._asides import keep_aside
+from ..event_loop._batch import Batch, add_results, is_through
 from ..event_loop._driver import drive
+from ..event_loop._owed_results import INTERRUPTED, put_back
 from ..event_loop._session import store_of
 from ..event_loop._steps import Loop, Stop
 from ..event_loop._transcript import Transcript, calls_in
@@ -16,6 +18,8 @@ from ..hooks.events import AfterInvocationEvent, BeforeInvocationEvent
 from ..interrupt._answers import holds_answers
 from ..interrupt._child import Runnable
 from ..interrupt._question import Halt, Interrupt
+from ..interrupt._resume import Continue
+from ..interrupt._run import REQUESTER
 from ..interrupt._state import InterruptState
 from ..telemetry._run_spans import start_run
 from ..tools._call_site import CallSite
@@ -30,7 +34,7 @@ from ._resuming import explaining_conflicts, review_answer
 if TYPE_CHECKING:
     from ..event_loop._output import OutputGoal
     from ..telemetry._run_spans import RunSpans
-    from ..types.content import Message, Messages
+    from ..types.content import ContentBlock, Message, Messages
     from ._parts import Parts
     from ._request import Request
     from .agent import Agent
@@ -47,6 +51,7 @@ class Invocation(Runnable["Agent", AgentResult]):
         session = store_of(agent._session_manager)
         super().__init__(agent, agent.name, agent._interrupt_state, agent.hooks, parts.gate.signal, session)
         self.invocation_state = request.invocation_state
+        self._said: list[ContentBlock] = []
         self._parts = parts
         self._transcript = Transcript(agent)
         self._request = request
@@ -57,6 +62,7 @@ class Invocation(Runnable["Agent", AgentResult]):
     async def call(self, prompt: Any) -> AgentResult:
         gate, request = self._parts.gate, self._request
         resumes = holds_answers(prompt) or (self.state.is_live and prompt in (None, []))
+        resumes = resumes or (self.session is not None and self.session.is_durable)
         if (original := gate.enter(request.token, resumes=resumes)) is not None:
             return self._announce(await original)
         try:
@@ -111,8 +117,9 @@ class Invocation(Runnable["Agent", AgentResult]):
         """Run the loop between the two invocation hooks, and give any prompt with which a hook wants to go on."""
         agent, request = self.host, self._request
         checkpoint = checkpoint_in(prompt, allowed=request.checkpointing)
-        goal = self._goal(prompt)
-        continuing = await self.accept(None if checkpoint else prompt)
+        only_talks = checkpoint is None and await self._meet_pause(prompt)
+        goal = None if only_talks else self._goal(prompt)
+        continuing = not only_talks and await self._accept_with_text(None if checkpoint else prompt)
         messages = [] if continuing or checkpoint else to_messages(prompt)
         if self._spans is None:
             agent.event_loop_metrics.reset_usage_metrics()
@@ -125,7 +132,14 @@ class Invocation(Runnable["Agent", AgentResult]):
         try:
             if prompt == [] and not continuing:  # Only None asks to run a call that the history left open.
                 await self._close_batch(INTERRUPTED)
-            stop = await (self._deny(loop, cancel, continuing) if cancel else self._drive(loop, messages, continuing))
+            if cancel:
+                stop = await self._deny(loop, cancel, continuing or only_talks)
+            elif only_talks:
+                from ._while_paused import reply_during_pause
+
+                stop = await reply_during_pause(loop, messages)
+            else:
+                stop = await self._drive(loop, messages, continuing)
         except BaseException:
             await self._wind_up(None)
             raise
@@ -134,6 +148,30 @@ class Invocation(Runnable["Agent", AgentResult]):
         if cancel or (stop.reason != "interrupt" and request.context.exhausted() is not None):
             return result, None
         return result, next_prompt
+
+    async def _meet_pause(self, prompt: Any) -> bool:
+        """Apply `while_paused` to a new prompt. Tell whether the model is only to reply, and the pause to stay."""
+        choice = self._request.while_paused
+        if choice is None or not self.state.activated or prompt in (None, []) or isinstance(prompt, Continue):
+            return False
+        if holds_answers(prompt):
+            return False
+        to_messages(prompt)  # A prompt that is refused must not cost the pause.
+        if choice == "abandon":
+            await self._close_pause(None, self.invocation_state.get(REQUESTER))
+            return False
+        await self.acquire_for_a_change()
+        self.invocation_state.setdefault("request_state", {})
+        return True
+
+    async def _accept_with_text(self, prompt: Any) -> bool:
+        """Accept a prompt. Any text blocks among its answers are for the model, after the results."""
+        self._said = []
+        if holds_answers(prompt) and any(isinstance(block, dict) and "text" in block for block in prompt):
+            from ._while_paused import split_off_text
+
+            prompt, self._said = split_off_text(prompt)
+        return await self.accept(prompt)
 
     async def _ask_to_begin(self, messages: Messages) -> tuple[bool | str, Messages]:
         request = self._request
@@ -193,6 +231,8 @@ class Invocation(Runnable["Agent", AgentResult]):
         request, shared = self._request, self._request.invocation_state
         if self._emit is not None:
             await self._emit({**shared, "init_event_loop": True})
+        if self._said and self.has_new_answers:  # Answers that are sent again bring the same text again.
+            keep_aside(self.state, self._said)
         if not continuing:
             if messages and not any("toolResult" in block for block in messages[0]["content"]):
                 await self._close_batch(INTERRUPTED)
@@ -200,9 +240,12 @@ class Invocation(Runnable["Agent", AgentResult]):
             for message in messages:
                 await self._transcript.add(message, self, request.context)
             self.mark_begun()
+            if self.lease is not None and self.caller is None:  # A durable turn can be continued from its prompt on.
+                await self.commit()
         if request.output_model is not None and request.output_model is not request.default_output_model:
             self.state.notes[_OUTPUT] = request.output_model.__name__
             self.state.process_local[_OUTPUT] = (request.output_model, request.output_prompt)
+        put_back(self.host)
         shared["agent"] = self.host
         shared.setdefault("request_state", {})
         return await drive(loop, continuing=continuing)
@@ -262,7 +305,7 @@ class Invocation(Runnable["Agent", AgentResult]):
         if message is None or not calls_in(message):
             return
         results = await Batch(CallSite(self, None, {}), message).close(text, outcome)
-        await transcript.add(results, self, self._request.context)
+        await add_results(self, transcript, results, self._request.context)
         self.state.end_step()
 
     # What the pause mechanism asks of a runnable.

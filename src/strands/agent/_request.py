@@ -33,6 +33,7 @@ class Request:
     token: Any = None
     cancel_signal: threading.Event | None = None
     checkpointing: bool = False
+    while_paused: str | None = None
 
     @classmethod
     def read(
@@ -54,7 +55,10 @@ class Request:
             take("idempotency_token", None),
             take("cancel_signal", None),
             checkpointing,
+            take("while_paused", None),
         )
+        if request.while_paused not in (None, "abandon", "reply"):
+            raise ValueError(f'while_paused takes "abandon" or "reply", not {request.while_paused!r}')
         if options:
             warnings.warn("`**kwargs` parameter is deprecating: pass invocation_state={...} instead", stacklevel=4)
             request.invocation_state = options if shared is None else {**options, "invocation_state": shared}

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from typing_extensions import Self
 
@@ -226,6 +226,7 @@ class Agent(ChecksOverrides, AgentBase):
         limits: Limits | None = None,
         cancel_signal: threading.Event | None = None,
         invocation_context: InvocationContext | None = None,
+        while_paused: Literal["abandon", "reply"] | None = None,
         **kwargs: Any,
     ) -> AgentResult:
         """Work on a prompt until there is an answer or a question.
@@ -237,6 +238,8 @@ class Agent(ChecksOverrides, AgentBase):
             idempotency_token: A call with the same token as the one that is running waits for that one's result.
             cancel_signal: Setting it is the same as `cancel()`.
             invocation_context: Count towards the usage and limits of another call.
+            while_paused: What to do with a new prompt if the agent is paused. "abandon" gives the pause up first.
+                "reply" lets the model answer with no tools, and the pause stays. By default it is a `TypeError`.
         """
         options = given_options(locals())
 
@@ -260,6 +263,7 @@ class Agent(ChecksOverrides, AgentBase):
         limits: Limits | None = None,
         cancel_signal: threading.Event | None = None,
         invocation_context: InvocationContext | None = None,
+        while_paused: Literal["abandon", "reply"] | None = None,
         **kwargs: Any,
     ) -> AgentResult:
         """The async form of calling the agent."""
@@ -283,6 +287,7 @@ class Agent(ChecksOverrides, AgentBase):
         limits: Limits | None = None,
         cancel_signal: threading.Event | None = None,
         invocation_context: InvocationContext | None = None,
+        while_paused: Literal["abandon", "reply"] | None = None,
         **kwargs: Any,
     ) -> AsyncIterator[Any]:
         """Yield the events of a call as dicts, and last `{"result": ...}`. Closing the stream cancels the call."""
@@ -549,7 +554,8 @@ class Agent(ChecksOverrides, AgentBase):
             self.tool_registry.cleanup()
 
 
-_LEFT_OUT = dict(Agent.__call__.__kwdefaults__ or {})  # An override is passed every option, and may count on that.
+# An override is passed every option that 1.70.0 has, and may count on that.
+_LEFT_OUT = {name: None for name in Agent.__call__.__kwdefaults__ or () if name != "while_paused"}
 
 if not TYPE_CHECKING:
 

@@ -6,10 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from .._base.bridge import run_without_loop
 from ..interrupt._state import InterruptState
+from ..session._answer_pages import PAGED
+from ..session._stored import encode
+from ..session._stored_record import STEPS, BlockingFiles, StoredRecord
 from ..storage._blobs import Blobs
 from ..storage._folder_blobs import FolderBlobs
-from ..types.exceptions import ResumeConflictError, StorageError
+from ..types.exceptions import ResumeConflictError, SessionException, StorageError
 from ._places import Place, Store, find_places, open_store
 from ._record import log_in, state_in, waiting_in
 from ._waiting import Waiting
@@ -136,9 +140,9 @@ def _read_all(blobs: Blobs, places: Iterator[Place]) -> Iterator[tuple[Place, by
             # The file is written before any message, so a second look cannot miss one that is only being created.
             if data is None and blobs.list(place.folder + "messages/") and (data := blobs.read(place.key)) is None:
                 raise StorageError("the file is missing, though the agent has messages")
-        except StorageError as error:
-            return place, error
-        return place, data
+            return place, data and _completed(blobs, place, data)
+        except (StorageError, SessionException) as error:
+            return place, StorageError(str(error))
 
     if isinstance(blobs, FolderBlobs):
         yield from map(read, places)
@@ -147,6 +151,15 @@ def _read_all(blobs: Blobs, places: Iterator[Place]) -> Iterator[tuple[Place, by
 
     with ThreadPoolExecutor(_PARALLEL_READS, "strands-approvals") as pool:
         yield from pool.map(read, places)
+
+
+def _completed(blobs: Blobs, place: Place, data: bytes) -> bytes:
+    """Add the steps of a resume and the paged answers to a record that has some. Most have neither."""
+    if f'"{STEPS}"'.encode() not in data and f'"{PAGED}"'.encode() not in data:
+        return data
+    files = BlockingFiles(blobs.read, blobs.write, blobs.delete)
+    record = run_without_loop(StoredRecord(files, place.key, place.layout.pause_at, blobs.locate).read)
+    return data if record is None else encode(record, place.key)
 
 
 def _topmost(items: list[T], fields_of: Callable[[T], dict[str, Any]]) -> list[T]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..hooks.events import BeforeToolCallEvent
+from ..event_loop._session import store_of
+from ..hooks.events import BeforeInvocationEvent, BeforeMultiAgentInvocationEvent, BeforeToolCallEvent
 from ..hooks.registry import HookProvider, HookRegistry
 from ..interrupt._askable import bound_attempt, deadline, owner_distance_of
 from ..tools._policy import Approvers, Condition, Policy, Quorum, check_people, names_tool
@@ -81,6 +82,8 @@ class RequireApproval(Policy, HookProvider):
             **kwargs: Accepted for the `HookProvider` protocol, which has none yet.
         """
         registry.add_callback(BeforeToolCallEvent, self._cover, inherit=self.inherit)
+        if self.strict:
+            registry.add_callback([BeforeInvocationEvent, BeforeMultiAgentInvocationEvent], _refuse_unsafe_store)
 
     def _cover(self, event: BeforeToolCallEvent[Any]) -> None:
         """Hand the policy to the call's gate, which comes after the last hook."""
@@ -90,3 +93,12 @@ class RequireApproval(Policy, HookProvider):
                 event.cancel_tool = f"{name} needs approval, and there is no way to ask for it from here."
         elif (entry := (self, owner_distance_of(event))) not in attempt.policies:
             attempt.policies += (entry,)
+
+
+def _refuse_unsafe_store(event: Any) -> None:
+    """A strict policy does not start on a store that cannot keep two workers apart. No session at all is fine."""
+    is_agent = isinstance(event, BeforeInvocationEvent)
+    owner = event.agent if is_agent else event.source
+    store = store_of(owner._session_manager if is_agent else getattr(owner, "session_manager", None))
+    if store is not None:
+        store.refuse_unless_exclusive(owner)

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 from ..interrupt import PendingToolExecution
 from ..interrupt._records import MODEL_RECORD, records_lock
 from ..tools._call import ToolCall
-from ._transcript import calls_in
+from ._asides import forget_asides, with_asides
+from ._owed_results import note_results
+from ._transcript import Transcript, calls_in
 
 if TYPE_CHECKING:
+    from ..interrupt._run import Run
     from ..interrupt._state import InterruptState
     from ..tools._call_site import CallSite
+    from ..types._invocation_context import InvocationContext
     from ..types.content import Message, Messages
-
-INTERRUPTED = "Tool was interrupted."
 
 
 class Batch:
@@ -95,3 +97,12 @@ def is_through(state: InterruptState, history: Messages) -> bool:
         answered = answered or any("toolResult" in block for block in message["content"])
     # The request itself is gone: a window has trimmed it, or the model keeps the history.
     return answered and len(pending.completed_tool_results) == len(calls_in(asked))
+
+
+async def add_results(run: Run, transcript: Transcript, results: Message, context: InvocationContext | None) -> Message:
+    """Put the results of a batch into the history, followed by whatever was said while the batch was paused."""
+    message = with_asides(run.state, results)
+    forget_asides(run.state)
+    note_results(run.host, message)
+    await transcript.add(message, run, context)
+    return message

@@ -17,7 +17,9 @@ from ..types.content import Message
 from ..types.event_loop import StopReason
 from ..types.events import ModelStopReason
 from ..types.exceptions import MaxTokensReachedException
+from ._asides import asides_of, forget_asides
 from ._model_call import ModelCall
+from ._owed_results import note_reply
 from ._projection import project_tokens
 from ._steps import Loop, RunTools, Step, Stop
 from ._transcript import calls_in
@@ -42,6 +44,11 @@ async def call_model(loop: Loop) -> Step:
         if loop.run.policy.keeps_step_open:
             return Stop(reason, message, unfinished=True)
     _end_step(loop, "continued")
+    if not loop.offers_tools and reason == "tool_use":
+        reason = "end_turn"
+        message["content"] = [block for block in message["content"] if "toolUse" not in block]
+    if reason != "cancelled":
+        note_reply(loop.agent, message)
     if reason in ("content_filtered", "refusal"):
         return await _withhold(loop, reason, message)
     if reason == "max_tokens":
@@ -119,13 +126,16 @@ async def _before(loop: Loop) -> tuple[int | None, Stop | str | None]:
     if cancel := cancel or event.cancel:
         _end_step(loop, "cancelled")
         return tokens, cancel if isinstance(cancel, str) else "model call denied by hook"
+    if asides := asides_of(run.state):  # The pause was before a model call, so no results could take them along.
+        forget_asides(run.state)
+        await loop.add({"role": "user", "content": asides}, show=False)
     _list_tools(loop)  # A hook may have added one.
     loop.outgoing.suspect_edits()
     return tokens, None
 
 
 def _list_tools(loop: Loop) -> None:
-    loop.specs = loop.agent.tool_registry.get_all_tool_specs()
+    loop.specs = loop.agent.tool_registry.get_all_tool_specs() if loop.offers_tools else []
     if loop.goal is not None:
         loop.specs = [*(loop.specs or ()), loop.goal.tool.tool_spec]
 

@@ -64,6 +64,7 @@ class Loop:
         emit: Takes stream events. None if nobody wants them.
         streaming: `emit` hands them to a reader, and not only to a callback.
         checkpoint_index: The number of the cycle, if the run is to stop at checkpoints.
+        offers_tools: False for a reply during a pause, in which the model can only talk.
     """
 
     run: Runnable[Any, Any]
@@ -78,6 +79,7 @@ class Loop:
     spans: RunSpans | None
     goal: OutputGoal | None
     checkpoint_index: int | None
+    offers_tools: bool = True
 
     def __post_init__(self) -> None:
         self.outgoing = Outgoing(self.transcript)

@@ -13,8 +13,9 @@ from ..interrupt._records import BATCH_RECORD
 from ..tools._call_site import CANCELLED_BY_HOOK, CallSite
 from ..tools.tools import InvalidToolUseNameException, validate_tool_use_name
 from ..types.content import ContentBlock, Message
-from ._batch import INTERRUPTED, Batch
+from ._batch import Batch, add_results
 from ._model_step import MALFORMED
+from ._owed_results import INTERRUPTED
 from ._steps import CALL_MODEL, Loop, Step, Stop
 from ._transcript import calls_in
 
@@ -51,12 +52,16 @@ async def _break_off(loop: Loop, batch: Batch, error: BaseException) -> None:
             await _after(loop, copy_tree(batch.results()))
         finally:
             if not run.policy.keeps_step_open and batch.has_effects:
-                await loop.add(await batch.close(INTERRUPTED), show=False)
+                await _add(loop, await batch.close(INTERRUPTED))
     elif loop.streaming and run.caller is None and any(call.questions for call in batch.calls):
         _keep_batch(batch)
         run.pause_for_closed_stream()
     elif not (run.policy.keeps_step_open or run.revoked):
-        await loop.add(await batch.close(INTERRUPTED), show=False)
+        await _add(loop, await batch.close(INTERRUPTED))
+
+
+async def _add(loop: Loop, results: Message) -> None:
+    loop.exchange.append(await add_results(loop.run, loop.transcript, results, loop.context))
 
 
 def _surroundings(loop: Loop) -> dict[str, Any]:
@@ -179,7 +184,7 @@ async def _close(loop: Loop, results: Message) -> bool | str | list[ContentBlock
     except Exception as error:
         failure = error
     try:
-        await loop.add(results, show=False)
+        await _add(loop, results)
     except Exception as error:
         if failure is not None:
             error.__notes__ = [*getattr(error, "__notes__", ()), f"AfterToolsEvent hook also failed: {failure!r}"]  # type: ignore[attr-defined, unused-ignore]

@@ -8,7 +8,7 @@ import logging
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from .._base.cancel import Stopped, until_cancelled
-from .._base.threads import Workers
+from .._base.threads import keeping_threads
 from ._answers import holds_answers
 from ._attempt import Attempt
 from ._call_state import users_part
@@ -17,7 +17,7 @@ from ._lifecycle import ChildEvent
 from ._matching import ChildCall
 from ._question import REPLAY_DIVERGED, Halt, Interrupt
 from ._records import ChildRecord, records_lock
-from ._resume import Resumable
+from ._resume import STOPPED, Resumable
 from ._run import REQUESTER, Run
 from ._seams import Host
 
@@ -88,7 +88,7 @@ class Runnable(Resumable[H], Generic[H, R]):
         self.loop = asyncio.get_running_loop()
         parent = self.parent
         if parent is None:
-            with Workers():
+            with keeping_threads():
                 return await self._at_the_top(prompt)
         with self.hiding_parent():
             parent.check_open()
@@ -161,15 +161,23 @@ class Runnable(Resumable[H], Generic[H, R]):
         self.state.stamp += 1
         try:
             result = await self.work(prompt)
-        except BaseException:
+        except BaseException as error:
+            is_cancel = isinstance(error, asyncio.CancelledError) or (isinstance(error, Halt) and error.error is None)
+            self._note_stop("cancelled" if is_cancel else "raised")
             if not self.state.is_live:
                 self._keep_progress_for_caller()
                 self.state.deactivate()
             await self._release_after_failure()
             raise
         if self.lease is not None:
+            self._note_stop("cancelled")
             await self.release_session()
         return result
+
+    def _note_stop(self, cause: str) -> None:
+        """Tell whoever reads the store that an unfinished resume was stopped on purpose, and did not die."""
+        if self.lease is not None and self.policy.records_steps and self.state.resume_answers is not None:
+            self.state.notes[STOPPED] = cause
 
     async def _release_after_failure(self) -> None:
         try:

@@ -63,7 +63,7 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
 
 
 def dump_ledger(ledger: Ledger) -> dict[str, Any]:
-    if not (ledger.issued or ledger.log or ledger.abandoned):
+    if not (ledger.issued or ledger.log or ledger.abandoned or ledger.turns):
         return {}
     stored = {
         "version": VERSION,
@@ -72,7 +72,8 @@ def dump_ledger(ledger: Ledger) -> dict[str, Any]:
         "log": [entry.copy() for entry in ledger.log],
         "abandoned": ledger.abandoned.copy(),
     }
-    return {KEY: {**stored, "grants": ledger.grants} if ledger.grants else stored}
+    stored.update({name: value for name in ("grants", "turns") if (value := getattr(ledger, name))})
+    return {KEY: stored}
 
 
 def load_state(stored: Mapping[str, Any], ledger: Ledger) -> InterruptState:

@@ -108,6 +108,7 @@ _LEDGER = {
     "issuer": _TEXT,
     "log": [{"id": str, "decision": str, "response": object, "answered_at": _TIME, "outcome": _TEXT}],
     "abandoned": [[str]],
+    "turns?": int,
     "grants?": [{"tool": str, "input": object, "by": _TEXT}],
 }
 

@@ -29,6 +29,7 @@ class Ledger:
         log: One entry for each answer, vote and refused answer, oldest first.
         abandoned: Questions of children with their own sessions that were given up here, as `[*identity, id]`.
         grants: The remembered approvals. Each has its "tool", its "input" (None for any) and who it is "by".
+        turns: Counts the turns of a durable session, so that a worker notices one that it has missed.
         signer: Who is answering now, for answers that cannot say so themselves. It is not stored.
         is_in_inbox: The host was opened to answer a listed question. It is not stored either.
     """
@@ -40,6 +41,7 @@ class Ledger:
         self._latest: dict[str, dict[str, Any]] = {}
         self.abandoned: list[list[str]] = []
         self.grants: list[dict[str, Any]] = []
+        self.turns = 0
         self.signer: str | None = None
         self.is_in_inbox = False
         self._serial = next(_serial_numbers)
@@ -109,9 +111,11 @@ class Ledger:
         return [grant["by"] for grant in of_tool if grant["input"] is None or same_value(grant["input"], tool_input)]
 
     def lacks(self, stored: Mapping[str, Any]) -> bool:
-        """Tell whether a stored ledger knows of questions or answers that this one does not."""
+        """Tell whether a stored ledger knows of turns, questions or answers that this one does not."""
         issued = stored.get("issued", {}).items()
-        return len(stored.get("log", ())) > len(self.log) or any(n > self.issued.get(name, 0) for name, n in issued)
+        if len(stored.get("log", ())) > len(self.log) or stored.get("turns", 0) > self.turns:
+            return True
+        return any(count > self.issued.get(name, 0) for name, count in issued)
 
     def absorb(self, stored: Mapping[str, Any]) -> None:
         """Add a stored ledger. Loading an older snapshot forgets nothing that was issued, answered or revoked since."""
@@ -122,5 +126,6 @@ class Ledger:
         self.replace_log([*map(dict, stored["log"]), *later])
         self.abandoned = list(stored["abandoned"])
         self.issuer = stored["issuer"]
+        self.turns = max(self.turns, stored.get("turns", 0))
         if not later:
             self.grants = copy_tree(stored.get("grants", []))

@@ -9,17 +9,21 @@ from typing import Any, NamedTuple, TypeVar
 from .._base.codec import copy_tree
 from .._base.waiting import now
 from ._answers import check_answers, holds_answers, read_answers, signer_of, signers_in, take_back_unchecked
+from ._decisions import refusal_in
 from ._ledger import REFUSED, REVOKE
 from ._lifecycle import CallEvent
 from ._question import Halt, Interrupt, Origin
 from ._records import records_lock
-from ._rules import objection_to
+from ._rules import is_strict, objection_to
 from ._run import ORDINARY, RESUME, Run
 from ._seams import Host
 from ._upstream import adopt_questions
 from ._votes import Ballot, apply_ballots, is_overdue
 
 H = TypeVar("H", bound=Host)
+
+STOPPED = "stopped"
+"""The note of an unfinished resume that was "cancelled" or has "raised"."""
 
 
 @dataclass
@@ -72,7 +76,8 @@ class Resumable(Run[H], abc.ABC):
         from_above = self.caller is not None and self.caller.policy.records_steps
         self._before_answers = None
         journaled = isinstance(prompt, Continue)
-        if journaled or from_above or state.resume_answers is not None or holds_answers(prompt):
+        is_durable = self.session is not None and self.session.is_durable
+        if journaled or from_above or is_durable or state.resume_answers is not None or holds_answers(prompt):
             await self.acquire_session()
         elif self.session is not None and not state.activated:
             await self.session.check_fresh(self.host)
@@ -91,7 +96,7 @@ class Resumable(Run[H], abc.ABC):
                 )
             await self.acquire_session()
             await self._take_answers(given)
-        self.policy = RESUME if goes_on or from_above else ORDINARY
+        self.policy = RESUME if goes_on or from_above or is_durable else ORDINARY
         return goes_on
 
     def take_back_answers(self) -> None:
@@ -109,10 +114,17 @@ class Resumable(Run[H], abc.ABC):
             if entry["id"] in undo.questions:
                 entry["outcome"] = "reopened"
 
+    async def acquire_for_a_change(self) -> None:
+        """Hold the session for a change that is no resume. It is stored when the session is released."""
+        await self.acquire_session()
+        self._claim_revision()
+
     def begin_afresh(self) -> None:
         """Note that a new prompt has been taken on."""
         self._claim_revision()
         self.state.deactivate()
+        if self.session is not None and self.session.is_durable:
+            self.state.ledger.turns += 1
         self.state.resume_answers = {} if self.policy.records_steps else None
 
     def mark_paused(self) -> None:
@@ -137,8 +149,7 @@ class Resumable(Run[H], abc.ABC):
         """Forget the remembered approvals of a tool, and log that."""
         ledger = self.state.ledger
         try:
-            await self.acquire_session()
-            self._claim_revision()
+            await self.acquire_for_a_change()
             ledger.grants = [grant for grant in ledger.grants if grant["tool"] != tool]
             subject = Interrupt(f"v1:{REVOKE}:{len(ledger.log)}", "approval")
             subject._origin = Origin(path=[self.name], reason={"tool": tool})
@@ -212,6 +223,9 @@ class Resumable(Run[H], abc.ABC):
             name: Ballot(value, signers.get(name) or signer_of(value) or state.ledger.signer, name in counted)
             for name, value in check_answers(state, answers, stored=self.is_stored).items()
         }
+        if self.lease is not None:
+            approved = (name for name, ballot in ballots.items() if not refusal_in(ballot.response, is_approval=True))
+            self.lease.check_exclusive(strict=any(is_strict(state.interrupts[name]._origin.rules) for name in approved))
         # A child's questions that went up earlier were checked against the clock there.
         keeps_time = not (from_caller and prompt.cascaded)
         moment = now()
@@ -219,6 +233,7 @@ class Resumable(Run[H], abc.ABC):
             if not (ballot.is_counted or is_overdue(state.interrupts[name], moment if keeps_time else None)):
                 await self._check_permission(state.interrupts[name], ballot, moment)
         self._claim_revision()
+        state.notes.pop(STOPPED, None)
         self.has_new_answers = bool(ballots)
         if ballots and not from_caller:
             questions = {name: (state.interrupts[name].response, state.interrupts[name]._origin) for name in ballots}

@@ -33,12 +33,19 @@ class Lease(Protocol):
             ResumeConflictError: Another worker has taken the lease over.
         """
 
+    def check_exclusive(self, *, strict: bool) -> None:
+        """Warn if the store cannot keep other workers out. With `strict`, raise instead."""
+
     async def close(self) -> None:
         """Store what is not stored yet, and give the lease up."""
 
 
 class Store(Protocol):
     """A session, as the core sees it. `session/_store.py` puts every kind of session manager behind this."""
+
+    @property
+    def is_durable(self) -> bool:
+        """Whether every turn is to be claimed and recorded, as a resume is."""
 
     async def acquire(self, host: Host) -> Lease:
         """Take the lease, and check that the stored record is the one that the host has loaded.

@@ -48,8 +48,10 @@ def adopt_questions(state: InterruptState, name: str) -> None:
         for key, kind, call in _owners(question.id, calls):
             record = state.record_of(key)
             if kind == CHILD:
-                inner = question.id.removeprefix(child_prefix(call["toolUseId"]))
+                inner = _childs_own_id(question.id, call)
                 snapshot = children.get(call["toolUseId"], {}).get("data")
+                if snapshot is not None and "orchestrator_id" in snapshot:  # A Graph or Swarm that a tool has built.
+                    snapshot = snapshot["state"]
                 adopt_child_question(record, question, inner, snapshot, [name, call["name"]])
             else:
                 adopt_own_question(record, question, kind, [name], call)
@@ -73,6 +75,13 @@ def adopt_child_question(
     adopt_own_question(record, question, CHILD, path + deeper, call)
 
 
+def _childs_own_id(question_id: str, call: Any) -> str:
+    """Take off what the call has put before the id of its child's question. Any other id comes back as it is."""
+    prefix = child_prefix(call["toolUseId"])
+    prefixes = [prefix, *(prefix.replace("agent_as_tool", tool, 1) for tool in ("subagent", "graph", "swarm"))]
+    return next((question_id.removeprefix(each) for each in prefixes if question_id.startswith(each)), question_id)
+
+
 def _calls_in(message: Mapping[str, Any]) -> list[Any]:
     return [block["toolUse"] for block in message["content"] if "toolUse" in block]
 
@@ -84,7 +93,7 @@ def _owners(question_id: str, calls: list[Any]) -> Iterator[tuple[str, str, Any]
             yield key, kind, None
     for position, call in enumerate(calls):
         kinds = [kind for kind in (BEFORE_TOOL, MIDDLEWARE, TOOL) if stem == f"v1:{kind}:{call['toolUseId']}:"]
-        if kinds or question_id.startswith(child_prefix(call["toolUseId"])):
+        if kinds or _childs_own_id(question_id, call) != question_id:
             yield str(position), kinds[0] if kinds else CHILD, call
             return  # One answer covers one call, even if a later one has the same id.
 
@@ -98,6 +107,6 @@ def _trace(question_id: str, snapshot: Mapping[str, Any]) -> tuple[list[str], An
         if kind != CHILD:
             return [], call
         child = context.get(_CHILDREN, {}).get(call["toolUseId"], {}).get("data", {})
-        names, innermost = _trace(question_id.removeprefix(child_prefix(call["toolUseId"])), child)
+        names, innermost = _trace(_childs_own_id(question_id, call), child)
         return [call["name"], *names], innermost
     return [], None

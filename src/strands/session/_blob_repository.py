@@ -10,13 +10,16 @@ session_<id>/multi_agents/multi_agent_<id>/multi_agent.json
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .._base.bridge import run_without_loop
 from .._identifier import Identifier, validate
 from ..storage._blobs import Blobs
 from ..types.exceptions import SessionException
 from ..types.session import Session, SessionAgent, SessionMessage
 from ._stored import decode, encode, expect_message, expect_object, understanding, using_store
+from ._stored_record import BlockingFiles, StoredRecord
 from .session_repository import SessionRepository
 
 if TYPE_CHECKING:
@@ -75,17 +78,22 @@ class BlobRepository(SessionRepository):
             if not self.blobs.list(folder):
                 raise SessionException(f"Session {session_id} does not exist at {self.blobs.locate(folder)}")
             self.blobs.delete(folder)
+        vars(self).pop("_stored_records", None)
 
     def create_agent(self, session_id: str, session_agent: SessionAgent, **kwargs: Any) -> None:
         self.__create(agent_key(session_id, session_agent.agent_id), session_agent._to_fields())
 
     def read_agent(self, session_id: str, agent_id: str, **kwargs: Any) -> SessionAgent | None:
-        return self.__read(agent_key(session_id, agent_id), _agent_from)
+        return self.__read_owner(agent_key(session_id, agent_id), _agent_from)
 
     def update_agent(self, session_id: str, session_agent: SessionAgent, **kwargs: Any) -> None:
         key = agent_key(session_id, session_agent.agent_id)
-        session_agent.created_at = self.__read_existing(key, _agent_from).created_at
-        self.__write(key, session_agent._to_fields())
+        record = self._record_at(key)
+        if record.last_written is None:
+            session_agent.created_at = self.__read_existing(key, _agent_from).created_at
+        else:
+            session_agent.created_at = record.last_written["created_at"]
+        run_without_loop(lambda: record.write(session_agent._to_fields()))
 
     def create_message(self, session_id: str, agent_id: str, session_message: SessionMessage, **kwargs: Any) -> None:
         self.__write(message_key(session_id, agent_id, session_message.message_id), session_message._to_fields())
@@ -124,14 +132,28 @@ class BlobRepository(SessionRepository):
         self.__create(multi_agent_key(session_id, multi_agent.id), multi_agent.serialize_state())
 
     def read_multi_agent(self, session_id: str, multi_agent_id: str, **kwargs: Any) -> dict[str, Any] | None:
-        return self.__read(multi_agent_key(session_id, multi_agent_id), dict)
+        return self.__read_owner(multi_agent_key(session_id, multi_agent_id), dict)
 
     def update_multi_agent(self, session_id: str, multi_agent: "MultiAgentBase", **kwargs: Any) -> None:
         key = multi_agent_key(session_id, multi_agent.id)
-        stored = self.__read_existing(key, dict)
+        record = self._record_at(key)
+        stored = None if record.last_written is not None else self.__read_existing(key, dict)
         state = multi_agent.serialize_state()
-        if encode(state, self.blobs.locate(key)) != encode(stored, key):
-            self.__write(key, state)
+        if stored is None or encode(state, self.blobs.locate(key)) != encode(stored, key):
+            run_without_loop(lambda: record.write(state))
+
+    def _record_at(self, key: str) -> StoredRecord:
+        """Give what reads and writes the record of an agent, Graph or Swarm."""
+        records: dict[str, StoredRecord] = vars(self).setdefault("_stored_records", {})
+        if key not in records:
+            files = BlockingFiles(self._read_blob, partial(self._write_blob, overwrite=True), self.blobs.delete)
+            records[key] = StoredRecord(files, key, ("_internal_state",), self.blobs.locate)
+        return records[key]
+
+    def __read_owner(self, key: str, build: Callable[[dict[str, Any]], T]) -> T | None:
+        content = run_without_loop(self._record_at(key).read)
+        with understanding(self.blobs.locate(key)):
+            return None if content is None else build(content)
 
     def _read_blob(self, key: str) -> bytes | None:
         return self.blobs.read(key)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._base.bridge import run_to_completion
+from .._base.patching import is_unpatched
 from ..hooks.events import (
     AfterInvocationEvent,
     AfterMultiAgentInvocationEvent,
@@ -43,10 +44,10 @@ T = TypeVar("T")
 class BlobSessionManager(RepositorySessionManager, BlobRepository):
     """A session in `blobs`. Each event costs one step to a thread, whatever it writes."""
 
-    def __init__(self, session_id: str, blobs: Blobs) -> None:
+    def __init__(self, session_id: str, blobs: Blobs, *, durable: bool) -> None:
         self.blobs = blobs
         self._save_order = SaveOrder()
-        super().__init__(session_id, self)
+        super().__init__(session_id, self, durable=durable)
 
     @abstractmethod
     def _path_of_blob(self, key: str) -> str:
@@ -110,7 +111,9 @@ class BlobSessionManager(RepositorySessionManager, BlobRepository):
     def _slot(self, owner: Any) -> RecordLocation:
         is_agent = hasattr(owner, "agent_id")
         key = agent_key(self.session_id, owner.agent_id) if is_agent else multi_agent_key(self.session_id, owner.id)
-        return replace(super()._slot(owner), store=self.blobs, key=key)
+        # A subclass that reads the record in its own way would miss the files beside it.
+        record = self._record_at(key) if is_unpatched(self, "read_agent" if is_agent else "read_multi_agent") else None
+        return replace(super()._slot(owner), store=self.blobs, key=key, record=record)
 
     def _locate_agent(self, agent_id: str) -> str:
         return self.blobs.locate(agent_key(self.session_id, agent_id))

@@ -5,21 +5,27 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
+from ..interrupt._doubts import Doubt, Remedy, remedy_for, weigh
 from ..interrupt._question import HANDMADE
 from ..interrupt._revision import KEY, revision_in
 from ..interrupt._seams import Capture, showing
 from ..interrupt._state import InterruptState
+from ..storage._held import CannotClaim
 from ..types.exceptions import ResumeConflictError, SessionException
 from ._stored import using_store
 
 if TYPE_CHECKING:
     from ..storage.claims import Claim
+    from ._stored_record import StoredRecord
 
 _REBUILD = "Build the agent anew to see where the session stands."
+
+_warned_of: WeakValueDictionary[int, object] = WeakValueDictionary()
 
 
 @dataclass
@@ -29,6 +35,7 @@ class RecordLocation:
     Attributes:
         store: What may have `acquire_claim`.
         read: Gives what the owner's `stored()` last left there, or None if the store cannot be asked.
+        record: What makes the writes small, if the manager's own reading is known to go through it.
     """
 
     label: str
@@ -36,6 +43,7 @@ class RecordLocation:
     key: str
     read: Callable[[], Mapping[str, Any] | None]
     write: Callable[[], None]
+    record: StoredRecord | None = None
 
 
 class SessionLease:
@@ -66,15 +74,8 @@ class SessionLease:
 
     def take(self) -> None:
         """Claim the record, and then make sure that it holds what this process takes it to hold."""
-        acquire = getattr(self._location.store, "acquire_claim", None)
-        if acquire is not None:
-            with self.failing_to("claim"):
-                self._claim = acquire(self._location.key)
-            if self._claim is None:
-                raise ResumeConflictError(
-                    f"A resume of {self._location.label} is under way, or its lease has yet to lapse. {_REBUILD}",
-                    held=True,
-                )
+        with self.failing_to("claim"):
+            self._claim = self._acquire_claim()
         try:
             with self.failing_to("read"):
                 check_fresh(self._location, self._state)
@@ -83,10 +84,31 @@ class SessionLease:
             raise
         self._found_as = self._state.revision.name
         self._held[id(self._owner)] = self
+        if self._location.record is not None:
+            self._location.record.set_leased(True)
+
+    def check_exclusive(self, *, strict: bool) -> None:
+        if self._claim is None:
+            doubt_store(self._location.store, strict=strict)
+
+    def _acquire_claim(self) -> Claim | None:
+        """Give None if the store cannot claim."""
+        if not hasattr(self._location.store, "acquire_claim"):
+            return None
+        try:
+            claim: Claim | None = self._location.store.acquire_claim(self._location.key)
+        except CannotClaim:
+            return None
+        if claim is None:
+            problem = f"A resume of {self._location.label} is under way, or its lease has yet to lapse. {_REBUILD}"
+            raise ResumeConflictError(problem, held=True)
+        return claim
 
     def release(self) -> None:
         if self._held.get(id(self._owner)) is self:
             del self._held[id(self._owner)]
+            if self._location.record is not None:
+                self._location.record.set_leased(False)
         if self._claim is not None:
             self._claim.release()
 
@@ -143,6 +165,19 @@ class SessionLease:
 
     def _is_stored(self, state: InterruptState) -> bool:
         return state.resume_answers is None and state.revision.written == (state.revision.name, state.activated, False)
+
+
+def doubt_store(store: object, *, strict: bool) -> None:
+    """Warn, once for each store, that it cannot claim. A strict policy refuses it instead."""
+    kind = type(store).__name__
+    problem = f"{kind} cannot claim a session, so two workers that resume one pause may both run its tools."
+    fix = "Use a built-in store with conditional writes, or give it read_versioned and write_if."
+    if remedy_for(Doubt.STORE_CANNOT_CLAIM, strict=strict) is Remedy.REFUSE:
+        raise SessionException(f"{problem} A policy with strict=True does not run on it. {fix}")
+    if _warned_of.get(id(store)) is not store:
+        with suppress(TypeError):  # A class with slots may take no weak reference.
+            _warned_of[id(store)] = store
+        weigh(Doubt.STORE_CANNOT_CLAIM, problem, fix)
 
 
 def check_fresh(location: RecordLocation, state: InterruptState) -> None:

@@ -13,18 +13,22 @@ from .._base.bridge import run_to_completion
 from .._identifier import Identifier, is_uuid7, validate
 from ..storage._blobs import Blobs
 from ..storage._built_in import BlobStorage
+from ..storage._fenced import with_leases
 from ..storage.storage import Storage, is_namespaced
 from ..types._snapshot import Snapshot
-from ._stored import decode, encode, expect_object, understanding, using_store
+from ._stored import encode, expect_object, understanding, using_store
+from ._stored_record import StoredRecord
 
 _PARALLEL_DELETES = 10
+_PAUSE_AT = {"agent": ("data",), "multiAgent": ("data", "state", "_internal_state")}
 
 
 class SnapshotStore:
     """Keys are the storage's own, and so also those of `blobs`."""
 
     def __init__(self, storage: Storage, session_id: str) -> None:
-        self.storage = storage
+        self.storage: Storage = with_leases(storage)
+        self._records: dict[str, StoredRecord] = {}
         self._session_id = session_id
         self._folder = f"{session_id}/" if is_namespaced(storage) else f"session/{session_id}/"
 
@@ -33,7 +37,13 @@ class SnapshotStore:
         return self.storage._direct_blobs() if isinstance(self.storage, BlobStorage) else None
 
     def latest_key(self, owner_id: str, scope: str = "agent") -> str:
-        return self._snapshots_folder(owner_id, scope) + "snapshot_latest.json"
+        key = self._snapshots_folder(owner_id, scope) + "snapshot_latest.json"
+        if key not in self._records:
+            self._records[key] = StoredRecord(self.storage, key, _PAUSE_AT[scope], self.locate)
+        return key
+
+    def record_at(self, latest_key: str) -> StoredRecord:
+        return self._records[latest_key]
 
     def kept_key(self, agent_id: str, snapshot_id: str) -> str:
         return f"{self._kept_folder(agent_id)}snapshot_{checked_snapshot_id(snapshot_id)}.json"
@@ -50,28 +60,32 @@ class SnapshotStore:
         return key if blobs is None else blobs.locate(key)
 
     async def read(self, key: str, scope: str) -> Snapshot | None:
-        with using_store():
-            data = await self.storage.read(key)
-        if data is None:
+        record = self._records.get(key) or StoredRecord(self.storage, key, _PAUSE_AT[scope], self.locate)
+        if (content := await record.read()) is None:
             return None
         with understanding(self.locate(key)):
-            snapshot = Snapshot.from_dict(decode(data))
+            snapshot = Snapshot.from_dict(content)
             expect_object(snapshot.data, "data")
             if snapshot.scope != scope:
                 raise ValueError(f"its scope is {snapshot.scope!r}, not {scope!r}")
         return snapshot
 
     async def write(self, snapshot: Snapshot, *keys: str) -> None:
-        """Store the snapshot as it is at the time of the call, under each key in turn."""
+        """Store the snapshot under each key in turn."""
         # Not `to_dict`, which would copy the history.
         names = ("scope", "schema_version", "created_at", "data", "app_data")
-        data = encode({name: getattr(snapshot, name) for name in names}, self.locate(keys[0]))
-        with using_store():
-            for key in keys:
-                await self.storage.write(key, data)
+        content = {name: getattr(snapshot, name) for name in names}
+        for key in keys:
+            if key in self._records:
+                await self._records[key].write(content)
+            else:  # A kept snapshot stands alone, with the whole record of answers in it.
+                data = encode(content, self.locate(key))
+                with using_store():
+                    await self.storage.write(key, data)
 
     async def delete_all(self) -> None:
         """Remove the snapshots, and what context managers archived for the session in the same storage."""
+        self._records.clear()
         with using_store():
             await self._delete_under(self._folder)
             if not is_namespaced(self.storage):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..interrupt._state import InterruptState
-from ._lease import RecordLocation, SessionLease, check_fresh, noting_write
+from ._lease import RecordLocation, SessionLease, check_fresh, doubt_store, noting_write
 
 
 @dataclass
@@ -20,12 +20,14 @@ class SessionStore:
         run_blocking: Calls a blocking function from async code.
         restore: Loads a Graph or Swarm at its first use.
         leases: Those that this process holds in the session, by the `id` of their owner.
+        is_durable: Every turn is claimed and recorded, as a resume is.
     """
 
     locate: Callable[[Any], RecordLocation]
     run_blocking: Callable[..., Awaitable[Any]]
     restore: Callable[[Any], Awaitable[None]]
     leases: dict[int, SessionLease]
+    is_durable: bool
 
     async def acquire(self, host: Any) -> SessionLease:
         lease = self._new_lease(host)
@@ -44,6 +46,11 @@ class SessionStore:
         """The blocking form of `check_fresh`."""
         if self.lease_of(owner) is None and self._can_claim(owner):
             check_fresh(self.locate(owner), owner._interrupt_state)
+
+    def refuse_unless_exclusive(self, owner: Any) -> None:
+        """A strict policy calls this when a run starts."""
+        if not hasattr(store := self.locate(owner).store, "acquire_claim"):
+            doubt_store(store, strict=True)
 
     def lease_of(self, owner: Any) -> SessionLease | None:
         return self.leases.get(id(owner))

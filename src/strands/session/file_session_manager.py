@@ -5,6 +5,7 @@ from typing import Any
 
 from typing_extensions import deprecated
 
+from .._base.codec import dumps
 from .._base.patching import is_unpatched
 from .._base.warn import warn_caller
 from ..storage._folder_blobs import FolderBlobs
@@ -20,7 +21,7 @@ from ._blob_repository import (
 )
 from ._blob_session_manager import BlobSessionManager
 from ._overrides import read_json, refuse_other_layout, write_json, write_through
-from ._stored import encode, using_store
+from ._stored import using_store
 
 __all__ = [
     "AGENT_PREFIX",
@@ -34,15 +35,24 @@ __all__ = [
 
 @deprecated("FileSessionManager is deprecated; new code can pass storage=LocalFileStorage() to SnapshotSessionManager.")
 class FileSessionManager(BlobSessionManager):
-    """Keeps a session under `storage_dir`, by default `~/.strands/sessions`, in files that only you can read."""
+    """Keeps a session in files that only you can read.
 
-    def __init__(self, session_id: str, storage_dir: str | None = None, **kwargs: Any) -> None:
+    Args:
+        session_id: The session's name.
+        storage_dir: The folder of all sessions. By default `~/.strands/sessions`.
+        durable: Claim every turn and record its steps, as a resume does.
+        **kwargs: Accepted for subclasses, and not used.
+    """
+
+    def __init__(
+        self, session_id: str, storage_dir: str | None = None, *, durable: bool = False, **kwargs: Any
+    ) -> None:
         refuse_other_layout(self, FileSessionManager)
         self.storage_dir = storage_dir or os.path.join(os.path.expanduser("~"), ".strands", "sessions")
         if not storage_dir:
             _warn_if_shared(self.storage_dir)
         self._folder = FolderBlobs(self.storage_dir)
-        super().__init__(session_id, self._folder)
+        super().__init__(session_id, self._folder, durable=durable)
 
     def create_agent(self, session_id: str, session_agent: SessionAgent, **kwargs: Any) -> None:
         with using_store():  # strands-agents 1.70.0 cannot open an agent that lacks this folder.
@@ -71,7 +81,7 @@ class FileSessionManager(BlobSessionManager):
         if is_unpatched(self, "_read_file"):
             return super()._read_blob(key)
         path = self._folder.path(key)
-        return encode(self._read_file(path), path) if os.path.isfile(path) else None
+        return dumps(self._read_file(path)).encode() if os.path.isfile(path) else None
 
     def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
         if is_unpatched(self, "_write_file"):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from typing_extensions import deprecated
 
+from ..interrupt._seams import captured
 from ..types.content import Message
 from ..types.exceptions import SessionException
 from ..types.session import Session, SessionAgent, SessionMessage, SessionType, has_turns
@@ -32,9 +33,19 @@ _SEEDING = "seeding"  # In `_internal_state`: how many messages a new agent was 
 
 @deprecated("RepositorySessionManager is deprecated; new code should use SnapshotSessionManager.", category=None)
 class RepositorySessionManager(SessionManager["LocalAgent"]):
-    """Keeps a session in any `SessionRepository`, creating it if need be. Opening one that exists writes nothing."""
+    """Keeps a session in any `SessionRepository`, creating it if need be. Opening one that exists writes nothing.
 
-    def __init__(self, session_id: str, session_repository: SessionRepository, **kwargs: Any) -> None:
+    Args:
+        session_id: The session's name in the repository.
+        session_repository: What stores the records.
+        durable: Claim every turn and record its steps, as a resume does.
+        **kwargs: Accepted for subclasses, and not used.
+    """
+
+    def __init__(
+        self, session_id: str, session_repository: SessionRepository, *, durable: bool = False, **kwargs: Any
+    ) -> None:
+        self._durable = durable
         self.session_id = session_id
         self.session_repository = session_repository
         # bedrock-agentcore's subclass uses these two, and `_is_new_session`.
@@ -105,8 +116,9 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         with self._seam.in_turn(agent):
             self._flush(agent.agent_id)
             record = SessionAgent.from_agent(agent)
-            content = self._content_of(record)
-            if content == self._last_synced_internal_state.get(record.agent_id):
+            # A commit always has something new, and to encode a long sub-agent's history just to see that is slow.
+            content = None if captured(agent) is not None else self._content_of(record)
+            if content is not None and content == self._last_synced_internal_state.get(record.agent_id):
                 return
             with self._seam.storing(agent):
                 # A write that raises may still have landed, so nothing counts as stored until this one returns.

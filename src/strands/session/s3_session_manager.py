@@ -6,6 +6,7 @@ import boto3
 from botocore.config import Config as BotocoreConfig
 from typing_extensions import deprecated
 
+from .._base.codec import dumps
 from .._base.patching import is_unpatched
 from ..storage._aws import aws_client, new_session, refuse_beside_client
 from ..storage._blobs import Blobs
@@ -20,7 +21,6 @@ from ._blob_repository import (
 )
 from ._blob_session_manager import BlobSessionManager
 from ._overrides import read_json, refuse_other_layout, write_json, write_through
-from ._stored import encode
 
 __all__ = [
     "AGENT_PREFIX",
@@ -36,9 +36,20 @@ _JSON = {"ContentType": "application/json"}
 
 @deprecated("S3SessionManager is deprecated; new code can pass storage=S3Storage(bucket) to SnapshotSessionManager.")
 class S3SessionManager(BlobSessionManager):
-    """Keeps a session under `prefix` in `bucket`. `endpoint_url` points it at another server that speaks S3.
+    """Keeps a session in an S3 bucket.
 
-    `client` is a ready boto3 S3 client, in place of the arguments that build one.
+    Args:
+        session_id: The session's name.
+        bucket: The bucket, which has to exist.
+        prefix: What stands before each key.
+        boto_session: Supplies the credentials and the region.
+        boto_client_config: Settings for the client, such as its retries.
+        region_name: The region, if no session is given.
+        endpoint_url: Another server that speaks S3.
+        lease_seconds: How long a dead worker's claim keeps others from resuming.
+        client: A ready boto3 S3 client, in place of the arguments that build one.
+        durable: Claim every turn and record its steps, as a resume does.
+        **kwargs: Accepted for subclasses, and not used.
     """
 
     _parallel_reads = 10  # The size of botocore's connection pool.
@@ -55,6 +66,7 @@ class S3SessionManager(BlobSessionManager):
         *,
         lease_seconds: float = LEASE_SECONDS,
         client: Any = None,
+        durable: bool = False,
         **kwargs: Any,
     ) -> None:
         refuse_other_layout(self, S3SessionManager)
@@ -71,7 +83,8 @@ class S3SessionManager(BlobSessionManager):
             session = boto_session or new_session(boto3.Session, region_name=region_name)
             client = aws_client(session, "s3", boto_client_config, endpoint_url=endpoint_url)
         self.client = client
-        super().__init__(session_id, S3Blobs(lambda: self.client, bucket, self._path_of_blob(""), _JSON, lease_seconds))
+        blobs = S3Blobs(lambda: self.client, bucket, self._path_of_blob(""), _JSON, lease_seconds)
+        super().__init__(session_id, blobs, durable=durable)
 
     # Existing subclasses call the next three methods, and replace the last two.
 
@@ -97,7 +110,7 @@ class S3SessionManager(BlobSessionManager):
         if is_unpatched(self, "_read_s3_object"):
             return super()._read_blob(key)
         record = self._read_s3_object(self._path_of_blob(key))
-        return None if record is None else encode(record, key)
+        return None if record is None else dumps(record).encode()
 
     def _write_blob(self, key: str, data: bytes, *, overwrite: bool) -> bool:
         if is_unpatched(self, "_write_s3_object"):

@@ -41,6 +41,7 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
     """
 
     session_id: str
+    _durable = False
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
         """Connect the methods below to the events of an agent, Graph or Swarm."""
@@ -109,7 +110,7 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
     def _seam(self) -> SessionStore:
         # The leases are kept by process, because a forked child holds none of its parent's.
         leases = vars(self).setdefault("_held_leases", {}).setdefault(os.getpid(), {})
-        return SessionStore(self._slot, self._run_blocking, self._restore_multi_agent, leases)
+        return SessionStore(self._slot, self._run_blocking, self._restore_multi_agent, leases, self._durable)
 
     async def _on_multi_agent_progress(self, event: Any) -> None:
         lease = self._seam.lease_of(event.source)

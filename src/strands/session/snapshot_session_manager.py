@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, get_args, runtime_checkable
 
 from .._base.bridge import run_sync, run_to_completion, run_without_loop
+from .._base.patching import is_unpatched
 from .._identifier import Identifier, new_uuid7
 from ..hooks.events import (
     AfterInvocationEvent,
@@ -19,6 +20,7 @@ from ..hooks.events import (
     MultiAgentInitializedEvent,
 )
 from ..hooks.registry import HookRegistry
+from ..interrupt._seams import captured
 from ..storage.local_file_storage import LocalFileStorage
 from ..storage.storage import Storage
 from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION, Snapshot
@@ -54,8 +56,25 @@ class SnapshotTrigger(Protocol):
 class SnapshotSessionManager(SessionManager["LocalAgent"]):
     """Keeps the latest snapshot of each agent, Graph or Swarm, and any number of earlier ones of an agent.
 
-    Without `storage` it uses the agent's, or else `./.strands/`. The `*_on` arguments say how often the latest
-    snapshot is written; whatever they say, it is written when an invocation pauses and when that pause is over.
+    Whatever the `*_on` arguments say, the latest snapshot is written when a call pauses and when that pause is over.
+
+    Args:
+        session_id: The session's name in the storage.
+        storage: Where the snapshots go. By default the agent's own `storage`, or else the folder `./.strands/`.
+        save_latest_on: When an agent is stored: after each "message", after each "invocation", or on a "trigger".
+        bidi_agent_save_latest_on: The same for a `BidiAgent`: "message", "stop" or "trigger".
+        multi_agent_save_latest_on: The same for a Graph or Swarm: after each "node" or each "invocation".
+        snapshot_trigger: Asked after each invocation whether to keep a snapshot of that moment for good.
+        durable: Claim every turn and record its steps, as a resume does. A second message at the same time then raises
+            `ResumeConflictError`, and after a crash, calling the agent with no prompt continues the turn.
+        **kwargs: Accepted for subclasses, and not used.
+
+    Raises:
+        ValueError: The id cannot be a folder's name, or a `*_on` argument is none of its choices.
+
+    Example:
+        session = SnapshotSessionManager("order-17", storage=LocalFileStorage("sessions"))
+        agent = Agent(session_manager=session)
     """
 
     def __init__(
@@ -67,6 +86,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         bidi_agent_save_latest_on: BidiAgentSaveLatestStrategy = "message",
         multi_agent_save_latest_on: MultiAgentSaveLatestStrategy = "node",
         snapshot_trigger: SnapshotTrigger | None = None,
+        durable: bool = False,
         **kwargs: Any,
     ) -> None:
         self.session_id = checked_id(session_id, Identifier.SESSION)
@@ -78,6 +98,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             MultiAgentSaveLatestStrategy, "multi_agent_save_latest_on", multi_agent_save_latest_on
         )
         self._trigger = snapshot_trigger
+        self._durable = durable
         self._save_order = SaveOrder()
         self._stored_paused: set[str] = set()
         self._restored_multi_agents: set[str] = set()
@@ -121,6 +142,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
 
     def redact_latest_message(self, redact_message: "Message", agent: "LocalAgent", **kwargs: Any) -> None:
         """Save now, so that the original leaves the latest snapshot. Kept snapshots are never rewritten."""
+        self._snapshots.record_at(self._snapshots.latest_key(agent.agent_id)).write_whole_next()
         self._run_now(lambda: self._save(agent))
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
@@ -227,7 +249,7 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             paused = _is_paused(agent)
             if latest and paused:  # Before the write, which may land even if it raises.
                 self._stored_paused.add(name)
-            await self._snapshots.write(agent.take_snapshot(preset="session", include=["system_prompt"]), *keys)
+            await self._snapshots.write(_snapshot_of(agent), *keys)
             if latest and not paused:
                 self._stored_paused.discard(name)
         return snapshot_id
@@ -262,12 +284,15 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         scope, name = ("agent", owner.agent_id) if hasattr(owner, "agent_id") else ("multiAgent", owner.id)
         key = self._snapshots.latest_key(name, scope)
 
+        # A subclass that reads the snapshot in its own way would miss the files beside it.
+        record = self._snapshots.record_at(key) if is_unpatched(self, "restore_snapshot") else None
+
         def read() -> dict[str, Any]:
             snapshot = self._run_now(lambda: self._snapshots.read(key, scope))
             data = {} if snapshot is None else snapshot.data
             return data if scope == "agent" else data.get("state", {}).get("_internal_state") or {}
 
-        return replace(super()._slot(owner), store=self._snapshots.storage, key=key, read=read)
+        return replace(super()._slot(owner), store=self._snapshots.storage, key=key, read=read, record=record)
 
     @property
     def _snapshots(self) -> SnapshotStore:
@@ -280,6 +305,13 @@ def _one_of(choices: Any, name: str, value: T) -> T:
     if value not in get_args(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, get_args(choices)))}; {value!r} is not.")
     return value
+
+
+def _snapshot_of(agent: "LocalAgent") -> Snapshot:
+    data = captured(agent)
+    if data is not None and is_unpatched(agent, "take_snapshot"):  # A commit is spared a copy of the whole history.
+        return Snapshot("agent", SNAPSHOT_SCHEMA_VERSION, data, {})
+    return agent.take_snapshot(preset="session", include=["system_prompt"])
 
 
 def _is_paused(agent: Any) -> bool:

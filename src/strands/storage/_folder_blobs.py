@@ -9,11 +9,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..types.exceptions import StorageError
-from ._blobs import HIDDEN_PREFIX, claim_name
+from ._blobs import HIDDEN_PREFIX
+from ._held import HeldClaims, taken_over
 from .claims import Claim
+
+if TYPE_CHECKING:
+    from ._file_claim import FileClaim
 
 T = TypeVar("T")
 
@@ -27,6 +31,7 @@ class FolderBlobs:
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = os.path.abspath(root)
+        self._held: HeldClaims[FileClaim] = HeldClaims()
 
     def under(self, prefix: str) -> "FolderBlobs":
         """Give the blobs of a subfolder."""
@@ -41,16 +46,15 @@ class FolderBlobs:
                 return None
 
     def write(self, key: str, data: bytes, *, overwrite: bool = True) -> bool:
+        claim = self._held.covering(key)
         with self._failing_to("write", key):
             path = self._file(key)
-            folder = os.path.dirname(path)
-            with _folders_made(folder), _synced_draft(folder, data) as draft:
-                if overwrite:
-                    _patiently(lambda: os.replace(draft, path))
-                elif not _publish_if_absent(draft, path):
-                    return False
-            _sync_folder(folder)
-            return True
+            try:
+                return _write_file(path, data, None if claim is None else claim.drafts, overwrite=overwrite)
+            except FileNotFoundError:
+                if claim is not None and not claim.is_held():
+                    raise taken_over(self.locate(claim.key)) from None
+                raise
 
     def delete(self, key: str) -> None:
         with self._failing_to("delete", key), suppress(FileNotFoundError, NotADirectoryError):
@@ -73,9 +77,13 @@ class FolderBlobs:
         from ._file_claim import FileClaim
 
         with self._failing_to("claim", key):
-            folder, name = os.path.split(self._file(key))
-            _make_folders(folder)
-            return FileClaim.take(os.path.join(folder, claim_name(name)))
+            path = self._file(key)
+            _make_folders(os.path.dirname(path))
+            # A holder in this process is alive even if it has lost its lock, and this object's writes go through it.
+            if key in self._held or not (claim := FileClaim(key, path, self._held.remove)).take():
+                return None
+            self._held.add(claim)
+            return claim
 
     def locate(self, key: str) -> str:
         return os.path.join(self.root, *key.split("/"))
@@ -118,6 +126,17 @@ class FolderBlobs:
 def _read_file(path: str) -> bytes:
     with open(path, "rb", buffering=0) as file:
         return file.readall()
+
+
+def _write_file(path: str, data: bytes, drafts: str | None, *, overwrite: bool) -> bool:
+    folder = os.path.dirname(path)
+    with _folders_made(folder), _synced_draft(drafts or folder, data) as draft:
+        if overwrite:
+            _patiently(lambda: os.replace(draft, path))
+        elif not _publish_if_absent(draft, path):
+            return False
+    _sync_folder(folder)
+    return True
 
 
 def _walk(folder: str, start: str = "") -> Iterator[str]:

@@ -1,17 +1,26 @@
 """Blobs as objects in an S3 bucket."""
 
 import builtins
-import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ..types.exceptions import ResumeConflictError, StorageError
 from ._blobs import HIDDEN_PREFIX
-from ._s3_claim import S3Claim, error_code
+from ._held import CannotClaim
+from ._lease import LEASE_SECONDS as LEASE_SECONDS
+from ._lease import Lease, Leases
+from .claims import Versioned
 
-LEASE_SECONDS = 30.0
+# Servers differ in what they say to a condition on a missing key.
+_CONDITION_FAILED = ("PreconditionFailed", "NoSuchKey", "412", "404")
+# A 409 means that a rival's write is still in flight, and says nothing of the condition.
+_TRY_AGAIN = ("ConditionalRequestConflict", "OperationAborted", "409")
+_TRIES_AFTER_A_CONFLICT = 5
+_SECONDS_AFTER_A_CONFLICT = 0.05
+_CLOCK_STEP = 1  # S3 tells the time in whole seconds.
 _DELETE_BATCH = 1000  # The most that DeleteObjects takes.
 
 
@@ -26,19 +35,13 @@ class S3Blobs:
         put_options: Mapping[str, Any],
         lease_seconds: float,
     ) -> None:
-        if not lease_seconds > 0:
-            raise ValueError(f"lease_seconds has to be above 0; got {lease_seconds!r}")
         self.lease_seconds = lease_seconds
-        self._claims: dict[int, dict[str, S3Claim]] = {}
+        self._leases = Leases(self, lease_seconds, self.locate)
+        self._takes_conditions = True
         self.get_client = get_client
         self.bucket = bucket
         self.prefix = prefix
         self.put_options = put_options
-
-    @property
-    def claims(self) -> dict[str, S3Claim]:
-        """The claims that this process holds. A forked child holds none of its parent's."""
-        return self._claims.setdefault(os.getpid(), {})
 
     def under(self, prefix: str) -> "S3Blobs":
         """Give the blobs under a further prefix, on the same client."""
@@ -60,23 +63,46 @@ class S3Blobs:
         return {**reply, "Body": reply["Body"].read()}
 
     def write(self, key: str, data: bytes, *, overwrite: bool = True) -> bool:
+        if not overwrite:
+            return self.write_if(key, data, None) is not None
+        if (lease := self._leases.held.covering(key)) is not None:
+            lease.write(key, data)
+            return True
         with self.failing_to("write", key):
-            if not overwrite:
-                return self._put_if_absent(key, data)
-            claim = next((each for each in self.claims.copy().values() if key.startswith(each.folder)), None)
-            if claim is None:
-                self.put(key, data)
-            else:
-                claim.write(key, data)
+            self.put(key, data)
             return True
 
-    def acquire_claim(self, key: str) -> S3Claim | None:
+    def read_versioned(self, key: str) -> Versioned | None:
+        with self.failing_to("check the claim on", key):
+            found = self.fetch(key)
+            return None if found is None else Versioned(found["Body"], found["ETag"], _age_of(found))
+
+    def write_if(self, key: str, data: bytes, version: str | None) -> str | None:
+        condition = {"IfNoneMatch": "*"} if version is None else {"IfMatch": version}
+        with self.failing_to("write", key):
+            for _ in range(_TRIES_AFTER_A_CONFLICT if self._takes_conditions else 0):
+                try:
+                    return self.put(key, data, **condition)
+                except Exception as error:
+                    if error_code(error) in _CONDITION_FAILED:
+                        return None
+                    if _refuses_conditions(error):
+                        self._takes_conditions = False
+                        break
+                    if error_code(error) not in _TRY_AGAIN:
+                        raise
+                time.sleep(_SECONDS_AFTER_A_CONFLICT)
+            return None if self._takes_conditions else self._check_and_put(key, data, version)
+
+    def acquire_claim(self, key: str) -> Lease | None:
+        """See `Claimable`. Raises `CannotClaim` on a look-alike of S3 that refuses conditional writes."""
         with self.failing_to("claim", key):
-            # A holder in this process is alive, whatever its lease says, and writes go through it.
-            if key in self.claims or not (claim := S3Claim(self, key)).take():
-                return None
-            self.claims[key] = claim
-            return claim
+            lease = self._leases.acquire(key) if self._takes_conditions else None
+        if self._takes_conditions:
+            return lease
+        if lease is not None:
+            lease.release()
+        raise CannotClaim(f"The server of the bucket {self.bucket!r} refuses conditional writes.")
 
     def delete(self, key: str) -> None:
         with self.failing_to("delete", key):
@@ -123,17 +149,27 @@ class S3Blobs:
         for page in pages.paginate(Bucket=self.bucket, Prefix=self.prefix + prefix):
             yield from (item["Key"] for item in page.get("Contents", ()))
 
-    def _put_if_absent(self, key: str, data: bytes, tries: int = 5) -> bool:
-        try:
-            self.put(key, data, IfNoneMatch="*")
-        except Exception as error:
-            code = error_code(error)
-            if code == "PreconditionFailed":
-                return False
-            if code == "ConditionalRequestConflict" and tries > 1:  # A rival's write is still in flight.
-                time.sleep(0.1)
-                return self._put_if_absent(key, data, tries - 1)
-            if code == "NotImplemented":  # A look-alike of S3 with no conditional writes.
-                return self.read(key) is None and self.write(key, data)
-            raise
-        return True
+    def _check_and_put(self, key: str, data: bytes, version: str | None) -> str | None:
+        """The nearest thing to a conditional write on a server that has none. It does not keep a rival out."""
+        found = self.fetch(key)
+        return self.put(key, data) if version == (found and found["ETag"]) else None
+
+
+def error_code(error: BaseException) -> str | None:
+    """Give the code of S3's refusal, or None for any other error."""
+    response = getattr(error, "response", None)
+    return response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+
+
+def _refuses_conditions(error: BaseException) -> bool:
+    names_a_condition = any(word in str(error).lower() for word in ("if-match", "if-none-match", "conditional"))
+    code = error_code(error)
+    return code in ("NotImplemented", "501") or (code in ("InvalidRequest", "InvalidArgument") and names_a_condition)
+
+
+def _age_of(found: dict[str, Any]) -> float:
+    """Give the least time that can have passed since an object was written, by the server's clock."""
+    # Some servers send the header twice.
+    told = ",".join(found["ResponseMetadata"]["HTTPHeaders"].get("date", "").split(",")[:2])
+    now = parsedate_to_datetime(told).timestamp() if told else time.time()
+    return float(now - found["LastModified"].timestamp() - _CLOCK_STEP)

@@ -79,7 +79,10 @@ class _NamespacedStorage:
     _namespaced = _NAMESPACED
 
     def __init__(self, storage: Storage, prefix: str) -> None:
-        self._storage = storage
+        from ._fenced import with_leases
+
+        storage = with_leases(storage)
+        self._storage: Storage = storage
         self._prefix = folder_prefix(prefix)
         self._ephemeral = getattr(storage, "_ephemeral", None)
         if (acquire := getattr(storage, "acquire_claim", None)) is not None:

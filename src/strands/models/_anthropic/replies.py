@@ -22,7 +22,7 @@ _TEXT_FIELDS = {"text_delta": "text", "thinking_delta": "thinking", "signature_d
 
 def open_reply(stream: Any) -> "PlainReply | ModelledReply":
     """Read beneath the SDK's models, unless an instrumentor or the SDK's own tracing is waiting to see them."""
-    raw = getattr(stream, "_raw_stream", None) if type(stream) is AsyncMessageStream else None
+    raw: Any = getattr(stream, "_raw_stream", None) if type(stream) is AsyncMessageStream else None
     if type(raw) is anthropic.AsyncStream and getattr(raw, "_observer", None) is None and hasattr(raw, "_cast_to"):
         raw._cast_to = object  # noqa: SLF001 - the SDK then gives each event as it parsed it
         return PlainReply(raw)

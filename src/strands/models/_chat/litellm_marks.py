@@ -93,7 +93,7 @@ def _sent_last(before: list[Json], after: list[Json]) -> Json | None:
     media = [item for item in items if ("image" in item or "document" in item) and not has_location_source(item)]
     # A mark on the media would also cover the results that the user put behind the point.
     if media and not any("toolResult" in block for block in after):
-        return media[-1]
+        return media[-1]  # type: ignore[no-any-return]
     return results[-1] if results else None
 
 

@@ -11,6 +11,7 @@ from ..._base.settle import settled
 from ..._history.content import CHARS_PER_TOKEN, head_and_tail, readable
 from ..._history.lookup import LineRange, look_up
 from ...hooks.events import AfterToolCallEvent, BeforeModelCallEvent
+from ...interrupt._askable import bound_attempt
 from ...plugins.plugin import Plugin
 from ...storage.storage import Storage as KeyValueStorage
 from ...tools.decorator import tool
@@ -121,9 +122,11 @@ class ContextOffloader(Plugin):
 
     async def _after_tool(self, event: AfterToolCallEvent) -> None:
         name, result = event.tool_use.get("name", ""), event.result
+        attempt = bound_attempt(event)
         needed_whole = (
             event.cancel_message is not None
             or name == "retrieve_offloaded_content"
+            or (attempt is not None and getattr(attempt.run, "results_go_to_code", False))  # No model reads it.
             or getattr(event.selected_tool, "delegate", False) is True  # The result is the agent's own answer.
             or any("searchResult" in item for item in result["content"])  # Citations point into it.
         )

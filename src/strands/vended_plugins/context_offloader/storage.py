@@ -15,7 +15,7 @@ from ..._base.bridge import run_in_thread, run_to_completion
 from ..._base.overrides import ChecksOverrides
 from ...sandbox.not_a_sandbox_local_environment import NotASandboxLocalEnvironment
 from ...storage._aws import aws_client
-from ...storage._s3_claim import error_code
+from ...storage._s3_blobs import error_code
 from ...storage.local_file_storage import LocalFileStorage
 from ...types.exceptions import StorageError
 
