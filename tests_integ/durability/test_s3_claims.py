@@ -158,5 +158,6 @@ def test_a_server_that_refuses_conditions_is_a_store_that_cannot_claim(s3, bucke
         return agent("top", pay(1), tools=[world.pay], hooks=[RequireApproval("pay")], session_manager=session)
 
     world = World(None, None)
-    assert (top()(answer(top()("go"), True)).stop_reason, world.paid) == ("end_turn", [1])
+    yes = answer(top()("go"), True)
+    assert (top()(yes).stop_reason, world.paid) == ("end_turn", [1])
     assert top().pending_interrupts == [] and "S3Storage cannot claim" in caplog.text

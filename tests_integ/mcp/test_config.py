@@ -72,6 +72,7 @@ def test_bad_arguments_are_refused(arguments, problem):
         MCPClient(**arguments)
 
 
+@pytest.mark.filterwarnings("ignore:Omitting `issuer` is deprecated")  # mcp 2 adds a warning to ours.
 def test_credentials_with_no_issuer_warn_without_showing_secrets():
     with pytest.warns(UserWarning, match="no 'issuer'") as caught:
         MCPClient(url="http://me:hunter2@127.0.0.1/mcp", auth=CREDENTIALS)

@@ -72,5 +72,5 @@ async def test_an_entry_that_is_deleted_or_no_longer_text_loses_its_vector(aws, 
 
 async def test_a_model_with_another_reply_format_is_named(aws, storage):
     aws.respond = lambda request: json_reply({"embeddings": [[1.0]]})
-    with pytest.raises(StorageError, match="titan-embed.*gave no `embedding`"):
+    with pytest.raises(StorageError, match="titan-embed.*Titan-shaped `embedding`"):
         await storage.search("cat")

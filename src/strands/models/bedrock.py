@@ -292,7 +292,8 @@ class BedrockModel(Model):
 
     @property
     def _dialect(self) -> Dialect:
-        return Dialect(self.config["model_id"])
+        # A subclass may keep its settings elsewhere, and give them only through `get_config`.
+        return Dialect(self.config.get("model_id") or self.get_config()["model_id"])
 
     def _mended(self, request: Request) -> Request:
         return mended(request, self._dialect.rules(self.config.get("include_tool_result_status")))

@@ -30,7 +30,7 @@ class BedrockEmbedder(Embedder):
     async def embed(self, text: str) -> list[float]:
         vector = (await run_in_thread(self._invoke, {"inputText": text})).get("embedding")
         if not isinstance(vector, list):
-            raise StorageError(f"{self._model_id} gave no `embedding`. Use a Titan model, or your own Embedder.")
+            raise StorageError(f"{self._model_id} did not return a Titan-shaped `embedding`. Write an Embedder for it.")
         return vector
 
     def _invoke(self, request: dict[str, str]) -> Any:
