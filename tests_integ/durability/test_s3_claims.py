@@ -145,10 +145,10 @@ def test_a_conflict_with_a_write_in_flight_is_tried_again(s3, worker, take):
     assert read(worker(), STATE) == b"one"
 
 
-@pytest.mark.parametrize("refused", ["IfMatch", "IfNoneMatch"])
+@pytest.mark.parametrize("refused", [{"IfMatch"}, {"IfMatch", "IfNoneMatch"}])
 def test_a_server_that_refuses_conditions_is_a_store_that_cannot_claim(s3, bucket, caplog, refused):
     def refuse(params, **_):
-        if refused in params:
+        if refused & params.keys():
             raise ClientError({"Error": {"Code": "NotImplemented"}}, "PutObject")
 
     def top():
