@@ -102,6 +102,7 @@ async def test_a_sync_tool_is_refused_with_the_way_out(run):
     assert "activity_as_tool" in await run.result()
 
 
+@pytest.mark.filterwarnings("ignore:file_editor is deprecated")  # TemporalSandbox builds that tool.
 async def test_the_shell_tool_runs_in_a_temporal_sandbox(run):
     await run.start("sandbox")
     assert "42" in await run.result()
