@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from .._base.codec import dumps, same_value
 from ..interrupt._question import Interrupt
+from ..interrupt._rules import with_defaults
 from ..interrupt._state import InterruptState
 from ..types.exceptions import ResumeConflictError
 from ._places import AGENT, TEAM
@@ -32,8 +33,11 @@ class Waiting:
         id: Unique in the store, and the same in the log. `interrupt.id` is unique only for its agent.
         status: "open"; "expired", which counts as rejected once the run is continued; or "unfinished", which has its
             answer, but the resume is still running or was cut short.
+        session_id: The session that is paused.
         owner_kind: "agent", or "multi_agent" for a Graph or Swarm.
+        owner_id: The id of that agent, Graph or Swarm.
         location: The path or URL of the file that holds it.
+        interrupt: The question. Its `approve`, `reject` and `respond` build the answer.
     """
 
     id: str
@@ -45,12 +49,32 @@ class Waiting:
     interrupt: Interrupt
 
     def to_dict(self) -> dict[str, Any]:
-        """Give everything as plain JSON. Times are seconds since the epoch, and None where upstream stored none."""
-        question, origin = self.interrupt, self.interrupt._origin
+        """Give everything as plain JSON. Times are seconds since the epoch, and None where upstream stored none.
+
+        `defaults`, `reruns`, `requested_by` and `approved_by` are those of the interrupt. Each of the `votes` has its
+        "by", "response" and "remember". Each of the `rules` has all the settings of one policy that asked.
+        """
+        question = self.interrupt
+        origin = question._origin
         fields = {name: value for name, value in vars(self).items() if name != "interrupt"}
-        fields.update(interrupt_id=question.id, name=question.name, path=question.path, tool_use=question.tool_use)
-        fields.update(reason=question.reason, is_approval=origin.approval, schema=origin.schema)
-        fields.update(asked_at=origin.asked_at, expires_at=origin.expires_at, response=question.response)
+        fields.update(
+            interrupt_id=question.id,
+            name=question.name,
+            path=question.path,
+            tool_use=question.tool_use,
+            reason=question.reason,
+            is_approval=origin.approval,
+            schema=origin.schema,
+            asked_at=origin.asked_at,
+            expires_at=origin.expires_at,
+            response=question.response,
+            defaults=question.defaults,
+            reruns=question.reruns,
+            requested_by=question.requested_by,
+            approved_by=question.approved_by,
+            votes=list(origin.votes),
+            rules=[with_defaults(rule) for rule in origin.rules],
+        )
         return json.loads(dumps(fields))  # type: ignore[no-any-return]
 
     def open(self, factory: Callable[[str], Any], *, by: str | None = None) -> Any:
@@ -67,6 +91,9 @@ class Waiting:
         owner = self._pick(factory(self.session_id))
         pending = owner.pending_interrupts  # A Graph or Swarm may load its session only now.
         state: InterruptState = owner._interrupt_state
+        answer = state.ledger.latest(self.interrupt.id)
+        if answer is not None and not self._is(answer["id"], answer["asked_at"], answer["reason"]):
+            answer = None
         answered = any(self._is(each["id"], each["asked_at"], each["reason"]) for each in state.ledger.log)
         if self.status == "unfinished":
             held = state.is_live and (answered or self.interrupt.id in state.answers())
@@ -74,7 +101,10 @@ class Waiting:
             same = (each for each in pending if self._is(each.id, each._origin.asked_at, each.reason))
             held = any(same_value(each.tool_use, self.interrupt.tool_use) for each in same)
         if not held and answered:
-            raise ResumeConflictError(f"Somebody else has dealt with {self.id} meanwhile. Nothing ran.")
+            how = f" ({answer['decision']} by {answer['by']})" if answer and answer["by"] else ""
+            conflict = ResumeConflictError(f"Somebody else has dealt with {self.id} meanwhile{how}.")
+            conflict.tools_run = []
+            raise conflict
         if not held:
             raise ValueError(
                 f"The factory's agent for session {self.session_id!r} does not hold {self.id}. Its session manager "
@@ -127,5 +157,5 @@ def missing_tools(owner: Any) -> list[str]:
         return []
     blocks = state.pending_tool_execution.assistant_message["content"]
     names = [block["toolUse"]["name"] for block in blocks if "toolUse" in block]
-    attempt = [name for key, name in enumerate(names) if (record := state.records.get(str(key))) and record.questions]
-    return sorted(set(attempt) - set(owner.tool_names))
+    asked = [name for key, name in enumerate(names) if (record := state.records.get(str(key))) and record.questions]
+    return sorted(set(asked) - set(owner.tool_names))

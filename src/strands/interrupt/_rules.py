@@ -40,6 +40,10 @@ def setting(rule: Rule, name: str) -> Any:
     return rule.get(name, _DEFAULTS[name])
 
 
+def with_defaults(rule: Rule) -> Rule:
+    return {**_DEFAULTS, **rule}
+
+
 def merged(rules: Iterable[Rule]) -> list[Rule]:
     """Drop repeats. Rules that are all defaults need not be stored."""
     distinct: list[Rule] = []
