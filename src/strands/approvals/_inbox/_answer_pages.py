@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
@@ -12,7 +13,8 @@ from ...interrupt._decisions import KEY
 from ...interrupt._divergence import NEW, SAME
 from ...interrupt._question import REPLAY_DIVERGED, UNKNOWN_OUTCOME
 from ...interrupt._unknown import RETRY, SKIP
-from ...types.exceptions import ResumeConflictError
+from ...types.exceptions import ReplayError, ResumeConflictError
+from ...types.interrupt import InterruptResponseContent
 from . import _question_page
 from ._forms import read_json
 from ._question import Question
@@ -23,6 +25,7 @@ from ._visit import Visit
 # A resume that ends within this time is shown as finished at once. A slower one gets a page that follows it.
 _PATIENCE_SECONDS = 1.5
 _FIXED_ANSWERS = {UNKNOWN_OUTCOME: (RETRY,), REPLAY_DIVERGED: (SAME, NEW)}
+_ERROR_STATUSES = {PermissionError: 403, ResumeConflictError: 409, ReplayError: 409, ValueError: 422}
 _NOT_OUR_FORM = "This form does not belong to this question. Load the question again."
 
 
@@ -58,7 +61,7 @@ def _handle_post(visit: Visit, handle_open: Callable[[Visit, Question], Response
 
 def _handle_closed(visit: Visit, stored: Stored) -> Response:
     if stored.question is not None and visit.form.get("action") == "continue":
-        return _send(visit, stored.question, [])
+        return _send(visit, stored.question, None)
     return _question_page.render(visit, status=409, is_late=True)
 
 
@@ -67,10 +70,10 @@ def _send_answer(visit: Visit, question: Question) -> Response:
         block = _answer_block(question, visit.form, visit.user)
     except _Invalid as invalid:
         return _question_page.render(visit, status=422, errors=invalid.errors)
-    return _send(visit, question, [block])
+    return _send(visit, question, block)
 
 
-def _answer_block(question: Question, form: dict[str, str], user: str) -> Any:
+def _answer_block(question: Question, form: dict[str, str], user: str) -> InterruptResponseContent:
     interrupt = question.item.interrupt
     action = form.get("action")
     if action == "reject":
@@ -120,7 +123,7 @@ def _take_edit_step(visit: Visit, question: Question) -> Response:
     if errors:
         return visit.render("edit.html", 422, question=question, errors=errors, form=typed)
     if action == "approve":
-        return _send(visit, question, [question.item.interrupt.approve(reading.value, visit.user)])
+        return _send(visit, question, question.item.interrupt.approve(reading.value, visit.user))
     if action == "review":
         defaults = {**question.form.defaults, **question.item.interrupt.defaults}
         return visit.render("review.html", question=question, reading=reading, typed=typed, defaults=defaults)
@@ -142,14 +145,15 @@ def _require_editable(question: Question) -> None:
         raise HTTPException(403, "You cannot edit this request.")
 
 
-def _send(visit: Visit, question: Question, answers: list[Any]) -> Response:
-    resume = visit.resumes.start(question.item, answers, visit.user, visit.form)
+def _send(visit: Visit, question: Question, block: InterruptResponseContent | None) -> Response:
+    resume = visit.resumes.start(question.item, block, visit.user, visit.form)
     return _follow(visit, resume, question.item.session_id)
 
 
 def _follow(visit: Visit, resume: Resume, session_id: str) -> Response:
     if resume.ended.wait(_PATIENCE_SECONDS) and resume.error is not None:
         # There is no redirect, so that the form still holds what was typed.
-        statuses = {PermissionError: 403, ResumeConflictError: 409, ValueError: 422}
-        return _question_page.render(visit, resume, status=statuses.get(type(resume.error), 500))
-    return RedirectResponse(visit.links.question(resume.question_id, session_id, resume=resume.id), 303)
+        return _question_page.render(visit, resume, status=_ERROR_STATUSES.get(type(resume.error), 500))
+    address = visit.links.question(resume.question_id, session_id, resume=resume.id)
+    # A server that is told to stop waits for background tasks, so a deploy does not cut a resume short.
+    return RedirectResponse(address, 303, background=BackgroundTask(resume.wait))

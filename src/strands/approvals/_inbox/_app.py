@@ -33,7 +33,7 @@ logger = logging.getLogger("strands.approvals")
 def build_app(
     store: Store, factory: Callable[[str], Any], user: UserFunction, allowed_hosts: Collection[str]
 ) -> Starlette:
-    resumes = Resumes(store, factory)
+    resumes = Resumes(factory)
 
     def endpoint(page: Callable[[Visit], Response]) -> Callable[[Request], Awaitable[Response]]:
         async def serve(request: Request) -> Response:

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from ...interrupt._ledger import REFUSED, VOTE
 from ...interrupt._question import REPLAY_DIVERGED
-from ...types.exceptions import ReplayError, ResumeConflictError, StorageError
+from ...types.exceptions import ReplayError, StorageError
 from .._listing import list_waiting, read_log
 from ._question import Question
 from ._resumes import Resume
@@ -83,9 +83,7 @@ def render(
     stored = load(visit)
     if resume is not None and not is_running and stored.open_question is None:
         has_expired = stored.settled is not None and stored.settled["decision"] == "expire"
-        is_late = resume.form.get("action") != "continue" and (
-            has_expired or isinstance(resume.error, ResumeConflictError)
-        )
+        is_late = resume.form.get("action") != "continue" and (has_expired or resume.has_lost_race)
     return visit.render(
         "question.html",
         status,

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import secrets
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ...types.exceptions import ReplayError, ResumeConflictError
-from .._listing import list_waiting
-from .._waiting import Waiting, missing_tools
+from .._answering import MissingToolError, send_answer
+from .._waiting import Waiting
 
 if TYPE_CHECKING:
-    from .._places import Store
+    from ...types.interrupt import InterruptResponseContent
 
 logger = logging.getLogger("strands.approvals")
 
-_RETRY_SECONDS = 300
+_BUSY_SECONDS = 300  # How long an answer waits while another one is being acted on in the same session.
 _KEPT = 1000  # How many finished resumes are remembered. The store has the answers of the rest.
 
 
@@ -44,18 +44,27 @@ class Resume:
         return not self.ended.is_set()
 
     @property
+    def has_lost_race(self) -> bool:
+        """A conflict that came after a tool had started is another matter, and is shown as an error."""
+        return isinstance(self.error, ResumeConflictError) and not self.error.tools_run
+
+    async def wait(self) -> None:
+        """This polls, because a blocking wait would take up one of the threads that serve pages."""
+        while self.is_running:
+            await asyncio.sleep(0.2)
+
+    @property
     def problem(self) -> str:
         if self.error is None:
             return ""
-        is_explained = type(self.error) in (PermissionError, ValueError, ResumeConflictError)
+        is_explained = type(self.error) in (PermissionError, ValueError, MissingToolError, ResumeConflictError)
         return str(self.error) if is_explained else f"{type(self.error).__name__}: {self.error}".removesuffix(": ")
 
 
 class Resumes:
     """The resumes that this process has started."""
 
-    def __init__(self, store: Store, factory: Callable[[str], Any]) -> None:
-        self._store = store
+    def __init__(self, factory: Callable[[str], Any]) -> None:
         self._factory = factory
         self._lock = threading.Lock()
         self._by_id: dict[str, Resume] = {}
@@ -71,20 +80,21 @@ class Resumes:
         wanted = (question_id, user, form)
         return next((each for each in running if (each.question_id, each.user, each.form) == wanted), None)
 
-    def start(self, item: Waiting, answers: list[Any], user: str, form: dict[str, str]) -> Resume:
+    def start(self, item: Waiting, answer: InterruptResponseContent | None, user: str, form: dict[str, str]) -> Resume:
+        """Send an answer. None continues a run whose question has expired, or whose resume was cut short."""
         resume = Resume(item.id, user, form)
         with self._lock:
             finished = [id for id, each in self._by_id.items() if not each.is_running]
             for id in finished[:-_KEPT]:
                 del self._by_id[id]
             self._by_id[resume.id] = resume
-        # The thread is no daemon, so a server that is told to stop lets the agent finish first.
-        threading.Thread(target=self._run, args=(resume, item, answers), name="strands-inbox", daemon=False).start()
+        # The thread is no daemon, so Python does not exit in the middle of a tool.
+        threading.Thread(target=self._run, args=(resume, item, answer), name="strands-inbox", daemon=False).start()
         return resume
 
-    def _run(self, resume: Resume, item: Waiting, answers: list[Any]) -> None:
+    def _run(self, resume: Resume, item: Waiting, answer: InterruptResponseContent | None) -> None:
         try:
-            result = self._send(resume, item, answers)
+            result = send_answer(item, self._factory, answer, by=resume.user, wait=_BUSY_SECONDS)
             if getattr(result, "stop_reason", "interrupt") != "interrupt":
                 resume.reply = str(result).strip()
         except ReplayError as error:
@@ -98,23 +108,3 @@ class Resumes:
             resume.error = error
         finally:
             resume.ended.set()
-
-    def _send(self, resume: Resume, item: Waiting, answers: list[Any]) -> Any:
-        """Resume the agent. If somebody else holds its session, try again for as long as the question stays open."""
-        give_up_at = time.monotonic() + _RETRY_SECONDS
-        delay = 0.05
-        while True:
-            try:
-                owner = item.open(self._factory, by=resume.user)
-                if missing := missing_tools(owner):
-                    raise ValueError(f"The factory's agent lacks the paused tool {', '.join(missing)}. Nothing ran.")
-                return owner(answers)
-            except ResumeConflictError:
-                if time.monotonic() > give_up_at or not self._is_open(item):
-                    raise
-            time.sleep(delay)
-            delay = min(delay * 2, 2)
-
-    def _is_open(self, item: Waiting) -> bool:
-        waiting = list_waiting(self._store, session_id=item.session_id).items
-        return any(each.id == item.id and each.status == "open" for each in waiting)

@@ -58,12 +58,12 @@ class Links:
         self._root = quote(request.scope.get("root_path", ""))
         self._query = dict(request.query_params)
 
-    def to(self, path: str, **query: Any) -> str:
+    def to(self, path: str, /, **query: Any) -> str:
         given = urlencode({name: value for name, value in query.items() if value})
         return f"{self._root}{path}?{given}" if given else f"{self._root}{path}"
 
     def keeping_filters(self, path: str, **changes: Any) -> str:
-        kept = {name: value for name, value in self._query.items() if name not in ("page", "path", "self")}
+        kept = {name: value for name, value in self._query.items() if name != "page"}
         return self.to(path, **{**kept, **changes})
 
     def question(self, id: str, session_id: str, action: str = "", **query: Any) -> str:
