@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .in_memory_storage import InMemoryStorage
     from .local_file_storage import LocalFileStorage
     from .s3_storage import S3Storage
+    from .sql_storage import SQLStorage
     from .storage import Storage
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "InMemoryStorage",
     "LocalFileStorage",
     "S3Storage",
+    "SQLStorage",
     "Storage",
 ]
 
@@ -29,6 +31,7 @@ __getattr__ = lazy_exports(
         ".in_memory_storage": ["InMemoryStorage"],
         ".local_file_storage": ["LocalFileStorage"],
         ".s3_storage": ["S3Storage"],
+        ".sql_storage": ["SQLStorage"],
         ".storage": ["Storage"],
     },
 )

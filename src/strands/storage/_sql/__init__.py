@@ -1,0 +1,1 @@
+"""The inside of `SQLStorage`. Only this package imports SQLAlchemy."""
