@@ -8,7 +8,7 @@ import pytest
 
 from strands.approvals import find_waiting, list_waiting, read_log
 from strands.session import SnapshotSessionManager
-from strands.storage import InMemoryStorage, LocalFileStorage
+from strands.storage import LocalFileStorage
 from strands.types.exceptions import ResumeConflictError, StorageError
 from tests.approvals.office import clerk, effects, office, session_for
 
@@ -146,7 +146,7 @@ def test_what_is_no_store_is_refused(tmp_path):
     with pytest.raises(StorageError, match="not a folder"):
         list_waiting(tmp_path / "typo")
     with pytest.raises(TypeError, match="A store is"):
-        list_waiting(InMemoryStorage())
+        list_waiting(object())
     with pytest.raises(ValueError, match="id of a session"):
         list_waiting(tmp_path, session_id="../other")
 

@@ -2,57 +2,170 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from datetime import datetime
+from itertools import chain
+from typing import Any, Generic, Literal, TypeVar, get_args
 
-from .._base.bridge import run_without_loop
+from .._base.waiting import now
 from ..interrupt._state import InterruptState
-from ..session._answer_pages import PAGED
-from ..session._stored import encode
-from ..session._stored_record import STEPS, BlockingFiles, StoredRecord
-from ..storage._blobs import Blobs
-from ..storage._folder_blobs import FolderBlobs
-from ..types.exceptions import ResumeConflictError, SessionException, StorageError
-from ._places import Place, Store, find_places, open_store
-from ._record import log_in, state_in, waiting_in
-from ._waiting import Waiting
+from ..storage._summary import IndexedRecord, PauseIndex
+from ..types.exceptions import ResumeConflictError
+from ._places import Place
+from ._record import log_in, waiting_in
+from ._scan import Damage as Damage
+from ._scan import Progress, Scan
+from ._stores import Store, with_reader, with_reader_async
+from ._waiting import ID_LENGTH, Waiting
 
 T = TypeVar("T")
-Progress = Callable[[int], object]
+Status = Literal["open", "expired", "unfinished"]
 
 _SHORTEST_ID = 4
-_PARALLEL_READS = 10  # The size of botocore's connection pool.
-
-
-@dataclass(frozen=True)
-class Damage:
-    """A stored file that could not be read. Something may be waiting in it."""
-
-    session_id: str
-    location: str
-    problem: str
 
 
 @dataclass
 class Listing(Generic[T]):
-    """What was found in a store, oldest first, and what could not be read."""
+    """What was found in a store.
+
+    Attributes:
+        items: The questions or the answers, oldest first.
+        damaged: The stored files that could not be read.
+    """
 
     items: list[T] = field(default_factory=list)
     damaged: list[Damage] = field(default_factory=list)
 
 
-def list_waiting(store: Store, *, session_id: str | None = None, progress: Progress | None = None) -> Listing[Waiting]:
-    """Find what is waiting in every session of a store, in either layout.
+def list_waiting(
+    store: Store,
+    *,
+    session_id: str | None = None,
+    status: Status | None = None,
+    since: float | datetime | None = None,
+    limit: int | None = None,
+    progress: Progress | None = None,
+) -> Listing[Waiting]:
+    """Find what is waiting in every session of a store, oldest first.
+
+    A database finds it by an index. On any other store every session is read, whatever the filters are.
 
     Args:
-        store: A folder, an `s3://bucket/prefix` URL, a `LocalFileStorage` or an `S3Storage`.
+        store: A folder, an `s3://bucket/prefix` URL, a database URL, or any `Storage`.
         session_id: Read only this session.
+        status: Give only the "open", the "expired" or the "unfinished" questions.
+        since: Give only those asked at this time or later. A number is seconds since the epoch.
+        limit: Give at most this many.
+        progress: Called with the number of files read so far, after each.
+
+    Raises:
+        StorageError: The store as a whole cannot be listed.
+        ValueError: The status is unknown, the limit is negative, or the URL cannot be understood.
+    """
+    page = _Page.of(since, limit, status)
+    return with_reader(store, lambda reader: _waiting(Scan(reader, session_id, progress), page))
+
+
+async def list_waiting_async(
+    store: Store,
+    *,
+    session_id: str | None = None,
+    status: Status | None = None,
+    since: float | datetime | None = None,
+    limit: int | None = None,
+    progress: Progress | None = None,
+) -> Listing[Waiting]:
+    """Like `list_waiting`, without blocking the event loop. `progress` is called on another thread."""
+    page = _Page.of(since, limit, status)
+    return await with_reader_async(store, lambda reader: _waiting(Scan(reader, session_id, progress), page))
+
+
+def read_log(
+    store: Store,
+    *,
+    session_id: str | None = None,
+    since: float | datetime | None = None,
+    limit: int | None = None,
+    progress: Progress | None = None,
+) -> Listing[dict[str, Any]]:
+    """Give each answer in a store as plain JSON, oldest first: who gave it, when, for what, and what came of it.
+
+    Args:
+        store: As for `list_waiting`.
+        session_id: Read only this session.
+        since: Give only the answers from this time or later. A number is seconds since the epoch.
+        limit: Give at most this many.
         progress: Called with the number of files read so far, after each.
 
     Raises:
         StorageError: The store as a whole cannot be listed.
     """
+    page = _Page.of(since, limit)
+    return with_reader(store, lambda reader: _log(Scan(reader, session_id, progress), page))
+
+
+async def read_log_async(
+    store: Store,
+    *,
+    session_id: str | None = None,
+    since: float | datetime | None = None,
+    limit: int | None = None,
+    progress: Progress | None = None,
+) -> Listing[dict[str, Any]]:
+    """Like `read_log`, without blocking the event loop. `progress` is called on another thread."""
+    page = _Page.of(since, limit)
+    return await with_reader_async(store, lambda reader: _log(Scan(reader, session_id, progress), page))
+
+
+def find_waiting(store: Store, id: str, *, session_id: str | None = None, progress: Progress | None = None) -> Waiting:
+    """Find one waiting question.
+
+    Args:
+        store: As for `list_waiting`.
+        id: Its `Waiting.id`, or the first four or more characters of that.
+        session_id: Read only this session, which is much quicker in a large store.
+        progress: Called with the number of files read so far, after each.
+
+    Raises:
+        ResumeConflictError: It has been answered.
+        LookupError: Nothing has that id, or more than one question does.
+    """
+    return with_reader(store, lambda reader: _find(Scan(reader, session_id, progress), id))
+
+
+async def find_waiting_async(
+    store: Store, id: str, *, session_id: str | None = None, progress: Progress | None = None
+) -> Waiting:
+    """Like `find_waiting`, without blocking the event loop. `progress` is called on another thread."""
+    return await with_reader_async(store, lambda reader: _find(Scan(reader, session_id, progress), id))
+
+
+@dataclass(frozen=True)
+class _Page:
+    """The part of a listing that the caller has asked for."""
+
+    since: float
+    limit: int | None
+    status: Status | None
+
+    @classmethod
+    def of(cls, since: float | datetime | None, limit: int | None, status: Status | None = None) -> _Page:
+        if status is not None and status not in get_args(Status):
+            raise ValueError(f"status must be one of {', '.join(map(repr, get_args(Status)))}; {status!r} is not.")
+        if limit is not None and limit < 0:
+            raise ValueError(f"limit cannot be negative; got {limit!r}")
+        return cls(since.timestamp() if isinstance(since, datetime) else float(since or 0), limit, status)
+
+    def is_full(self, items: list[T], pick: Callable[[list[T]], list[T]], is_final: Callable[[T], bool]) -> bool:
+        """Tell whether the items so far fill the page with ones that no later record can displace."""
+        if self.limit is None or len(items) < self.limit:
+            return False
+        picked = pick(items)
+        return len(picked) == self.limit and all(map(is_final, picked))
+
+
+def _waiting(scan: Scan, page: _Page) -> Listing[Waiting]:
     given_up: set[tuple[str, float]] = set()
 
     def extract(state: InterruptState, place: Place, location: str) -> list[Waiting]:
@@ -61,34 +174,46 @@ def list_waiting(store: Store, *, session_id: str | None = None, progress: Progr
         given_up.update((note[-1], asked_at) for note in state.ledger.abandoned for asked_at in times if asked_at)
         return waiting_in(state, place, location)
 
-    found = _scan(store, session_id, progress, extract, with_log=False)
-    still_wanted = [
-        item for item in found.items if (item.interrupt.id, item.interrupt._origin.asked_at) not in given_up
-    ]
-    found.items = _topmost(still_wanted, Waiting.to_dict)
-    found.items.sort(key=lambda item: (item.interrupt._origin.asked_at or 0, item.session_id))
-    return found
+    def pick(items: list[Waiting]) -> list[Waiting]:
+        wanted = [item for item in items if (item.interrupt.id, _asked_at(item)) not in given_up]
+        topmost = _topmost(wanted, Waiting.to_dict)
+        matching = [item for item in topmost if page.status in (None, item.status) and _asked_at(item) >= page.since]
+        return sorted(matching, key=lambda item: (_asked_at(item), item.session_id))[: page.limit]
+
+    items, damaged = scan.collect(
+        lambda index: index.waiting_records(since=page.since, status=page.status, now=now()),
+        extract,
+        lambda items, earliest: page.is_full(items, pick, lambda item: _asked_at(item) < earliest),
+        with_log=False,
+    )
+    return Listing(pick(items), damaged)
 
 
-def read_log(
-    store: Store, *, session_id: str | None = None, progress: Progress | None = None
-) -> Listing[dict[str, Any]]:
-    """Give each answer in a store as plain JSON: who gave it, when, for which input, and what came of it."""
-    found = _scan(store, session_id, progress, lambda state, place, _: log_in(state, place), with_log=True)
-    found.items = _topmost(found.items, lambda entry: entry)
-    found.items.sort(key=lambda entry: entry["answered_at"])
-    return found
+def _asked_at(item: Waiting) -> float:
+    """`strands-agents` stores no time, so its questions come first."""
+    return item.interrupt._origin.asked_at or 0
 
 
-def find_waiting(store: Store, id: str, *, session_id: str | None = None, progress: Progress | None = None) -> Waiting:
-    """Find one waiting question by its id, or by the first four or more characters of that.
+def _log(scan: Scan, page: _Page) -> Listing[dict[str, Any]]:
+    def pick(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        matching = [entry for entry in _topmost(entries, lambda entry: entry) if entry["answered_at"] >= page.since]
+        return sorted(matching, key=lambda entry: entry["answered_at"])[: page.limit]
 
-    Raises:
-        ResumeConflictError: It has been answered.
-        LookupError: Nothing has that id, or more than one question does.
-    """
+    entries, damaged = scan.collect(
+        lambda index: index.answered_records(since=page.since),
+        lambda state, place, _: log_in(state, place),
+        lambda entries, earliest: page.is_full(entries, pick, lambda entry: entry["answered_at"] < earliest),
+        with_log=True,
+    )
+    return Listing(pick(entries), damaged)
+
+
+def _find(scan: Scan, id: str) -> Waiting:
     if len(id) < _SHORTEST_ID:
         raise LookupError(f"{id!r} is too short for an id. Give at least {_SHORTEST_ID} characters.")
+
+    def query(index: PauseIndex) -> Iterable[IndexedRecord]:
+        return chain(index.waiting_records(since=0, status=None, now=now()), index.answered_records(since=0))
 
     def matches(state: InterruptState, place: Place, location: str) -> list[tuple[str, Any]]:
         # Answered questions count, or a short id would slide to another question once its own is gone.
@@ -96,70 +221,18 @@ def find_waiting(store: Store, id: str, *, session_id: str | None = None, progre
         named += [(item.id, item) for item in waiting_in(state, place, location)]
         return [pair for pair in named if pair[0].startswith(id.lower())]
 
-    found = _scan(store, session_id, progress, matches, with_log=True)
-    by_id = dict(found.items)
+    found, damaged = scan.collect(query, matches, lambda found, _: bool(found) and len(id) == ID_LENGTH, with_log=True)
+    by_id = dict(found)
     if len(by_id) > 1:
         raise LookupError(f"{id!r} is the start of {', '.join(sorted(by_id))}. Give more of it.")
     if not by_id:
-        unread = "".join(f" {damage.location} could not be read." for damage in found.damaged)
+        unread = "".join(f" {damage.location} could not be read." for damage in damaged)
         raise LookupError(f"No question in this store has the id {id!r}.{unread}")
     name, match = by_id.popitem()
     if isinstance(match, Waiting):
         return match
     by = f" by {match['by']}" if match["by"] else ""
     raise ResumeConflictError(f"{name} is settled already ({match['decision']}{by}). Nothing ran now.")
-
-
-def _scan(
-    store: Store,
-    session_id: str | None,
-    progress: Progress | None,
-    extract: Callable[[InterruptState, Place, str], list[T]],
-    *,
-    with_log: bool,
-) -> Listing[T]:
-    blobs, found = open_store(store), Listing[T]()
-    for count, (place, data) in enumerate(_read_all(blobs, find_places(blobs, session_id)), 1):
-        try:
-            if isinstance(data, StorageError):
-                raise data
-            if data is not None and (state := state_in(data, place, with_log=with_log)) is not None:
-                found.items += extract(state, place, blobs.locate(place.key))
-        except (StorageError, ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-            found.damaged.append(Damage(place.session_id, blobs.locate(place.key), f"{type(error).__name__}: {error}"))
-        if progress is not None:
-            progress(count)
-    found.damaged.sort(key=lambda damage: damage.location)
-    return found
-
-
-def _read_all(blobs: Blobs, places: Iterator[Place]) -> Iterator[tuple[Place, bytes | StorageError | None]]:
-    def read(place: Place) -> tuple[Place, bytes | StorageError | None]:
-        try:
-            data = blobs.read(place.key)
-            # The file is written before any message, so a second look cannot miss one that is only being created.
-            if data is None and blobs.list(place.folder + "messages/") and (data := blobs.read(place.key)) is None:
-                raise StorageError("the file is missing, though the agent has messages")
-            return place, data and _completed(blobs, place, data)
-        except (StorageError, SessionException) as error:
-            return place, StorageError(str(error))
-
-    if isinstance(blobs, FolderBlobs):
-        yield from map(read, places)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(_PARALLEL_READS, "strands-approvals") as pool:
-        yield from pool.map(read, places)
-
-
-def _completed(blobs: Blobs, place: Place, data: bytes) -> bytes:
-    """Add the steps of a resume and the paged answers to a record that has some. Most have neither."""
-    if f'"{STEPS}"'.encode() not in data and f'"{PAGED}"'.encode() not in data:
-        return data
-    files = BlockingFiles(blobs.read, blobs.write, blobs.delete)
-    record = run_without_loop(StoredRecord(files, place.key, place.layout.pause_at, blobs.locate).read)
-    return data if record is None else encode(record, place.key)
 
 
 def _topmost(items: list[T], fields_of: Callable[[T], dict[str, Any]]) -> list[T]:

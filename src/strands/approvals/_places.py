@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-from ..storage._blobs import HIDDEN_PREFIX, Blobs
+from ..storage._blobs import HIDDEN_PREFIX
 from ..storage._folder_blobs import FolderBlobs
 from ..types.exceptions import StorageError
-
-if TYPE_CHECKING:
-    from ..storage import LocalFileStorage, S3Storage
-
-Store: TypeAlias = "str | os.PathLike[str] | LocalFileStorage | S3Storage"
+from ._stores import Reader
+from ._stores import Store as Store
 
 AGENT, TEAM = "agent", "multi_agent"
 
@@ -56,24 +53,7 @@ class Place(NamedTuple):
         return self.folder + self.layout.file
 
 
-def open_store(store: Store) -> Blobs:
-    if not isinstance(store, (str, os.PathLike)):
-        blobs: Blobs | None = store._direct_blobs() if hasattr(store, "_direct_blobs") else None
-        if blobs is None:
-            raise TypeError(f"A store is a folder, an s3:// URL, a LocalFileStorage or an S3Storage, not {store!r}")
-        return blobs
-    address = os.fspath(store)
-    if address.startswith("s3://"):
-        from ..storage.s3_storage import S3Storage
-
-        bucket, _, prefix = address.removeprefix("s3://").partition("/")
-        return S3Storage(bucket, prefix=prefix).blobs
-    if not os.path.isdir(address):  # A typing error must not look like an empty queue.
-        raise StorageError(f"{address!r} is not a folder. Give the session manager's folder, or s3://BUCKET/PREFIX.")
-    return FolderBlobs(address)
-
-
-def find_places(blobs: Blobs, session_id: str | None) -> Iterator[Place]:
+def find_places(blobs: Reader, session_id: str | None) -> Iterator[Place]:
     if session_id is not None and (session_id in ("", ".", "..") or os.path.basename(session_id) != session_id):
         raise ValueError(f"{session_id!r} cannot be the id of a session")
     if isinstance(blobs, FolderBlobs):
@@ -82,6 +62,12 @@ def find_places(blobs: Blobs, session_id: str | None) -> Iterator[Place]:
     keys = (key for prefix in dict.fromkeys(prefixes) for key in blobs.list(prefix))
     places = (_place_of(key.split("/"), layout) for key in keys for layout in _LAYOUTS)
     return iter(dict.fromkeys(place for place in places if place and session_id in (None, place.session_id)))
+
+
+def place_at(key: str) -> Place | None:
+    """Give the owner whose record has this key."""
+    places = (_place_of(key.split("/"), layout) for layout in _LAYOUTS)
+    return next((place for place in places if place is not None and place.key == key), None)
 
 
 def pause_in(record: Any, layout: Layout) -> dict[str, Any]:
