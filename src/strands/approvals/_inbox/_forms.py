@@ -160,7 +160,6 @@ class Form:
                 )
             return
         choices = [True, False] if schema.get("type") == "boolean" else schema.get("enum", [])
-        description = str(schema.get("description", ""))
         yield Field(
             path=path,
             label=" › ".join(labels) or "Your answer",
@@ -169,8 +168,7 @@ class Form:
             default=schema.get("default", ABSENT),
             is_required=is_required,
             is_nullable=is_nullable,
-            # This is what `@tool` writes for an argument that the docstring leaves out.
-            description="" if path and description == f"Parameter {path[-1]}" else description,
+            description=_description_of(schema, path),
             choices=choices,
         )
 
@@ -207,6 +205,13 @@ def _read_number(typed: str) -> int | float:
     if not _NUMBER.fullmatch(typed) or not math.isfinite(float(typed)):
         raise ValueError("Enter a number such as 1250.50, with no commas, spaces or currency sign.")
     return int(typed) if typed.lstrip("-").isdigit() else float(typed)
+
+
+def _description_of(schema: dict[str, Any], path: tuple[str, ...]) -> str:
+    description = str(schema.get("description", ""))
+    if path and description == f"Parameter {path[-1]}":  # `@tool` writes this where the docstring says nothing.
+        description = ""
+    return f"{description} Write it as 2026-01-31.".strip() if schema.get("format") == "date" else description
 
 
 def _kind_of(schema: dict[str, Any], value: Any, choices: list[Any]) -> Any:
