@@ -41,9 +41,13 @@ class A2AAgent(ChecksOverrides, AgentBase):
     Args:
         endpoint: The base URL, under which the agent card is found.
         name: Like `description`, it is taken from the card if left out. It also identifies the agent in a stored pause.
+        description: Tells a model what the agent is for, when it is a tool. By default it is taken from the card.
         timeout: Seconds to wait for the server.
         client_config: Its `httpx_client`, if any, makes every request, and so can carry credentials.
         a2a_client_factory: Deprecated in favour of `client_config`.
+
+    Raises:
+        ValueError: Both `client_config` and `a2a_client_factory` are given.
     """
 
     def __init__(
@@ -73,16 +77,31 @@ class A2AAgent(ChecksOverrides, AgentBase):
     def __call__(self, prompt: AgentInput = None, **kwargs: Any) -> AgentResult:
         """Send a prompt, or the answers to a pause. `result.state["a2a_task_state"]` tells how the task stands.
 
-        Keyword arguments are accepted, as an Agent's are, and are not sent.
+        Args:
+            prompt: Text or content blocks for a new task, or the answers to a pause.
+            **kwargs: Accepted, as an Agent's are, and not sent.
+
+        Raises:
+            ValueError: The prompt is None.
         """
         return run_sync(lambda: self.invoke_async(prompt, **kwargs))
 
     async def invoke_async(self, prompt: AgentInput = None, **kwargs: Any) -> AgentResult:
-        """The async form of calling the agent."""
+        """The async form of calling the agent.
+
+        Args:
+            prompt: Text or content blocks for a new task, or the answers to a pause.
+            **kwargs: Accepted, as an Agent's are, and not sent.
+        """
         return await self._run(self._call_for(prompt, streaming=False), prompt)
 
     async def stream_async(self, prompt: AgentInput = None, **kwargs: Any) -> AsyncIterator[Any]:
-        """Yield `{"type": "a2a_stream", "event": ...}` for each response of the server, and last `{"result": ...}`."""
+        """Yield `{"type": "a2a_stream", "event": ...}` for each response of the server, and last `{"result": ...}`.
+
+        Args:
+            prompt: Text or content blocks for a new task, or the answers to a pause.
+            **kwargs: Accepted, as an Agent's are, and not sent.
+        """
         call = self._call_for(prompt, streaming=True)
         responses = Events(lambda: self._run(call, prompt), call.set_idle)
         async with aclosing(responses.read(lambda result: {"result": result})) as stream:
@@ -99,7 +118,15 @@ class A2AAgent(ChecksOverrides, AgentBase):
         return self._agent_card
 
     def as_tool(self, *, name: str | None = None, description: str | None = None) -> AgentTool:
-        """Offer the remote agent to a local one as a tool. Its questions reach that one's caller."""
+        """Offer the remote agent to a local one as a tool. Its questions reach that one's caller.
+
+        Args:
+            name: What the calling model knows the tool as. By default the agent's `name`.
+            description: Tells the calling model when to use it. By default the agent's `description`.
+
+        Raises:
+            ValueError: Neither the tool nor the agent has a name yet.
+        """
         if not (name := name or self.name):
             raise ValueError(f"The agent at {self.endpoint} needs a name to be a tool. Pass name= to A2AAgent.")
         return RemoteAgentTool(self, name, description or self.description)
@@ -110,11 +137,19 @@ class A2AAgent(ChecksOverrides, AgentBase):
         return [question for remote_task in self._paused.copy() for question in remote_task.open_questions()]
 
     def abandon_interrupts(self, message: str | None = None) -> None:
-        """Give up the pauses of direct calls, and cancel their tasks. A2A has no place for the message."""
+        """Give up the pauses of direct calls, and cancel their tasks.
+
+        Args:
+            message: Accepted, as an Agent's is. A2A has no place for it, so it is not sent.
+        """
         run_sync(lambda: self.abandon_interrupts_async(message))
 
     async def abandon_interrupts_async(self, message: str | None = None) -> None:
-        """The async form of `abandon_interrupts`."""
+        """The async form of `abandon_interrupts`.
+
+        Args:
+            message: Accepted, as an Agent's is. A2A has no place for it, so it is not sent.
+        """
         paused, self._paused = self._paused, {}
         for remote_task in paused:
             await remote_task.abandon_interrupts_async(message)

@@ -11,8 +11,26 @@ from ..types.agent import AgentInput
 class AgentBase(Protocol):
     """Three ways to make one call. The stream ends with `{"result": <the result>}`."""
 
-    def __call__(self, prompt: AgentInput = None, **kwargs: Any) -> AgentResult: ...
+    def __call__(self, prompt: AgentInput = None, **kwargs: Any) -> AgentResult:
+        """Work on a prompt, and block until there is a result.
 
-    def stream_async(self, prompt: AgentInput = None, **kwargs: Any) -> AsyncIterator[Any]: ...
+        Args:
+            prompt: Text, content blocks, messages, or the answers to a pause.
+            **kwargs: Options of the call, such as `invocation_state`. Accept those that you do not use.
+        """
 
-    async def invoke_async(self, prompt: AgentInput = None, **kwargs: Any) -> AgentResult: ...
+    def stream_async(self, prompt: AgentInput = None, **kwargs: Any) -> AsyncIterator[Any]:
+        """Work on a prompt, and yield its events. The last has the key "result".
+
+        Args:
+            prompt: Text, content blocks, messages, or the answers to a pause.
+            **kwargs: Options of the call, such as `invocation_state`. Accept those that you do not use.
+        """
+
+    async def invoke_async(self, prompt: AgentInput = None, **kwargs: Any) -> AgentResult:
+        """Work on a prompt, and give the result.
+
+        Args:
+            prompt: Text, content blocks, messages, or the answers to a pause.
+            **kwargs: Options of the call, such as `invocation_state`. Accept those that you do not use.
+        """

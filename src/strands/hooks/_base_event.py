@@ -16,7 +16,12 @@ AgentT = TypeVar("AgentT", default="Agent")
 
 @dataclass
 class BaseHookEvent:
-    """The base of events. A subclass opens fields to hooks by overriding `_can_write`."""
+    """The base of events. A subclass opens fields to hooks by overriding `_can_write`.
+
+    Attributes:
+        invocation_context: The usage and limits of the request. Pass it to a call that the hook makes, to have that
+            counted too. None on events that belong to no call.
+    """
 
     invocation_context: InvocationContext | None = field(default=None, repr=False, compare=False, kw_only=True)
 
@@ -42,6 +47,10 @@ class BaseHookEvent:
 
 @dataclass
 class HookEvent(BaseHookEvent, Generic[AgentT]):
-    """An event of one agent."""
+    """An event of one agent.
+
+    Attributes:
+        agent: The agent in which it happens. For an inherited hook, that is the sub-agent.
+    """
 
     agent: AgentT

@@ -30,7 +30,14 @@ class AgentInitializedEvent(HookEvent[AgentT]):
 
 @dataclass
 class BeforeInvocationEvent(HookEvent):
-    """A call begins. `messages` is its prompt; `cancel` ends it at once, with a string as the reply."""
+    """A call begins. A hook may set `messages` and `cancel`.
+
+    Attributes:
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        messages: The prompt, as the messages that are about to join the history. It is empty on a resume, and None in
+            the deprecated `structured_output`.
+        cancel: True or a string ends the call before the model is asked. The string becomes the reply.
+    """
 
     _writable = ("messages", "cancel")
 
@@ -62,7 +69,13 @@ class BeforeAnswerEvent(HookEvent):
 
 @dataclass
 class AfterInvocationEvent(HookEvent):
-    """A call has ended, with no `result` if it raised. Setting `resume` to a prompt makes it go on with that."""
+    """A call has ended, paused or failed. A hook may set `resume`.
+
+    Attributes:
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        result: What the caller is about to get, or None if the call raised.
+        resume: A prompt, or answers to the pause, with which the agent goes on before it returns to the caller.
+    """
 
     _writable = ("resume",)
     _unwinds = True
@@ -74,14 +87,23 @@ class AfterInvocationEvent(HookEvent):
 
 @dataclass
 class MessageAddedEvent(HookEvent[AgentT]):
-    """The agent has appended a message to its history."""
+    """The agent has appended a message to its history.
+
+    Attributes:
+        message: The very object that is now in `agent.messages`.
+    """
 
     message: Message
 
 
 @dataclass
 class MessageUpdatedEvent(HookEvent[AgentT]):
-    """The agent has replaced the message that has this tracking id."""
+    """The agent has replaced the message that has this tracking id.
+
+    Attributes:
+        tracking_id: The `tracking_id` of the message that was replaced.
+        message: What now stands in its place.
+    """
 
     tracking_id: str
     message: Message
@@ -89,7 +111,13 @@ class MessageUpdatedEvent(HookEvent[AgentT]):
 
 @dataclass
 class BeforeModelCallEvent(HookEvent, Askable):
-    """The model is about to be called. `cancel` ends the turn instead, with a string as the reply."""
+    """The model is about to be called. A hook may set `cancel`, or pause the run with `interrupt`.
+
+    Attributes:
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        projected_input_tokens: An estimate of the request's size, or None if none could be made.
+        cancel: True or a string ends the turn without the call. The string becomes the reply.
+    """
 
     _writable = ("cancel",)
     _asks_as = BEFORE_MODEL
@@ -101,10 +129,25 @@ class BeforeModelCallEvent(HookEvent, Askable):
 
 @dataclass
 class AfterModelCallEvent(HookEvent):
-    """A model call has given a `stop_response` or an `exception`. `retry` discards either and calls again."""
+    """A model call has succeeded or failed. A hook may set `retry`.
+
+    Attributes:
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        stop_response: The reply, or None if the call failed.
+        exception: What the call raised, or None if it succeeded.
+        retry: True discards the reply or the error, and calls the model again.
+        attempt_count: Which try of this request it was, from 1.
+    """
 
     @dataclass
     class ModelStopResponse:
+        """A finished reply.
+
+        Attributes:
+            message: What the model wrote. It has not joined the history yet.
+            stop_reason: Why the model stopped, such as "end_turn" or "tool_use".
+        """
+
         message: Message
         stop_reason: StopReason
 
@@ -118,7 +161,11 @@ class AfterModelCallEvent(HookEvent):
     attempt_count: int = 1
 
     async def wait_before_retry(self, seconds: float) -> None:
-        """Sleep, unless the agent is cancelled first. If a retry follows, the stream tells of the delay."""
+        """Sleep, unless the agent is cancelled first. If a retry follows, the stream tells of the delay.
+
+        Args:
+            seconds: How long to sleep. Set `retry` as well, since this does not.
+        """
         self.__dict__["_waited"] = seconds
         signal = getattr(self.agent, "cancel_signal", None)
         with contextlib.suppress(Stopped):
@@ -140,7 +187,13 @@ class AfterModelCallEvent(HookEvent):
 
 @dataclass
 class BeforeToolsEvent(HookEvent, Askable):
-    """The calls in `message` are about to run. `cancel` gives each an error result instead."""
+    """A batch of tool calls is about to run. A hook may set `cancel`, or pause the run with `interrupt`.
+
+    Attributes:
+        message: The model's reply, whose `toolUse` blocks are the calls.
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        cancel: True or a string gives each call an error result, and runs none. The string is the result's text.
+    """
 
     _writable = ("cancel",)
     _asks_as = BEFORE_TOOLS
@@ -152,7 +205,13 @@ class BeforeToolsEvent(HookEvent, Askable):
 
 @dataclass
 class AfterToolsEvent(HookEvent):
-    """A batch has ended, paused or failed; `message` has its results. `end_turn` replies in the model's place."""
+    """A batch of tool calls has ended, paused or failed. A hook may set `end_turn`.
+
+    Attributes:
+        message: A user message with a `toolResult` block for each call that has finished.
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        end_turn: A true value ends the turn without another model call. Text or blocks become the reply.
+    """
 
     _writable = ("end_turn",)
     _unwinds = True
@@ -164,7 +223,24 @@ class AfterToolsEvent(HookEvent):
 
 @dataclass
 class BeforeToolCallEvent(HookEvent[AgentT], Askable):
-    """A tool is about to run, on a copy of the model's call. `cancel_tool` gives an error result instead."""
+    """A tool is about to run. A hook may set `selected_tool`, `tool_use` and `cancel_tool`, or call `interrupt`.
+
+    Attributes:
+        selected_tool: The tool that will run, or None if the agent has none of that name.
+        tool_use: A copy of the model's call. Edits to its "input" reach the tool, and leave the history alone.
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        cancel_tool: True or a string gives the call an error result, and the tool does not run. The string is the
+            result's text.
+
+    Example:
+        def confirm_deletes(event: BeforeToolCallEvent) -> None:
+            if event.tool_use["name"] != "delete_file":
+                return
+            if event.interrupt("confirm", reason=event.tool_use["input"]) != "yes":
+                event.cancel_tool = "The user said no."
+
+        agent = Agent(hooks=[confirm_deletes])
+    """
 
     _writable = ("selected_tool", "tool_use", "cancel_tool")
     _asks_as = BEFORE_TOOL
@@ -177,7 +253,18 @@ class BeforeToolCallEvent(HookEvent[AgentT], Askable):
 
 @dataclass
 class AfterToolCallEvent(HookEvent[AgentT], Askable):
-    """A call has a result, which a hook may replace. `retry` runs it again; a pause here does not."""
+    """A tool call has a result. A hook may set `result` and `retry`. A pause here does not run the tool again.
+
+    Attributes:
+        selected_tool: The tool that was chosen, or None if the agent has none of that name.
+        tool_use: The call, with any edits that hooks made before it ran.
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+        result: What the model is about to be told.
+        exception: What the tool raised, if the result reports that.
+        cancel_message: The text of the refusal, if the call was cancelled before it ran.
+        duration: How many seconds the tool took, or None if it did not run.
+        retry: True discards the result, and runs the call again.
+    """
 
     _writable = ("result", "retry")
     _unwinds = True
@@ -195,6 +282,13 @@ class AfterToolCallEvent(HookEvent[AgentT], Askable):
 
 @dataclass
 class _OrchestratorEvent(BaseHookEvent):
+    """An event of a Graph or Swarm as a whole.
+
+    Attributes:
+        source: The Graph or Swarm in which it happens.
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+    """
+
     source: MultiAgentBase
     invocation_state: dict[str, Any] | None = None
 
@@ -218,6 +312,14 @@ class AfterMultiAgentInvocationEvent(_OrchestratorEvent):
 
 @dataclass
 class _NodeEvent(BaseHookEvent):
+    """An event of one node.
+
+    Attributes:
+        source: The Graph or Swarm that the node belongs to.
+        node_id: The node's key in `source.nodes`.
+        invocation_state: The dict that the caller passed, which hooks and tools share. The model never sees it.
+    """
+
     source: MultiAgentBase
     node_id: str
     invocation_state: dict[str, Any] | None = None
@@ -225,7 +327,11 @@ class _NodeEvent(BaseHookEvent):
 
 @dataclass
 class BeforeNodeCallEvent(_NodeEvent, Askable):
-    """A node is about to run. `cancel_node` fails it instead."""
+    """A node is about to run. A hook may set `cancel_node`, or pause the run with `interrupt`.
+
+    Attributes:
+        cancel_node: True or a string fails the node, which then does not run. The string is the reason.
+    """
 
     _writable = ("cancel_node",)
     _asks_as = BEFORE_NODE

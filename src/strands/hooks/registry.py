@@ -32,14 +32,36 @@ class HookOrder:
 class HookCallback(Protocol, Generic[TEvent]):
     """A function of one event, sync or async."""
 
-    def __call__(self, event: TEvent, /) -> None | Awaitable[None]: ...
+    def __call__(self, event: TEvent, /) -> None | Awaitable[None]:
+        """React to an event. The return value is not used.
+
+        Args:
+            event: What has happened. Setting a field that its class does not open to hooks raises `AttributeError`.
+        """
 
 
 @runtime_checkable
 class HookProvider(Protocol):
-    """An object that brings several callbacks."""
+    """An object that brings several callbacks.
 
-    def register_hooks(self, registry: "HookRegistry", **kwargs: Any) -> None: ...
+    Example:
+        class ToolLog(HookProvider):
+            def register_hooks(self, registry: HookRegistry, **kwargs) -> None:
+                registry.add_callback(AfterToolCallEvent, self.note)
+
+            def note(self, event: AfterToolCallEvent) -> None:
+                print(event.tool_use["name"], event.result["status"])
+
+        agent = Agent(hooks=[ToolLog()])
+    """
+
+    def register_hooks(self, registry: "HookRegistry", **kwargs: Any) -> None:
+        """Add this object's callbacks. It is called once for each agent, Graph or Swarm that gets the object.
+
+        Args:
+            registry: The callbacks of that owner. Call its `add_callback` for each event that you want.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 class _Hook(NamedTuple):
@@ -71,10 +93,20 @@ class HookRegistry(ChecksOverrides):
         order: float = HookOrder.DEFAULT,
         inherit: bool = False,
     ) -> None:
-        """Register a callback for one event class or several. None takes them from its annotation.
+        """Register a callback.
 
-        With `inherit` it also runs for every agent that is called within the owner's tools or nodes, and its
-        questions go to the owner's caller.
+        Args:
+            event_type: An event class or a list of them, whose subclasses do not count. None takes them from the
+                callback's annotation.
+            callback: A sync or async function of the event.
+            order: Callbacks with a lower number run first. Equal ones run as registered, or in reverse for the `After`
+                events.
+            inherit: Also run it for every agent that is called within the owner's tools or nodes. Its questions then go
+                to the owner's caller.
+
+        Raises:
+            ValueError: The event class cannot be inferred, `order` is NaN, or an async callback is given for
+                `AgentInitializedEvent`.
         """
         if event_type is None:
             event_types = infer_event_types(callback)
@@ -91,7 +123,12 @@ class HookRegistry(ChecksOverrides):
         self.has_inheritable_hooks = self.has_inheritable_hooks or hook.inherit
 
     def add_hook(self, hook: HookProvider, *, inherit: bool = False) -> None:
-        """Let a provider register its callbacks."""
+        """Let a provider register its callbacks.
+
+        Args:
+            hook: Its `register_hooks` is called now, with this registry.
+            inherit: Register each of its callbacks with `inherit=True`.
+        """
         before, self._inherit_all = self._inherit_all, self._inherit_all or inherit
         try:
             hook.register_hooks(self)
@@ -99,10 +136,15 @@ class HookRegistry(ChecksOverrides):
             self._inherit_all = before
 
     def has_callbacks(self) -> bool:
+        """Tell whether any callback is registered, for any event."""
         return bool(self._hooks)
 
     def listens(self, event_type: type) -> bool:
-        """Tell whether an event of this class is worth building."""
+        """Tell whether an event of this class is worth building.
+
+        Args:
+            event_type: The exact class. A callback for its base does not count.
+        """
         if event_type not in self._hooks:
             return False
         checks = self._standing_by.get(event_type, ())
@@ -118,11 +160,22 @@ class HookRegistry(ChecksOverrides):
         self._standing_by.setdefault(event_type, []).append(has_work)
 
     def get_callbacks_for(self, event: TEvent) -> Generator[HookCallback[TEvent], None, None]:
-        """Yield the event's callbacks in the order in which they run."""
+        """Yield the event's callbacks in the order in which they run.
+
+        Args:
+            event: Its class picks the callbacks, and says whether equal orders run in reverse.
+        """
         yield from (hook.callback for hook in self._hooks_for(event))
 
     def invoke_callbacks(self, event: TInvokeEvent) -> tuple[TInvokeEvent, list[Interrupt]]:
-        """Like `invoke_callbacks_async`, where all callbacks are sync."""
+        """Like `invoke_callbacks_async`, where all callbacks are sync.
+
+        Args:
+            event: Passed to each callback in turn, so later ones see what earlier ones have set.
+
+        Raises:
+            RuntimeError: One of the event's callbacks is async. None has run.
+        """
         hooks = self._hooks_for(event)
         if any(inspect.iscoroutinefunction(hook.callback) for hook in hooks):
             raise RuntimeError(f"{type(event).__name__} has an async callback: use invoke_callbacks_async")
@@ -135,7 +188,14 @@ class HookRegistry(ChecksOverrides):
         return event, questions
 
     async def invoke_callbacks_async(self, event: TInvokeEvent) -> tuple[TInvokeEvent, list[Interrupt]]:
-        """Run the event's callbacks, and give their questions. One that pauses does not keep the rest from running."""
+        """Run the event's callbacks, and give their questions. One that pauses does not keep the rest from running.
+
+        Args:
+            event: Passed to each callback in turn, so later ones see what earlier ones have set.
+
+        Returns:
+            The same event, and the questions that callbacks have asked.
+        """
         callers = callers_of(event)
         hooks = self._with_inherited(event, callers) if callers else self._hooks_for(event)
         return event, await _run(hooks, event, mixed=bool(callers))

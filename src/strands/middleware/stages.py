@@ -27,13 +27,32 @@ if TYPE_CHECKING:
 
 class _Replaceable:
     def replace(self, **changes: Any) -> Self:
-        """Give a shallow copy with some fields changed."""
+        """Give a shallow copy with some fields changed.
+
+        Args:
+            **changes: The new values, by field name.
+        """
         return dataclasses.replace(self, **changes)  # type: ignore[type-var]
 
 
 @dataclass
 class InvokeModelContext(_Replaceable):
-    """One request to a model. The messages, the specs and the system prompt are copies, for this request alone."""
+    """One request to a model. The messages, the specs and the system prompt are copies, for this request alone.
+
+    Attributes:
+        agent: The agent that makes the call.
+        messages: The history that will be sent. Edits do not reach `agent.messages`.
+        system_prompt: The instructions that will be sent, as text or as blocks.
+        tool_specs: The tools that the model will be offered.
+        tool_choice: Forces a tool call. None leaves it to the model.
+        invocation_state: The dict that the caller passed, which hooks and tools share.
+        model: The model that will be called. Put another here to redirect this request alone.
+        projected_input_tokens: An estimate of the request's size, if one was made.
+        dynamic_trailing_blocks: How many blocks at the end of the last message differ with each request. A cache point
+            is put before them.
+        structured_output_model: The pydantic model that the provider is to make the reply fit, if there is one.
+        invocation_context: The usage and limits of the request that the call belongs to.
+    """
 
     agent: LocalAgent
     messages: Messages
@@ -61,7 +80,16 @@ class MiddlewareInterruptResult:
 
 @dataclass
 class ExecuteToolContext(_Replaceable):
-    """One tool call that the hooks have let through. `tool` is None if the model named an unknown one."""
+    """One tool call that the hooks have let through.
+
+    Attributes:
+        agent: The agent that makes the call.
+        tool: The tool that will run, or None if the model named an unknown one.
+        tool_use: The call's id, name and input, as the hooks have left them.
+        invocation_state: The dict that the caller passed, which hooks and tools share.
+        cancel_signal: Set when the call is to stop early.
+        invocation_context: The usage and limits of the request that the call belongs to.
+    """
 
     agent: LocalAgent
     tool: AgentTool | None
@@ -74,7 +102,14 @@ class ExecuteToolContext(_Replaceable):
     def interrupt(
         self, name: str, *, reason: Any = None, response: Any = None, **options: Any
     ) -> MiddlewareInterruptResult:
-        """Pause the call with a question, as a hook would. The answer comes back as `.response`."""
+        """Pause the call with a question, as a hook would. The answer comes back as `.response`.
+
+        Args:
+            name: Together with `reason`, it tells this question from others about the same call.
+            reason: What the person needs to know to answer.
+            response: An answer that is known already. The run does not pause then.
+            **options: `response_model`, `expires_in` and `exact`, as for a hook's `interrupt`.
+        """
         return MiddlewareInterruptResult(_Asker(self, self._attempt).interrupt(name, reason, response, **options))
 
 

@@ -14,7 +14,11 @@ MiddlewareHandler = Callable[[TContext, MiddlewareNext[TContext, TEvent]], Async
 
 
 class Phase(Generic[TContext, TResult, TEvent]):
-    """One of the three places at which a handler can be registered on a `stage`."""
+    """One of the three places at which a handler can be registered on a `stage`.
+
+    Args:
+        stage: The stage whose `Input`, `Wrap` or `Output` this is.
+    """
 
     def __init__(self, stage: "MiddlewareStage[TContext, TResult, TEvent]") -> None:
         self.stage = stage
@@ -33,7 +37,13 @@ class MiddlewareOutputPhase(Phase[TContext, TResult, TEvent]):
 
 
 class MiddlewareStage(Generic[TContext, TResult, TEvent]):
-    """A step that can be wrapped. Registering on the stage itself is the same as on its `Wrap`."""
+    """A step that can be wrapped. Registering on the stage itself is the same as on its `Wrap`.
+
+    Args:
+        name: Shown in its `repr`.
+        result_type: The wrapper that `Output` handlers get and have to give back.
+        result_event: The class of the event that carries the step's result.
+    """
 
     def __init__(self, name: str, *, result_type: type[TResult], result_event: type[Any]) -> None:
         self.name, self.result_type, self.result_event = name, result_type, result_event

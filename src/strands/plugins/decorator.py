@@ -19,6 +19,9 @@ def hook() -> Callable[[_Callback], _Callback]: ...
 def hook(func: Any = None) -> Any:
     """Have a plugin's method called for the event that its parameter is annotated with, or for each of a union.
 
+    Args:
+        func: The method, sync or async. It is left out in the form `@hook()`.
+
     Raises:
         ValueError: The annotation is missing or is not a hook event.
     """

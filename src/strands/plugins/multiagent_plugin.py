@@ -13,5 +13,9 @@ class MultiAgentPlugin(HookBundle):
     """Extends an orchestrator with `@hook` methods. A class may be a `Plugin` as well, and serve both."""
 
     def init_multi_agent(self, orchestrator: "MultiAgentBase") -> None | Awaitable[None]:
-        """Override this, sync or async, for setup that runs before the hooks are registered."""
+        """Override this, sync or async, for setup that runs before the hooks are registered.
+
+        Args:
+            orchestrator: The Graph or Swarm that is being built with this plugin.
+        """
         return None

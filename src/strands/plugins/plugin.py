@@ -30,7 +30,11 @@ class Plugin(ChecksOverrides, HookBundle):
         return self._collected("_tools", _is_tool)
 
     def init_agent(self, agent: "Agent") -> None | Awaitable[None]:
-        """Override this, sync or async, for setup that the decorators cannot express."""
+        """Override this, sync or async, for setup that the decorators cannot express.
+
+        Args:
+            agent: The agent that is being built with this plugin. Its session has not been restored yet.
+        """
         return None
 
     def _tools_for(self, agent: "Agent") -> list["AgentTool"]:

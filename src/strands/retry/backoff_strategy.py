@@ -27,23 +27,49 @@ class BackoffStrategy(Protocol):
     """Anything with `next_delay` can pace a `ModelRetryStrategy`."""
 
     def next_delay(self, context: BackoffContext) -> float:
-        """Return how long to wait before the next attempt."""
+        """Return how long to wait before the next attempt.
+
+        Args:
+            context: The failures so far, and the previous wait.
+        """
         ...
 
 
 class ConstantBackoff:
-    """Always waits `delay`."""
+    """Always waits `delay`.
+
+    Args:
+        delay: Seconds between attempts.
+
+    Raises:
+        ValueError: It is negative, or is no finite number.
+    """
 
     def __init__(self, *, delay: float = 1) -> None:
         self._delay = _amount("delay", delay)
 
     def next_delay(self, context: BackoffContext) -> float:
+        """Return `delay`, however many attempts have failed.
+
+        Args:
+            context: The failures so far, and the previous wait.
+        """
         _attempt(context)
         return self._delay
 
 
 class _CappedBackoff:
-    """The cap and the jitter that growing waits share."""
+    """The cap and the jitter that growing waits share.
+
+    Args:
+        base_delay: Seconds to wait after the first failure, before jitter.
+        max_delay: The most seconds to wait. `math.inf` means no cap.
+        jitter: How the wait is drawn at random: "full" from zero up to it, "equal" from half of it, and "decorrelated"
+            from `base_delay` up to three times the previous wait. "none" takes it as it is.
+
+    Raises:
+        ValueError: A number is negative, or the jitter is unknown.
+    """
 
     def __init__(self, *, base_delay: float = 1, max_delay: float = 30, jitter: JitterKind = "full") -> None:
         if jitter not in get_args(JitterKind):
@@ -69,14 +95,40 @@ class _CappedBackoff:
 
 
 class LinearBackoff(_CappedBackoff):
-    """Waits `base_delay * attempt`, up to `max_delay`, before jitter."""
+    """Waits `base_delay * attempt`, up to `max_delay`, before jitter.
+
+    Args:
+        base_delay: Seconds to wait after the first failure, before jitter.
+        max_delay: The most seconds to wait. `math.inf` means no cap.
+        jitter: How the wait is drawn at random: "full" from zero up to it, "equal" from half of it, and "decorrelated"
+            from `base_delay` up to three times the previous wait. "none" takes it as it is.
+
+    Raises:
+        ValueError: A number is negative, or the jitter is unknown.
+    """
 
     def next_delay(self, context: BackoffContext) -> float:
+        """Return a wait that grows by `base_delay` with each failure.
+
+        Args:
+            context: The failures so far, and the previous wait.
+        """
         return self._delay(_attempt(context), context.last_delay)
 
 
 class ExponentialBackoff(_CappedBackoff):
-    """Waits `base_delay * multiplier ** (attempt - 1)`, up to `max_delay`, before jitter."""
+    """Waits `base_delay * multiplier ** (attempt - 1)`, up to `max_delay`, before jitter.
+
+    Args:
+        base_delay: Seconds to wait after the first failure, before jitter.
+        max_delay: The most seconds to wait. `math.inf` means no cap.
+        multiplier: The factor from one wait to the next.
+        jitter: How the wait is drawn at random: "full" from zero up to it, "equal" from half of it, and "decorrelated"
+            from `base_delay` up to three times the previous wait. "none" takes it as it is.
+
+    Raises:
+        ValueError: A number is negative, or the jitter is unknown.
+    """
 
     def __init__(
         self, *, base_delay: float = 1, max_delay: float = 30, multiplier: float = 2, jitter: JitterKind = "full"
@@ -85,6 +137,11 @@ class ExponentialBackoff(_CappedBackoff):
         self._multiplier = _amount("multiplier", multiplier)
 
     def next_delay(self, context: BackoffContext) -> float:
+        """Return a wait that grows by the factor `multiplier` with each failure.
+
+        Args:
+            context: The failures so far, and the previous wait.
+        """
         try:
             factor = math.pow(self._multiplier, _attempt(context) - 1)
         except OverflowError:

@@ -31,6 +31,9 @@ class ModelRetryStrategy(ChecksOverrides, HookProvider):
         initial_delay: The first wait, which then doubles. 4 seconds unless given.
         max_delay: The longest wait. 240 seconds unless given.
         backoff: Another way to choose the waits, in place of the two arguments above.
+
+    Raises:
+        ValueError: `backoff` is given together with `initial_delay` or `max_delay`.
     """
 
     def __init__(
@@ -58,11 +61,19 @@ class ModelRetryStrategy(ChecksOverrides, HookProvider):
             registry._stand_by(event_type, self._is_retrying)
 
     def is_retryable(self, exception: Exception) -> bool:
-        """Override this to retry other errors on the same schedule."""
+        """Override this to retry other errors on the same schedule.
+
+        Args:
+            exception: What the model call raised. By default, throttling and network errors are retried.
+        """
         return isinstance(exception, (ModelThrottledException, ModelNetworkException))
 
     async def compute_retry_decision(self, event: AfterModelCallEvent) -> RetryDecision:
-        """Count a failed call and decide what follows. Override this for a policy of your own."""
+        """Count a failed call and decide what follows. Override this for a policy of your own.
+
+        Args:
+            event: The failed call, with its `exception` and `attempt_count`.
+        """
         if event.exception is not None and self.is_retryable(event.exception):
             streak = self._streaks.setdefault(id(event.agent), _Streak())
             streak.failures += 1

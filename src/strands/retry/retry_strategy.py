@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class RetryDecision:
-    """Whether to try again. A retry needs `wait`, in seconds."""
+    """Whether to try again, and when.
+
+    Attributes:
+        retry: True calls the model again. False lets the error reach the caller.
+        wait: Seconds to sleep first. A retry needs it, even if it is 0.
+
+    Raises:
+        ValueError: A retry has no `wait`, or a negative or infinite one.
+    """
 
     retry: bool
     wait: float | None = None

@@ -21,7 +21,14 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
-    """A tool that can still be called, and bound as a method, like the function that it wraps."""
+    """A tool that can still be called, and bound as a method, like the function that it wraps.
+
+    Args:
+        tool_name: The name by which the model calls the tool.
+        tool_spec: What the model is told: the name, the description and the input schema.
+        tool_func: The function that was decorated.
+        metadata: Checks the model's input against the function's signature.
+    """
 
     _tool_func: Callable[P, R]
 
@@ -33,6 +40,12 @@ class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
         self._metadata = metadata
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Call the plain function. No validation, hook, approval or timeout applies.
+
+        Args:
+            *args: Passed on as they are.
+            **kwargs: Passed on as they are. A `ToolContext` is not supplied.
+        """
         return self._tool_func(*args, **kwargs)
 
     def __get__(self, instance: Any, obj_type: type | None = None) -> "DecoratedFunctionTool[P, R]":
@@ -56,7 +69,13 @@ class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
         return {**super().get_display_properties(), "Function": self._tool_func.__name__}
 
     async def stream(self, tool_use: ToolUse, invocation_state: dict[str, Any], **kwargs: Any) -> ToolGenerator:
-        """Yield what the function yields, and then its result, its error or its question."""
+        """Yield what the function yields, and then its result, its error or its question.
+
+        Args:
+            tool_use: The call's id, the tool's name, and the input that the model wrote.
+            invocation_state: The dict that the agent's caller passed, with the agent under "agent".
+            **kwargs: Accepted, and not used.
+        """
         call_id = tool_use.get("toolUseId", "unknown")
         function: Callable[..., Any] = self._tool_func
         last: ToolResultEvent | ToolInterruptEvent

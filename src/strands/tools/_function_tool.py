@@ -16,7 +16,13 @@ class _Function:
 
 
 class FunctionTool(AgentTool):
-    """A function, with a fixed name and a spec that may be replaced."""
+    """A function, with a fixed name and a spec that may be replaced.
+
+    Args:
+        tool_name: The name by which the model calls the tool.
+        tool_spec: What the model is told: the name, the description and the input schema.
+        tool_func: Does the work. A sync function is run on a thread.
+    """
 
     _tool_func: Any = _Function()
 

@@ -89,7 +89,14 @@ class FunctionToolMetadata(ChecksOverrides):
         return self._plain.schema() if self._plain else self.input_model.model_json_schema()
 
     def validate_input(self, input_data: dict[str, Any]) -> dict[str, Any]:
-        """Return the function's arguments, defaults included, or raise `ValueError`."""
+        """Return the function's arguments, defaults included.
+
+        Args:
+            input_data: The input that the model wrote.
+
+        Raises:
+            ValueError: It does not fit the signature.
+        """
         if self._plain and (arguments := self._plain.accept(input_data)) is not None:
             return arguments
 
@@ -111,7 +118,14 @@ class FunctionToolMetadata(ChecksOverrides):
         invocation_state: dict[str, Any],
         tool_context: ToolContext | None = None,
     ) -> None:
-        """Add the context and the agent to the arguments, if the function takes them."""
+        """Add the context and the agent to the arguments, if the function takes them.
+
+        Args:
+            validated_input: What `validate_input` gave. It is changed in place.
+            tool_use: The call's id, the tool's name, and the input that the model wrote.
+            invocation_state: The dict that the agent's caller passed, with the agent under "agent".
+            tool_context: The context to pass. By default a new one is made.
+        """
         if self._context_param:
             validated_input[self._context_param] = tool_context or _new_context(tool_use, invocation_state)
         if self._takes_agent and "agent" in invocation_state:

@@ -13,7 +13,15 @@ _TYPED_BY = frozenset({"type", "anyOf", "oneOf", "allOf", "not"})
 
 
 def normalize_schema(schema: dict[str, Any], *, _depth: int = 0) -> dict[str, Any]:
-    """Return an object schema with the keys that providers insist on filled in. The argument is left as it is."""
+    """Return an object schema with the keys that providers insist on filled in. The argument is left as it is.
+
+    Args:
+        schema: A JSON Schema. A property with no type becomes a string, where its schema allows that.
+        _depth: How deeply the schema is nested in another. Leave it out.
+
+    Raises:
+        ValueError: It is nested more than 64 levels deep, or its properties are not a dict.
+    """
     return _normalized(schema, _depth, keep_untyped=False)
 
 
@@ -53,7 +61,11 @@ def _may_be_text(field: dict[str, Any]) -> bool:
 
 
 def normalize_tool_spec(tool_spec: ToolSpec) -> ToolSpec:
-    """Return the spec with its input schema normalised, and under the `json` key if it was given bare."""
+    """Return the spec with its input schema normalised, and under the `json` key if it was given bare.
+
+    Args:
+        tool_spec: It is left as it is.
+    """
     return _normalized_spec(tool_spec, keep_untyped=False)
 
 

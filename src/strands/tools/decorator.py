@@ -72,6 +72,18 @@ def tool(
         timeout: Seconds after which the call gets an error result.
         needs_approval: Ask a person before it runs: always, or when this function of the call says so. It is a strict
             policy that goes wherever the tool does, also to raw threads and other processes.
+
+    Raises:
+        TypeError: What is decorated is not callable, or a flag is not a bool.
+        ValueError: The function takes a `ToolContext` that `context` does not name, or `timeout` is not positive.
+
+    Example:
+        @tool(needs_approval=lambda call: call["input"]["amount"] > 100)
+        def refund(order: str, amount: int) -> str:
+            '''Pay an order back. The amount is in dollars.'''
+            return f"Refunded {amount} for {order}."
+
+        agent = Agent(tools=[refund])
     """
     context_param = _context_parameter(context)
     _check_options(name, timeout, cascade=cascade, idempotent=idempotent)

@@ -45,18 +45,40 @@ def load_reference(source: Any) -> list[AgentTool]:
 
 
 def load_tool_from_string(tool_string: str) -> list[AgentTool]:
-    """Load the file that the string names if there is one, and otherwise the module."""
+    """Load the file that the string names if there is one, and otherwise the module.
+
+    Args:
+        tool_string: A file's path, in which `~` is expanded, or "package.module", or "package.module:function".
+
+    Raises:
+        AttributeError: It names neither a file nor a module, or there are no tools in it.
+    """
     path = os.path.expanduser(tool_string)
     return load_tools_from_file_path(path) if os.path.isfile(path) else load_tools_from_module_path(tool_string)
 
 
 def load_tools_from_file_path(tool_path: str) -> list[AgentTool]:
+    """Run a Python file as a new module, and give its tools.
+
+    Args:
+        tool_path: The file. While it runs, it can import from its own folder.
+
+    Raises:
+        AttributeError: It has neither a `@tool` function nor a `TOOL_SPEC` with its function.
+    """
     name = Path(tool_path).name.partition(".")[0]
     return load_tools_from_module(_run_file(tool_path, name), name)
 
 
 def load_tools_from_module_path(module_tool_path: str) -> list[AgentTool]:
-    """Load `package.module`, or the one `@tool` function `package.module:function`."""
+    """Load `package.module`, or the one `@tool` function `package.module:function`.
+
+    Args:
+        module_tool_path: The dotted name by which the module is imported, and any function after a colon.
+
+    Raises:
+        AttributeError: The module or the function is not found, or is no tool.
+    """
     dotted, _, function = module_tool_path.partition(":")
     invalid = f'Tool string: "{module_tool_path}" is not a valid tool string'
     if not dotted or dotted.startswith(".") or "/" in module_tool_path or "\\" in module_tool_path:
@@ -74,6 +96,16 @@ def load_tools_from_module_path(module_tool_path: str) -> list[AgentTool]:
 
 
 def load_tools_from_module(module: ModuleType, module_name: str) -> list[AgentTool]:
+    """Give a module's `@tool` functions or, if it has none, the tool that its `TOOL_SPEC` describes.
+
+    Args:
+        module: A module that has been imported.
+        module_name: The name of the function that goes with `TOOL_SPEC`.
+
+    Raises:
+        AttributeError: The module has no tools.
+        TypeError: What has that name is not callable.
+    """
     return _tools_in(
         module,
         module_name,
@@ -158,21 +190,53 @@ class ToolLoader:
 
     @staticmethod
     def load_python_tools(tool_path: str, tool_name: str) -> list[AgentTool]:
+        """Deprecated: give all tools of a file, or the one that a reference names.
+
+        Args:
+            tool_path: A Python file, or "package.module:function".
+            tool_name: The name of the function that goes with the file's `TOOL_SPEC`, if it has one.
+        """
         _deprecated("load_python_tools")
         return _from_file_or_module(tool_path, tool_name)
 
     @staticmethod
     def load_python_tool(tool_path: str, tool_name: str) -> AgentTool:
+        """Deprecated: give the first tool of a file, or the one that a reference names.
+
+        Args:
+            tool_path: A Python file, or "package.module:function".
+            tool_name: The name of the function that goes with the file's `TOOL_SPEC`, if it has one.
+        """
         _deprecated("load_python_tool")
         return _from_file_or_module(tool_path, tool_name)[0]
 
     @classmethod
     def load_tools(cls, tool_path: str, tool_name: str) -> list[AgentTool]:
+        """Deprecated: give all tools of a file.
+
+        Args:
+            tool_path: A Python file.
+            tool_name: The name of the function that goes with the file's `TOOL_SPEC`, if it has one.
+
+        Raises:
+            FileNotFoundError: There is no such file.
+            ValueError: Its name does not end in `.py`.
+        """
         _deprecated("load_tools")
         return load_python_file(tool_path, tool_name)
 
     @classmethod
     def load_tool(cls, tool_path: str, tool_name: str) -> AgentTool:
+        """Deprecated: give the first tool of a file.
+
+        Args:
+            tool_path: A Python file.
+            tool_name: The name of the function that goes with the file's `TOOL_SPEC`, if it has one.
+
+        Raises:
+            FileNotFoundError: There is no such file.
+            ValueError: Its name does not end in `.py`.
+        """
         _deprecated("load_tool")
         return load_python_file(tool_path, tool_name)[0]
 

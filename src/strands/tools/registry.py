@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from ..hooks import HookRegistry
+    from ._source import ToolSource
 
 logger = logging.getLogger(__name__)
 
@@ -59,11 +60,12 @@ class ToolRegistry(ChecksOverrides):
         if provider is not None and self._hooks is not None:
             self._hooks.add_hook(provider)
 
-    def process_tools(self, tools: list[Any]) -> list[str]:
+    def process_tools(self, tools: "Iterable[ToolSource]") -> list[str]:
         """Register everything that `Agent(tools=...)` accepts, and return the names added.
 
-        That is tools, providers, agents, modules, paths of files, `"package.module"`, `"package.module:function"`,
-        `{"path": ..., "name": ...}`, and iterables of these.
+        Args:
+            tools: Tools, providers, agents, modules, paths of files, `"package.module"`, `"package.module:function"`,
+                `{"path": ..., "name": ...}`, and iterables of these. Anything else is logged and left out.
 
         Raises:
             ValueError: A source could not be loaded, or a name is taken.
@@ -94,7 +96,14 @@ class ToolRegistry(ChecksOverrides):
         return []
 
     def register_tool(self, tool: AgentTool) -> None:
-        """Add a tool. It may take the place of one of the same name only if it supports hot reload."""
+        """Add a tool. It may take the place of one of the same name only if it supports hot reload.
+
+        Args:
+            tool: It is offered from the next model call on.
+
+        Raises:
+            ValueError: The name is taken. `-` and `_` count as the same character.
+        """
         name = tool.tool_name
         if name not in self.registry:
             self._refuse_lookalike(name)
@@ -114,7 +123,14 @@ class ToolRegistry(ChecksOverrides):
                     raise ValueError(f"Tool name '{name}' already exists as '{taken}': '-' and '_' count as the same")
 
     def register_dynamic_tool(self, tool: AgentTool) -> None:
-        """Add a temporary tool, to `dynamic_tools` alone."""
+        """Add a temporary tool, to `dynamic_tools` alone.
+
+        Args:
+            tool: It is offered to the model until `remove` is called with its name.
+
+        Raises:
+            ValueError: The name is taken.
+        """
         name = tool.tool_name
         if name in self.dynamic_tools or name in self.registry:
             raise ValueError(f"Tool '{name}' already exists")
@@ -122,7 +138,14 @@ class ToolRegistry(ChecksOverrides):
         self._add_hooks_of(tool)
 
     def replace(self, new_tool: AgentTool) -> None:
-        """Swap a registered tool for another of the same name."""
+        """Swap a registered tool for another of the same name.
+
+        Args:
+            new_tool: Its `tool_name` says which tool it replaces.
+
+        Raises:
+            ValueError: No tool has that name.
+        """
         name = new_tool.tool_name
         if name not in self.registry:
             raise ValueError(f"Cannot replace tool '{name}' - tool does not exist. Add it with register_tool")
@@ -133,7 +156,11 @@ class ToolRegistry(ChecksOverrides):
             self.dynamic_tools[name] = new_tool
 
     def remove(self, tool_name: str) -> None:
-        """Forget a tool, if there is one of that name."""
+        """Forget a tool, if there is one of that name.
+
+        Args:
+            tool_name: The name by which the model calls the tool.
+        """
         for tools in (self.registry, self.dynamic_tools):
             tools.pop(tool_name, None)
 
@@ -166,7 +193,14 @@ class ToolRegistry(ChecksOverrides):
         return specs
 
     def validate_tool_spec(self, tool_spec: ToolSpec) -> None:
-        """Normalise a spec in place, or raise `ValueError` if it is unusable."""
+        """Check a spec, and normalise its input schema.
+
+        Args:
+            tool_spec: It is changed in place.
+
+        Raises:
+            ValueError: It lacks a name, a description or a usable schema.
+        """
         tool_spec["inputSchema"] = checked_spec(tool_spec)["inputSchema"]
 
     def get_tools_dirs(self) -> "list[Path]":
@@ -184,7 +218,12 @@ class ToolRegistry(ChecksOverrides):
         return {path.stem: path for path in files if is_tool_file(path)}
 
     def initialize_tools(self, load_tools_from_directory: bool = False) -> None:
-        """Load the folders' tools, if asked to. A file that fails is logged and skipped."""
+        """Load the folders' tools, if asked to. A file that fails is logged and skipped.
+
+        Args:
+            load_tools_from_directory: Run the Python files in `./tools`, and register their tools. Without it, nothing
+                happens.
+        """
         if not load_tools_from_directory:
             return
         for path in self.discover_tool_modules().values():
@@ -194,7 +233,15 @@ class ToolRegistry(ChecksOverrides):
                 logger.warning("failed to load tool file %s: %s", path, error)
 
     def reload_tool(self, tool_name: str) -> None:
-        """Run `<tool_name>.py` from the folders again, and register its tools. On an error the old ones stay."""
+        """Run `<tool_name>.py` from the folders again, and register its tools. On an error the old ones stay.
+
+        Args:
+            tool_name: The file's name without `.py`.
+
+        Raises:
+            FileNotFoundError: The folders have no such file.
+            ValueError: The file has no usable tool.
+        """
         path = self.discover_tool_modules().get(tool_name)
         if path is None:
             raise FileNotFoundError(f"No tool file found for: {tool_name}. Expected tools/{tool_name}.py")
@@ -213,7 +260,15 @@ class ToolRegistry(ChecksOverrides):
             self.register_tool(tool)
 
     def load_tool_from_filepath(self, tool_name: str, tool_path: str) -> None:
-        """Deprecated: pass the path to `process_tools`."""
+        """Deprecated: pass the path to `process_tools`.
+
+        Args:
+            tool_name: The name of the function that goes with the file's `TOOL_SPEC`, if it has one.
+            tool_path: A Python file. `~` is expanded.
+
+        Raises:
+            ValueError: The file cannot be loaded.
+        """
         from .loader import load_python_file
 
         warnings.warn("load_tool_from_filepath is deprecated: use process_tools", DeprecationWarning, stacklevel=2)
@@ -223,7 +278,11 @@ class ToolRegistry(ChecksOverrides):
                 self.register_tool(tool)
 
     def cleanup(self, **kwargs: Any) -> None:
-        """Release every provider, and then raise the first error if there was one."""
+        """Release every provider, and then raise the first error if there was one.
+
+        Args:
+            **kwargs: Accepted, and not used.
+        """
         errors = []
         for provider in self._tool_providers:
             try:

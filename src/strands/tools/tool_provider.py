@@ -13,12 +13,26 @@ class ToolProvider(ABC):
 
     @abstractmethod
     async def load_tools(self, **kwargs: Any) -> Sequence["AgentTool"]:
-        """Return the tools on offer. Called once for each agent, after `add_consumer`."""
+        """Return the tools on offer. Called once for each agent, after `add_consumer`.
+
+        Args:
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     @abstractmethod
     def add_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
-        """Note that an agent has begun to use this provider."""
+        """Note that an agent has begun to use this provider.
+
+        Args:
+            consumer_id: A hashable value that stands for that agent until `remove_consumer`.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     @abstractmethod
     def remove_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
-        """Note that an agent has finished. This may be called again with the same id."""
+        """Note that an agent has finished. This may be called again with the same id.
+
+        Args:
+            consumer_id: The value that `add_consumer` was given.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """

@@ -32,7 +32,14 @@ class InvalidToolUseNameException(Exception):
 
 
 def validate_tool_use_name(tool: ToolUse) -> None:
-    """Raise `InvalidToolUseNameException` unless the name is 1 to 64 ASCII letters, digits, `_` or `-`."""
+    """Raise `InvalidToolUseNameException` unless the name is 1 to 64 ASCII letters, digits, `_` or `-`.
+
+    Args:
+        tool: The `toolUse` block of a model's reply.
+
+    Raises:
+        InvalidToolUseNameException: The name is missing, too long, or has other characters than those allowed.
+    """
     name = tool.get("name")
     if name is None:
         raise InvalidToolUseNameException("tool name missing")
@@ -43,7 +50,14 @@ def validate_tool_use_name(tool: ToolUse) -> None:
 
 
 def validate_tool_use(tool: ToolUse) -> None:
-    """Check a model's request. Only the name is checked here: the input is the tool's to judge."""
+    """Check a model's request. Only the name is checked here: the input is the tool's to judge.
+
+    Args:
+        tool: The `toolUse` block of a model's reply.
+
+    Raises:
+        InvalidToolUseNameException: The name is missing, too long, or has other characters than those allowed.
+    """
     validate_tool_use_name(tool)
 
 

@@ -16,7 +16,11 @@ logger = logging.getLogger(__name__)
 
 
 class ToolWatcher:
-    """Watches a registry's folders for as long as this object is referenced, or until `stop`."""
+    """Watches a registry's folders for as long as this object is referenced, or until `stop`.
+
+    Args:
+        tool_registry: Gets the tools of each file that is saved in its folders. Watching starts at once.
+    """
 
     def __init__(self, tool_registry: ToolRegistry) -> None:
         self.tool_registry = tool_registry
@@ -24,12 +28,14 @@ class ToolWatcher:
         self.start()
 
     def start(self) -> None:
+        """Watch the folders that exist now. The constructor has done this already."""
         with _lock:
             self._watches = [_Watch.of(folder) for folder in self.tool_registry.get_tools_dirs()]
             for watch in self._watches:
                 watch.watchers.add(self)
 
     def stop(self) -> None:
+        """Stop reloading. The tools that are registered stay."""
         with _lock:
             for watch in self._watches:
                 watch.watchers.discard(self)

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class AgentMetadata:
-    """`session_id` is set only if the agent has a session manager. Providers may key their caches by it."""
+    """Facts about the calling agent.
+
+    Attributes:
+        session_id: Set only if the agent has a session manager. Providers may key their caches by it.
+    """
 
     session_id: str | None = None

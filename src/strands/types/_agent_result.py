@@ -24,9 +24,13 @@ class AgentResult:
     """Why a run stopped, and with what.
 
     Attributes:
+        stop_reason: "end_turn" for an ordinary answer, "interrupt" for a pause, "cancelled", or another `StopReason`.
+        message: The last message of the run. `str(result)` gives its text.
         metrics: The agent's own, over its whole life.
         state: The `request_state` that tools could write to.
         interrupts: The open questions, when `stop_reason` is "interrupt".
+        structured_output: An instance of the `structured_output_model`, if one was asked for and the model gave it.
+        checkpoint: Where to go on from, when `stop_reason` is "checkpoint".
         invocation_context: The usage of the whole request, sub-agents included.
     """
 
@@ -67,7 +71,14 @@ class AgentResult:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> AgentResult:
-        """Read what `to_dict` gave. The metrics and the state are empty."""
+        """Read what `to_dict` gave. The metrics and the state are empty.
+
+        Args:
+            data: A dict whose "type" is "agent_result".
+
+        Raises:
+            TypeError: It has another type.
+        """
         from ..telemetry.metrics import EventLoopMetrics
 
         if data.get("type") != "agent_result":

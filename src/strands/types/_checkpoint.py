@@ -11,18 +11,32 @@ CHECKPOINT_SCHEMA_VERSION = "1.0"
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """It holds none of the agent's state. Resume with `{"checkpointResume": {"checkpoint": d}}`."""
+    """It holds none of the agent's state. Resume with `{"checkpointResume": {"checkpoint": d}}`.
+
+    Attributes:
+        position: Whether the run stopped before the tools of a cycle ("after_model") or after them.
+        cycle_index: Which cycle of the run that was, from 0.
+        schema_version: The version of this format, which `from_dict` checks.
+    """
 
     position: CheckpointPosition
     cycle_index: int = 0
     schema_version: str = field(default=CHECKPOINT_SCHEMA_VERSION, init=False)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the fields as JSON data."""
         return asdict(self)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Checkpoint":
-        """Read what `to_dict` gave. Unknown keys are ignored."""
+        """Read what `to_dict` gave. Unknown keys are ignored.
+
+        Args:
+            data: A dict with "position", "cycle_index" and "schema_version".
+
+        Raises:
+            CheckpointException: The version or the position is unknown.
+        """
         if (version := data.get("schema_version")) != CHECKPOINT_SCHEMA_VERSION:
             raise CheckpointException(
                 f"Checkpoint schema version {version!r} is not compatible with current version "

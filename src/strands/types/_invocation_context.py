@@ -28,7 +28,11 @@ _counting = threading.Lock()
 
 
 class InvocationContextUsage(Usage):
-    """Tokens, and the number of cycles that used them."""
+    """Tokens, and the number of cycles that used them.
+
+    Attributes:
+        turns_taken: How many cycles have run, in all agents that share the context.
+    """
 
     turns_taken: Required[int]
 
@@ -87,7 +91,15 @@ class InvocationContext:
 
     @classmethod
     def open(cls, given: InvocationContext | None, limits: Limits | None) -> InvocationContext:
-        """Give the context of a call that was passed these two. Its own limits bind it beside the given ones."""
+        """Give the context of a call that was passed these two. Its own limits bind it beside the given ones.
+
+        Args:
+            given: The context of another call, towards which this one also counts.
+            limits: Caps for this call alone.
+
+        Raises:
+            TypeError: `given` is no context, or a limit is unknown or is not a positive int.
+        """
         if given is not None and not isinstance(given, InvocationContext):
             raise TypeError(f"invocation_context must be an InvocationContext from the SDK, not {type(given).__name__}")
         if limits:
@@ -123,7 +135,12 @@ class InvocationContext:
         return self._under(self, {}, auxiliary=True)
 
     def record_usage(self, usage: Mapping[str, Any], model: Any) -> None:
-        """Count the tokens of one model call."""
+        """Count the tokens of one model call.
+
+        Args:
+            usage: The counts, under the keys of `Usage`.
+            model: The model that was called, whose provider and id label them in `usage_by_model`.
+        """
         label = _Label.of(model)
         counted = [(kind, usage[kind]) for kind in _TOKEN_KINDS if usage.get(kind) is not None]
         context: InvocationContext | None = self
@@ -132,7 +149,11 @@ class InvocationContext:
                 context = context._add_tokens(label, counted)  # noqa: SLF001
 
     def count(self, name: str) -> None:
-        """Add one to "turns_taken" or "failed_outputs"."""
+        """Add one to a count that limits are checked against.
+
+        Args:
+            name: "turns_taken" or "failed_outputs".
+        """
         with _counting:
             for counts, _ in self._budgets():
                 counts[name] += 1

@@ -20,7 +20,15 @@ SNAPSHOT_PRESETS = {"session": tuple(name for name in ALL_SNAPSHOT_FIELDS if nam
 
 @dataclass
 class Snapshot:
-    """What `take_snapshot` gives and `load_snapshot` takes. `app_data` is the caller's own, and is never read."""
+    """What `take_snapshot` gives and `load_snapshot` takes.
+
+    Attributes:
+        scope: "agent", or "multiAgent" for a Graph or Swarm.
+        schema_version: The version of this format, which `validate` checks.
+        data: The captured fields, by name.
+        app_data: The caller's own data, which is never read.
+        created_at: An ISO 8601 time in UTC. By default, now.
+    """
 
     scope: Scope
     schema_version: str
@@ -41,12 +49,20 @@ class Snapshot:
             raise SnapshotException(f"Invalid snapshot scope: {self.scope!r} is not one of {get_args(Scope)}")
 
     def to_dict(self) -> dict[str, Any]:
+        """Give a copy of the fields, which `from_dict` reads."""
         names = ("scope", "schema_version", "created_at", "data", "app_data")
         return {name: copy_tree(getattr(self, name)) for name in names}
 
     @classmethod
     def from_dict(cls, d: dict[str, Any]) -> "Snapshot":
-        """Read and validate what `to_dict` gave."""
+        """Read and validate what `to_dict` gave.
+
+        Args:
+            d: A dict with at least "schema_version" and "data".
+
+        Raises:
+            SnapshotException: The version or the scope is unknown.
+        """
         fields = {"scope": "agent", "schema_version": "", "app_data": {}, "created_at": "", **d}
         snapshot = cls(*(fields[name] for name in ("scope", "schema_version", "data", "app_data", "created_at")))
         snapshot.validate()

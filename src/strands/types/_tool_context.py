@@ -28,6 +28,22 @@ class ToolContext(Askable, Generic[AgentT]):
 
     A paused tool runs again from its first line when it is resumed. Agents that it called are replayed or resumed,
     and `once` does the same for plain code.
+
+    Attributes:
+        tool_use: The call's id, the tool's name, and the input that the model wrote.
+        agent: The agent whose model made the call.
+        invocation_state: The dict that the agent's caller passed, with the agent under "agent".
+        cancel_signal: Set when the call is to stop early. A long tool should check it now and then.
+        invocation_context: The usage and limits of the request that the call belongs to.
+
+    Example:
+        @tool(context=True)
+        def ship(order: str, tool_context: ToolContext) -> str:
+            '''Reserve an order, and ship it if a person agrees.'''
+            reservation = tool_context.once("reserve", lambda: warehouse.reserve(order))
+            if tool_context.interrupt("confirm", reason=reservation) != "yes":
+                return "Not shipped."
+            return warehouse.ship(order, key=tool_context.idempotency_key)
     """
 
     tool_use: ToolUse
@@ -53,6 +69,9 @@ class ToolContext(Askable, Generic[AgentT]):
     def cascade_interrupts(self, interrupts: Sequence[Interrupt] | None) -> NoReturn:
         """Pause this agent on the questions of agents that the tool has called.
 
+        Args:
+            interrupts: The `interrupts` of those agents' results.
+
         Raises:
             CascadedInterruptException: Always. Let it pass.
             ValueError: There are no questions, or they are not those of a child of this call.
@@ -68,7 +87,16 @@ class ToolContext(Askable, Generic[AgentT]):
         return current.journal.unclaimed_answers() if current.record.cascaded else None
 
     def once(self, key: str, fn: Callable[[], T]) -> T:
-        """Call `fn` unless this tool call already has, and return its value in JSON form. Await it if `fn` is async."""
+        """Call `fn` unless this tool call already has, and return its value in JSON form. Await it if `fn` is async.
+
+        Args:
+            key: Names the job within this tool call. Use another for each job.
+            fn: A function with no arguments. What it returns is stored with the pause.
+
+        Raises:
+            TypeError: The value has no JSON form.
+            RuntimeError: The key is in use by a job that has not ended, or the tool call is over.
+        """
         from ..interrupt._once import Once
 
         return Once(self._declare(), key, fn).run()  # type: ignore[no-any-return]

@@ -12,7 +12,11 @@ A2AResponse: TypeAlias = tuple[Task, TaskStatusUpdateEvent | TaskArtifactUpdateE
 
 
 class A2AStreamEvent(TypedEvent):
-    """A response of the A2A client, passed on as it came."""
+    """A response of the A2A client, passed on as it came.
+
+    Args:
+        a2a_event: A message, or a task together with its latest update. It goes under the key "event".
+    """
 
     def __init__(self, a2a_event: A2AResponse) -> None:
         self.update(type="a2a_stream", event=a2a_event)

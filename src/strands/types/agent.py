@@ -26,7 +26,14 @@ AgentInput: TypeAlias = str | list[ContentBlock] | list[InterruptResponseContent
 
 
 class Limits(TypedDict, total=False):
-    """Budgets for a call and the agents that it reaches. They are checked between cycles, so one may be overshot."""
+    """Budgets for a call and the agents that it reaches. They are checked between cycles, so one may be overshot.
+
+    Attributes:
+        turns: The most cycles, each of which is a model call and the tools that it asks for.
+        total_tokens: The most input and output tokens together.
+        output_tokens: The most tokens that models may write.
+        structured_output_attempts: The most tries at a structured output that may fail.
+    """
 
     turns: int
     total_tokens: int
@@ -74,13 +81,32 @@ class LocalAgent(Protocol):
     @property
     def session_id(self) -> str: ...
 
-    def add_hook(self, callback: HookCallback[Any], event_type: Any = None, *, order: float = ...) -> None: ...
+    def add_hook(self, callback: HookCallback[Any], event_type: Any = None, *, order: float = ...) -> None:
+        """Register a callback.
 
-    def load_snapshot(self, snapshot: Snapshot) -> None: ...
+        Args:
+            callback: A sync or async function of one event.
+            event_type: The event class, or a list of them. By default it is read from the callback's annotation.
+            order: Callbacks with a lower number run first.
+        """
+
+    def load_snapshot(self, snapshot: Snapshot) -> None:
+        """Take on the fields that the snapshot has, and keep the others.
+
+        Args:
+            snapshot: What `take_snapshot` gave, on this agent or another.
+        """
 
     def cancel(
         self, *, message: str | None = None, after_current_tools: bool = False, cancel_background_tasks: bool = False
-    ) -> None: ...
+    ) -> None:
+        """Stop the work in progress.
+
+        Args:
+            message: The reply with which the call ends.
+            after_current_tools: Let the whole batch of tools finish first.
+            cancel_background_tasks: Also stop the agent's background tasks, if it has any.
+        """
 
     def take_snapshot(
         self,
@@ -89,4 +115,12 @@ class LocalAgent(Protocol):
         include: list[SnapshotField] | None = None,
         exclude: list[SnapshotField] | None = None,
         app_data: dict[str, Any] | None = None,
-    ) -> Snapshot: ...
+    ) -> Snapshot:
+        """Copy the chosen parts of the agent.
+
+        Args:
+            preset: The fields to start from. "session" has all but the system prompt.
+            include: Fields to add to the preset, such as "messages" or "system_prompt".
+            exclude: Fields to leave out, even if the preset or `include` has them.
+            app_data: Your own data, which is copied into the snapshot and never read.
+        """

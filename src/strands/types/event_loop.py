@@ -6,7 +6,15 @@ from typing_extensions import Required, TypedDict
 
 
 class Usage(TypedDict, total=False):
-    """Token counts. The cache counts are present only when the provider reports them."""
+    """Token counts. The cache counts are present only when the provider reports them.
+
+    Attributes:
+        inputTokens: What the model read. Whether cached tokens are among them depends on the provider.
+        outputTokens: What the model wrote.
+        totalTokens: The sum for the call, as the provider reports it.
+        cacheReadInputTokens: Input that was served from the prompt cache.
+        cacheWriteInputTokens: Input that was put into the prompt cache.
+    """
 
     inputTokens: Required[int]
     outputTokens: Required[int]
@@ -16,7 +24,12 @@ class Usage(TypedDict, total=False):
 
 
 class Metrics(TypedDict, total=False):
-    """Timings of one model call."""
+    """Timings of one model call.
+
+    Attributes:
+        latencyMs: Milliseconds from the request to the end of the reply.
+        timeToFirstByteMs: Milliseconds until the reply began to arrive.
+    """
 
     latencyMs: Required[int]
     timeToFirstByteMs: int

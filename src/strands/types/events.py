@@ -11,7 +11,11 @@ __all__ = ["ModelStopReason", "ToolResultEvent", "TypedEvent"]
 
 
 class TypedEvent(dict[str, Any]):
-    """The base of all events."""
+    """The base of all events.
+
+    Args:
+        data: The keys and values to start with, which are copied.
+    """
 
     def __init__(self, data: dict[str, Any] | None = None) -> None:
         if data:
@@ -27,11 +31,22 @@ class TypedEvent(dict[str, Any]):
         return self.copy()
 
     def prepare(self, invocation_state: dict[str, Any]) -> None:
-        """Take what this kind of event shows of the invocation state, just before it is handed out."""
+        """Take what this kind of event shows of the invocation state, just before it is handed out.
+
+        Args:
+            invocation_state: The dict that the agent's caller passed, with the agent under "agent".
+        """
 
 
 class ModelStopReason(TypedEvent):
-    """The last event of a model call, with the whole message."""
+    """The last event of a model call, with the whole message.
+
+    Args:
+        stop_reason: Why the model stopped, such as "end_turn" or "tool_use".
+        message: The reply, put together from its chunks.
+        usage: The tokens of this call alone.
+        metrics: How long this call took.
+    """
 
     def __init__(self, stop_reason: "StopReason", message: "Message", usage: "Usage", metrics: "Metrics") -> None:
         self["stop"] = (stop_reason, message, usage, metrics)
@@ -59,6 +74,9 @@ class ModelStopReason(TypedEvent):
 
 class ToolResultEvent(TypedEvent):
     """The last event of a tool call.
+
+    Args:
+        tool_result: What the model will be told, with the id of the call.
 
     Attributes:
         exception: What the tool raised, if the result reports that.

@@ -4,7 +4,12 @@ from typing import Any
 
 
 class EventLoopException(Exception):
-    """Wraps an unexpected error of the agent loop, with the request state at that time."""
+    """Wraps an unexpected error of the agent loop, with the request state at that time.
+
+    Args:
+        original_exception: The error itself, whose text this one repeats.
+        request_state: What tools had written to `invocation_state["request_state"]`.
+    """
 
     def __init__(self, original_exception: Exception, request_state: Any = None) -> None:
         super().__init__(str(original_exception))
@@ -13,7 +18,11 @@ class EventLoopException(Exception):
 
 
 class MaxTokensReachedException(Exception):
-    """The model ran out of output tokens in the middle of its answer."""
+    """The model ran out of output tokens in the middle of its answer.
+
+    Args:
+        message: What went wrong. It is also the `str` of the error.
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
@@ -24,7 +33,11 @@ class ContextWindowOverflowException(Exception):
 
 
 class ModelThrottledException(Exception):
-    """The provider asks the caller to slow down. The retry strategy handles it."""
+    """The provider asks the caller to slow down. The retry strategy handles it.
+
+    Args:
+        message: What went wrong. It is also the `str` of the error.
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
@@ -32,7 +45,11 @@ class ModelThrottledException(Exception):
 
 
 class ModelNetworkException(Exception):
-    """The connection to the provider could not be made, or broke."""
+    """The connection to the provider could not be made, or broke.
+
+    Args:
+        message: What went wrong. It is also the `str` of the error.
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
@@ -44,7 +61,11 @@ class ProviderTokenCountError(Exception):
 
 
 class StructuredOutputException(Exception):
-    """The model would not answer in the requested structure."""
+    """The model would not answer in the requested structure.
+
+    Args:
+        message: What went wrong. It is also the `str` of the error.
+    """
 
     def __init__(self, message: str) -> None:
         super().__init__(message)
@@ -82,10 +103,13 @@ class ConcurrencyException(Exception):
 class ResumeConflictError(ConcurrencyException):
     """Another worker is resuming this pause, or has moved the session on since it was loaded.
 
+    Args:
+        message: What went wrong. It is also the `str` of the error.
+
     Attributes:
         held: The first of the two. That worker may yet fail, so the answers are worth sending again later.
-        tools_run: The names of the tools that this worker had started in the call that raised this. None if it did
-            not come out of a call.
+        tools_run: The names of the tools that this worker had started in the call that raised this. None if it did not
+            come out of a call.
     """
 
     def __init__(self, message: str = "", *, held: bool = False) -> None:
@@ -117,7 +141,12 @@ class OutcomeUnknownError(Exception):
 
 
 class AggregateMemoryError(Exception):
-    """One or more memory stores failed; `errors` has each failure."""
+    """One or more memory stores failed; `errors` has each failure.
+
+    Args:
+        message: What went wrong. It is also the `str` of the error.
+        errors: What each failed store raised.
+    """
 
     def __init__(self, message: str, errors: list[BaseException]) -> None:
         super().__init__(message)

@@ -22,7 +22,14 @@ _PersonalData = Literal[
 
 
 class GuardrailConfig(TypedDict, total=False):
-    """Which guardrail a request runs under."""
+    """Which guardrail a request runs under.
+
+    Attributes:
+        guardrailIdentifier: The guardrail's id or ARN.
+        guardrailVersion: A version number, or "DRAFT".
+        streamProcessingMode: "sync" holds each chunk back until it is assessed. "async" sends it at once.
+        trace: Whether the response tells what the guardrail found.
+    """
 
     guardrailIdentifier: str
     guardrailVersion: str
@@ -31,7 +38,13 @@ class GuardrailConfig(TypedDict, total=False):
 
 
 class Topic(TypedDict):
-    """A denied topic that came up."""
+    """A denied topic that came up.
+
+    Attributes:
+        name: The topic's name in the guardrail.
+        type: Always "DENY", since a guardrail lists only forbidden topics.
+        action: What the guardrail did about it.
+    """
 
     name: str
     type: Literal["DENY"]
@@ -39,13 +52,23 @@ class Topic(TypedDict):
 
 
 class TopicPolicy(TypedDict):
-    """Findings about topics."""
+    """Findings about topics.
+
+    Attributes:
+        topics: Each denied topic that came up.
+    """
 
     topics: list[Topic]
 
 
 class ContentFilter(TypedDict):
-    """A kind of harmful content that was found."""
+    """A kind of harmful content that was found.
+
+    Attributes:
+        type: The category of harm.
+        confidence: How sure the guardrail is that the content belongs to it.
+        action: What the guardrail did about it.
+    """
 
     type: Literal["INSULTS", "HATE", "SEXUAL", "VIOLENCE", "MISCONDUCT", "PROMPT_ATTACK"]
     confidence: Literal["NONE", "LOW", "MEDIUM", "HIGH"]
@@ -53,20 +76,35 @@ class ContentFilter(TypedDict):
 
 
 class ContentPolicy(TypedDict):
-    """Findings about harmful content."""
+    """Findings about harmful content.
+
+    Attributes:
+        filters: One entry for each category that was found.
+    """
 
     filters: list[ContentFilter]
 
 
 class CustomWord(TypedDict):
-    """A hit on the guardrail's own word list."""
+    """A hit on the guardrail's own word list.
+
+    Attributes:
+        match: The text that set it off.
+        action: What the guardrail did about it.
+    """
 
     match: str
     action: _Blocked
 
 
 class ManagedWord(TypedDict):
-    """A hit on a word list that Bedrock keeps."""
+    """A hit on a word list that Bedrock keeps.
+
+    Attributes:
+        match: The text that set it off.
+        type: Which of Bedrock's lists has the word.
+        action: What the guardrail did about it.
+    """
 
     match: str
     type: Literal["PROFANITY"]
@@ -74,14 +112,25 @@ class ManagedWord(TypedDict):
 
 
 class WordPolicy(TypedDict):
-    """Findings about words."""
+    """Findings about words.
+
+    Attributes:
+        customWords: Hits on the words that you listed.
+        managedWordLists: Hits on the lists that Bedrock keeps.
+    """
 
     customWords: list[CustomWord]
     managedWordLists: list[ManagedWord]
 
 
 class PIIEntity(TypedDict):
-    """Personal data that was found."""
+    """Personal data that was found.
+
+    Attributes:
+        match: The text that set it off.
+        type: What kind of data it is, such as "EMAIL".
+        action: Whether the data was masked, or the whole content was blocked.
+    """
 
     match: str
     type: _PersonalData
@@ -89,7 +138,14 @@ class PIIEntity(TypedDict):
 
 
 class Regex(TypedDict):
-    """A hit on one of the guardrail's patterns."""
+    """A hit on one of the guardrail's patterns.
+
+    Attributes:
+        name: The pattern's name in the guardrail.
+        regex: The regular expression itself.
+        match: The text that set it off.
+        action: Whether the match was masked, or the whole content was blocked.
+    """
 
     name: str
     regex: str
@@ -98,14 +154,26 @@ class Regex(TypedDict):
 
 
 class SensitiveInformationPolicy(TypedDict):
-    """Findings about sensitive data."""
+    """Findings about sensitive data.
+
+    Attributes:
+        piiEntities: Personal data of the kinds that Bedrock knows.
+        regexes: Hits on the patterns that you wrote.
+    """
 
     piiEntities: list[PIIEntity]
     regexes: list[Regex]
 
 
 class ContextualGroundingFilter(TypedDict):
-    """An answer's score against its source or its question."""
+    """An answer's score against its source or its question.
+
+    Attributes:
+        type: "GROUNDING" compares the answer with the source, and "RELEVANCE" with the question.
+        score: How well it did, from 0 to 1.
+        threshold: The least score that passes.
+        action: What the guardrail did about it.
+    """
 
     type: Literal["GROUNDING", "RELEVANCE"]
     score: float
@@ -114,13 +182,25 @@ class ContextualGroundingFilter(TypedDict):
 
 
 class ContextualGroundingPolicy(TypedDict):
-    """Findings about grounding."""
+    """Findings about grounding.
+
+    Attributes:
+        filters: One entry for each check that ran.
+    """
 
     filters: list[ContextualGroundingFilter]
 
 
 class GuardrailAssessment(TypedDict):
-    """Everything that one guardrail found."""
+    """Everything that one guardrail found.
+
+    Attributes:
+        topicPolicy: The denied topics that came up.
+        contentPolicy: Harmful content, such as insults or a prompt attack.
+        wordPolicy: Listed words that were used.
+        sensitiveInformationPolicy: Personal data, and hits on patterns.
+        contextualGroundingPolicy: How well the answer fits its source and its question.
+    """
 
     topicPolicy: TopicPolicy
     contentPolicy: ContentPolicy
@@ -130,7 +210,13 @@ class GuardrailAssessment(TypedDict):
 
 
 class GuardrailTrace(TypedDict):
-    """Assessments of a call's input and output, by guardrail id."""
+    """Assessments of a call's input and output, by guardrail id.
+
+    Attributes:
+        inputAssessment: What each guardrail found in the request.
+        outputAssessments: What each found in the reply, which may be assessed in several parts.
+        modelOutput: What the model wrote before the guardrail stepped in.
+    """
 
     inputAssessment: dict[str, GuardrailAssessment]
     outputAssessments: dict[str, list[GuardrailAssessment]]
@@ -138,6 +224,10 @@ class GuardrailTrace(TypedDict):
 
 
 class Trace(TypedDict):
-    """The trace in a response's metadata."""
+    """The trace in a response's metadata.
+
+    Attributes:
+        guardrail: The findings, if the request turned the trace on.
+    """
 
     guardrail: GuardrailTrace

@@ -20,6 +20,10 @@ class InterruptResponse(TypedDict):
 
 
 class InterruptResponseContent(TypedDict):
-    """An item of the list that resumes an agent."""
+    """An item of the list that resumes an agent.
+
+    Attributes:
+        interruptResponse: The answer, with the id of its question.
+    """
 
     interruptResponse: InterruptResponse

@@ -13,7 +13,14 @@ _writing = process_lock()
 
 
 class JSONSerializableDict:
-    """Holds JSON values by name. Values are copied on the way in and out, and any thread may use it."""
+    """Holds JSON values by name. Values are copied on the way in and out, and any thread may use it.
+
+    Args:
+        initial_state: The values to start with, which are copied.
+
+    Raises:
+        ValueError: One of them has no JSON form.
+    """
 
     def __init__(self, initial_state: dict[str, Any] | None = None) -> None:
         self._data: dict[str, Any] = _admit(initial_state) if initial_state else {}
@@ -25,12 +32,20 @@ class JSONSerializableDict:
         return self._version
 
     def get(self, key: str | None = None) -> Any:
-        """Return a copy of one value (None if there is none), or of everything when no key is given."""
+        """Return a copy of one value, or None if there is none. To change a value, `set` it again.
+
+        Args:
+            key: The value's name. Without it, the result is a dict of all values.
+        """
         # A stored value is replaced and never edited, so it can be copied without the lock.
         return _copy(self._data.copy() if key is None else self._data.get(key))
 
     def set(self, key: str, value: Any) -> None:
         """Store a copy of the value.
+
+        Args:
+            key: A name that is not blank. Any earlier value under it is replaced.
+            value: Anything that `json.dumps` takes.
 
         Raises:
             ValueError: The key is blank or not a string, or the value has no JSON form.
@@ -42,7 +57,14 @@ class JSONSerializableDict:
             self._version += 1
 
     def delete(self, key: str) -> None:
-        """Remove a value, if there is one."""
+        """Remove a value, if there is one.
+
+        Args:
+            key: The name that it was set under.
+
+        Raises:
+            ValueError: The key is blank or not a string.
+        """
         _check_key(key)
         with _writing:
             self._data.pop(key, None)

@@ -17,13 +17,23 @@ DocumentFormat = Literal["pdf", "csv", "doc", "docx", "xls", "xlsx", "html", "tx
 
 
 class Location(TypedDict, total=False):
-    """Where a provider can fetch media; `type` names the kind of store."""
+    """Where a provider can fetch media.
+
+    Attributes:
+        type: The kind of store, such as "s3".
+    """
 
     type: Required[str]
 
 
 class S3Location(Location, total=False):
-    """An object in S3. `bucketOwner` is the account id, for a bucket in another account."""
+    """An object in S3.
+
+    Attributes:
+        type: Always "s3".
+        uri: The object, as `s3://bucket/key`.
+        bucketOwner: The id of the AWS account, for a bucket in another one.
+    """
 
     type: Literal["s3"]  # type: ignore[misc]
     uri: Required[str]
@@ -34,14 +44,25 @@ SourceLocation: TypeAlias = Location | S3Location
 
 
 class ImageSource(TypedDict, total=False):
-    """An image's bytes, or its location."""
+    """An image's bytes, or its location.
+
+    Attributes:
+        bytes: The raw content of the file, not encoded in base64.
+        location: Where the provider fetches it, in place of `bytes`. Not every provider can.
+    """
 
     bytes: bytes
     location: SourceLocation
 
 
 class ImageContent(TypedDict):
-    """An image. `detail` is a hint for the providers that scale images."""
+    """An image.
+
+    Attributes:
+        format: The file type, which has to match the content.
+        source: The content, as `{"bytes": ...}` or `{"location": ...}`.
+        detail: How closely to look, for the providers that scale images. "low" costs fewer tokens.
+    """
 
     format: ImageFormat
     source: ImageSource
@@ -49,42 +70,75 @@ class ImageContent(TypedDict):
 
 
 class AudioSource(TypedDict, total=False):
-    """A recording's bytes, or its location."""
+    """A recording's bytes, or its location.
+
+    Attributes:
+        bytes: The raw content of the file, not encoded in base64.
+        location: Where the provider fetches it, in place of `bytes`. Not every provider can.
+    """
 
     bytes: bytes
     location: SourceLocation
 
 
 class AudioContent(TypedDict):
-    """A recording."""
+    """A recording.
+
+    Attributes:
+        format: The file type, which has to match the content.
+        source: The content, as `{"bytes": ...}` or `{"location": ...}`.
+    """
 
     format: AudioFormat
     source: AudioSource
 
 
 class VideoSource(TypedDict, total=False):
-    """A video's bytes, or its location."""
+    """A video's bytes, or its location.
+
+    Attributes:
+        bytes: The raw content of the file, not encoded in base64.
+        location: Where the provider fetches it, in place of `bytes`. Not every provider can.
+    """
 
     bytes: bytes
     location: SourceLocation
 
 
 class VideoContent(TypedDict):
-    """A video."""
+    """A video.
+
+    Attributes:
+        format: The file type, which has to match the content.
+        source: The content, as `{"bytes": ...}` or `{"location": ...}`.
+    """
 
     format: VideoFormat
     source: VideoSource
 
 
 class DocumentSource(TypedDict, total=False):
-    """A document's bytes, or its location."""
+    """A document's bytes, or its location.
+
+    Attributes:
+        bytes: The raw content of the file, not encoded in base64.
+        location: Where the provider fetches it, in place of `bytes`. Not every provider can.
+    """
 
     bytes: bytes
     location: SourceLocation
 
 
 class DocumentContent(TypedDict, total=False):
-    """A document. `context` tells the model how to read it and is never cited."""
+    """A document.
+
+    Attributes:
+        format: The file type, which has to match the content.
+        name: The title by which the model refers to it.
+        source: The content, as `{"bytes": ...}` or `{"location": ...}`.
+        citations: Whether the model may cite it.
+        context: Tells the model how to read it, and is never cited.
+    """
 
     format: DocumentFormat
     name: str
@@ -103,13 +157,20 @@ class _AudioBlockData(TypedDict):
 
 @dataclass
 class ImageBlock:
-    """An image as an object, for APIs that tell inputs apart by class."""
+    """An image as an object, for APIs that tell inputs apart by class.
+
+    Attributes:
+        format: The file type, which has to match the content.
+        source: The content, as `{"bytes": ...}` or `{"location": ...}`.
+        detail: How closely to look, for the providers that scale images. "low" costs fewer tokens.
+    """
 
     format: ImageFormat
     source: ImageSource
     detail: ImageDetail | None = None
 
     def to_dict(self) -> _ImageBlockData:
+        """Give the content block that holds this image."""
         if self.detail is None:
             return {"image": ImageContent(format=self.format, source=self.source)}
         return {"image": ImageContent(format=self.format, source=self.source, detail=self.detail)}
@@ -117,10 +178,16 @@ class ImageBlock:
 
 @dataclass
 class AudioBlock:
-    """A recording as an object, for APIs that tell inputs apart by class."""
+    """A recording as an object, for APIs that tell inputs apart by class.
+
+    Attributes:
+        format: The file type, which has to match the content.
+        source: The content, as `{"bytes": ...}` or `{"location": ...}`.
+    """
 
     format: AudioFormat
     source: AudioSource
 
     def to_dict(self) -> _AudioBlockData:
+        """Give the content block that holds this recording."""
         return {"audio": AudioContent(format=self.format, source=self.source)}

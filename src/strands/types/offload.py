@@ -8,7 +8,13 @@ OffloadMethod = Literal["drop", "truncate", "summarize"]
 
 
 class OffloadedBlock(TypedDict):
-    """How content was removed, how large it was, and the `ref` under which it can be fetched."""
+    """A note of content that was removed.
+
+    Attributes:
+        method: Whether it was dropped, truncated or summarized.
+        ref: The key under which the original can be fetched, if it was archived.
+        tokens: About how large the original was.
+    """
 
     method: OffloadMethod
     ref: NotRequired[str]

@@ -27,7 +27,11 @@ class SessionType(str, Enum):
 
 
 def encode_bytes_values(obj: Any) -> Any:
-    """Copy nested dicts and lists, putting each `bytes` into its stored, base64 form."""
+    """Copy nested dicts and lists, putting each `bytes` into its stored, base64 form.
+
+    Args:
+        obj: Any value. It is left as it is.
+    """
 
     def encode(value: Any) -> Any:
         return stored_form(value) if isinstance(value, bytes) or looks_encoded(value) else value
@@ -36,7 +40,11 @@ def encode_bytes_values(obj: Any) -> Any:
 
 
 def decode_bytes_values(obj: Any) -> Any:
-    """Undo `encode_bytes_values`."""
+    """Undo `encode_bytes_values`.
+
+    Args:
+        obj: Data in the stored form. It is left as it is.
+    """
 
     def decode(value: Any) -> Any:
         return loads(dumps(value)) if looks_encoded(value) else value
@@ -71,7 +79,11 @@ def _now() -> str:
 class _Record:
     @classmethod
     def from_dict(cls, env: dict[str, Any]) -> Self:
-        """Read what `to_dict` wrote. Unknown keys are ignored."""
+        """Read what `to_dict` wrote. Unknown keys are ignored.
+
+        Args:
+            env: The fields by name, with bytes in their stored form.
+        """
         return cls._from_fields(decode_bytes_values(env))
 
     def to_dict(self) -> dict[str, Any]:
@@ -91,7 +103,15 @@ class _Record:
 
 @dataclass
 class SessionMessage(_Record):
-    """One message of an agent's history. `message_id` is its position, and `redact_message` what replaced it."""
+    """One message of an agent's history.
+
+    Attributes:
+        message: The role and the content, as they joined the history.
+        message_id: Its position among all the agent's stored messages, from 0.
+        redact_message: What a guardrail has put in its place, if anything.
+        created_at: When the record was first made, in ISO 8601 and UTC.
+        updated_at: When this version of it was made, in the same form.
+    """
 
     message: "Message"
     message_id: int
@@ -101,7 +121,12 @@ class SessionMessage(_Record):
 
     @classmethod
     def from_message(cls, message: "Message", index: int) -> Self:
-        """Wrap a message, without copying it."""
+        """Wrap a message, without copying it.
+
+        Args:
+            message: A message of the history.
+            index: Becomes the `message_id`.
+        """
         return cls(message, index)
 
     def to_message(self) -> "Message":
@@ -111,7 +136,15 @@ class SessionMessage(_Record):
 
 @dataclass
 class SessionAgent(_Record):
-    """All that a session keeps of an agent, apart from its messages."""
+    """All that a session keeps of an agent, apart from its messages.
+
+    Attributes:
+        agent_id: The key of this record within its session.
+        state: The values of `agent.state`.
+        conversation_manager_state: What the conversation manager's `get_state` gave.
+        created_at: When the record was first made, in ISO 8601 and UTC.
+        updated_at: When this version of it was made, in the same form.
+    """
 
     agent_id: str
     state: dict[str, Any]
@@ -122,7 +155,14 @@ class SessionAgent(_Record):
 
     @classmethod
     def from_agent(cls, agent: "LocalAgent") -> Self:
-        """Capture an agent as it is now. Of a BidiAgent, only `state` is kept."""
+        """Capture an agent as it is now. Of a BidiAgent, only `state` is kept.
+
+        Args:
+            agent: An `Agent` or a `BidiAgent`.
+
+        Raises:
+            ValueError: It has no `agent_id`.
+        """
         if agent.agent_id is None:
             raise ValueError("agent_id needs to be defined: a session files each agent under it")
         if not has_turns(agent):
@@ -136,6 +176,9 @@ class SessionAgent(_Record):
 
     def initialize_internal_state(self, agent: "LocalAgent") -> None:
         """Hand the stored pause and model state back to the agent.
+
+        Args:
+            agent: The agent that is being restored. A `BidiAgent` has neither, and is left alone.
 
         Raises:
             ValueError: The pause is damaged, or comes from a newer release.
@@ -151,7 +194,14 @@ class SessionAgent(_Record):
 
 @dataclass
 class Session(_Record):
-    """The record that marks a session as existing."""
+    """The record that marks a session as existing.
+
+    Attributes:
+        session_id: The name that the session manager was given.
+        session_type: Always `SessionType.AGENT`.
+        created_at: When the record was first made, in ISO 8601 and UTC.
+        updated_at: When this version of it was made, in the same form.
+    """
 
     session_id: str
     session_type: SessionType

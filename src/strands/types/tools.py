@@ -18,7 +18,15 @@ ToolResultStatus = Literal["success", "error"]
 
 
 class ToolSpec(TypedDict):
-    """What a model is told of a tool. `inputSchema` is `{"json": <a JSON Schema>}`."""
+    """What a model is told of a tool.
+
+    Attributes:
+        name: What the model calls it by: 1 to 64 ASCII letters, digits, `_` or `-`.
+        description: Tells the model what the tool does, and when to use it.
+        inputSchema: The arguments, as `{"json": <a JSON Schema>}`.
+        outputSchema: The shape of the result, in the same form.
+        annotations: Hints from an MCP server, such as "readOnlyHint".
+    """
 
     name: str
     description: str
@@ -28,11 +36,24 @@ class ToolSpec(TypedDict):
 
 
 class Tool(TypedDict):
+    """An item of `ToolConfig.tools`.
+
+    Attributes:
+        toolSpec: The name, the description and the schema of one tool.
+    """
+
     toolSpec: ToolSpec
 
 
 class ToolUse(TypedDict):
-    """A model's request to run a tool."""
+    """A model's request to run a tool.
+
+    Attributes:
+        toolUseId: Pairs the request with its result.
+        name: The `name` in the tool's spec.
+        input: The arguments that the model wrote, normally a dict.
+        reasoningSignature: A token that ties the call to the model's reasoning. The provider wants it back unchanged.
+    """
 
     toolUseId: str
     name: str
@@ -41,7 +62,16 @@ class ToolUse(TypedDict):
 
 
 class ToolResultContent(TypedDict, total=False):
-    """One item of a result. Set one key."""
+    """One item of a result. Set one key.
+
+    Attributes:
+        text: Plain words, which every provider takes.
+        json: Any JSON value. A provider that takes only text gets it serialised.
+        image: A picture, for a model that can see.
+        document: A file to read, such as a PDF.
+        searchResult: Retrieved passages that the model can cite.
+        offloaded: The trace of content that was taken out to save room.
+    """
 
     text: str
     json: Any
@@ -52,7 +82,13 @@ class ToolResultContent(TypedDict, total=False):
 
 
 class ToolResult(TypedDict):
-    """What the model is told of a call."""
+    """What the model is told of a call.
+
+    Attributes:
+        toolUseId: The id of the call that this answers.
+        status: "error" tells the model that the call failed, and that `content` says why.
+        content: What the model reads, such as `[{"text": "Done."}]`.
+    """
 
     toolUseId: str
     status: ToolResultStatus
@@ -61,7 +97,13 @@ class ToolResult(TypedDict):
 
 @dataclass
 class ToolResultBlock:
-    """A result as an object."""
+    """A result as an object.
+
+    Attributes:
+        tool_use_id: The id of the call that this answers.
+        status: "error" tells the model that the call failed, and that `content` says why.
+        content: What the model reads, such as `[{"text": "Done."}]`.
+    """
 
     tool_use_id: str
     status: ToolResultStatus
@@ -81,7 +123,11 @@ class ToolChoiceAny(TypedDict):
 
 
 class ToolChoiceTool(TypedDict):
-    """The model has to call this tool."""
+    """The model has to call this tool.
+
+    Attributes:
+        name: The `name` in the spec of a tool that is on offer.
+    """
 
     name: str
 
@@ -93,6 +139,13 @@ ToolChoice = ToolChoiceToolDict | ToolChoiceAnyDict | ToolChoiceAutoDict
 
 
 class ToolConfig(TypedDict):
+    """The tools of one request, in the shape of Bedrock's Converse API.
+
+    Attributes:
+        toolChoice: Whether the model may, or has to, call one.
+        tools: All that are on offer.
+    """
+
     toolChoice: ToolChoice
     tools: list[Tool]
 
@@ -106,7 +159,13 @@ class ToolFunc(Protocol):
 
     __name__: str
 
-    def __call__(self, *args: Any, **kwargs: Any) -> ToolResult | Awaitable[ToolResult]: ...
+    def __call__(self, *args: Any, **kwargs: Any) -> ToolResult | Awaitable[ToolResult]:
+        """Serve one call, and give its whole `ToolResult`.
+
+        Args:
+            *args: The `ToolUse`, as the only one.
+            **kwargs: The items of the invocation state, among them `agent`.
+        """
 
 
 class AgentTool(ChecksOverrides, ABC):
@@ -132,7 +191,13 @@ class AgentTool(ChecksOverrides, ABC):
 
     @abstractmethod
     def stream(self, tool_use: ToolUse, invocation_state: dict[str, Any], **kwargs: Any) -> ToolGenerator:
-        """Yield any progress, and last the `ToolResult`."""
+        """Yield any progress, and last the `ToolResult`.
+
+        Args:
+            tool_use: The call's id, the tool's name, and the input that the model wrote.
+            invocation_state: The dict that the agent's caller passed, with the agent under "agent".
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     @property
     @abstractmethod
@@ -160,6 +225,7 @@ class AgentTool(ChecksOverrides, ABC):
         return False
 
     def mark_dynamic(self) -> None:
+        """Note that it was loaded from a path."""
         self._is_dynamic = True
 
     def get_display_properties(self) -> dict[str, str]:

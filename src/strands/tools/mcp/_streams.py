@@ -12,7 +12,11 @@ last_request_id = ContextVar[int | str | None]("strands_mcp_request_id", default
 
 
 class StreamProxy:
-    """Behaves as the stream that it wraps."""
+    """Behaves as the stream that it wraps.
+
+    Args:
+        wrapped: The stream that does the work.
+    """
 
     def __init__(self, wrapped: Any) -> None:
         self.__wrapped__ = wrapped

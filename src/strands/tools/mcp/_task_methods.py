@@ -102,23 +102,47 @@ class TaskMethods:
         meta: dict[str, Any] | None = None,
         progress_callback: ProgressFnT | None = None,
     ) -> MCPCallToolResult | MCPCreateTaskResult:
-        """Like `submit_tool_async`, for sync code."""
+        """Like `submit_tool_async`, for sync code.
+
+        Args:
+            name: The server's name for the tool.
+            arguments: The tool's input.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+            meta: The request's `_meta`.
+            progress_callback: Replaces the client's `progress_callback`.
+        """
         return self._link.wait_for(
             lambda: self.submit_tool_async(name, arguments, read_timeout_seconds, meta, progress_callback)
         )
 
     def get_task_sync(self, task_id: str, read_timeout_seconds: timedelta | None = None) -> MCPGetTaskResult:
-        """Like `get_task_async`, for sync code."""
+        """Like `get_task_async`, for sync code.
+
+        Args:
+            task_id: From the handle that `submit_tool_async` returned.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+        """
         return self._link.wait_for(lambda: self.get_task_async(task_id, read_timeout_seconds))
 
     def update_task_sync(
         self, task_id: str, input_responses: MCPInputResponses, read_timeout_seconds: timedelta | None = None
     ) -> MCPUpdateTaskResult:
-        """Like `update_task_async`, for sync code."""
+        """Like `update_task_async`, for sync code.
+
+        Args:
+            task_id: From the handle that `submit_tool_async` returned.
+            input_responses: An answer, such as an `ElicitResult`, for each key.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+        """
         return self._link.wait_for(lambda: self.update_task_async(task_id, input_responses, read_timeout_seconds))
 
     def cancel_task_sync(self, task_id: str, read_timeout_seconds: timedelta | None = None) -> MCPCancelTaskResult:
-        """Like `cancel_task_async`, for sync code."""
+        """Like `cancel_task_async`, for sync code.
+
+        Args:
+            task_id: From the handle that `submit_tool_async` returned.
+            read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+        """
         return self._link.wait_for(lambda: self.cancel_task_async(task_id, read_timeout_seconds))
 
     async def _with_tasks(self, operation: Callable[[Tasks], Awaitable[T]]) -> T:

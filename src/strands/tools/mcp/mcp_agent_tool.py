@@ -81,7 +81,13 @@ class MCPAgentTool(AgentTool):
         return spec
 
     async def stream(self, tool_use: ToolUse, invocation_state: dict[str, Any], **kwargs: Any) -> ToolGenerator:
-        """Call the tool. Cancelling the agent gives up the call."""
+        """Call the tool. Cancelling the agent gives up the call.
+
+        Args:
+            tool_use: The call's id, the tool's name, and the input that the model wrote.
+            invocation_state: The dict that the agent's caller passed, with the agent under "agent".
+            **kwargs: Accepted, and not used.
+        """
         agent = invocation_state.get("agent")
         send = partial(
             self.mcp_client.call_tool_async,
@@ -108,7 +114,11 @@ class MCPAgentTool(AgentTool):
 
 
 def with_distinct_names(tools: Iterable[MCPAgentTool]) -> list[MCPAgentTool]:
-    """Return tools that one agent can hold together. Of two with the same name, the first is kept."""
+    """Return tools that one agent can hold together. Of two with the same name, the first is kept.
+
+    Args:
+        tools: The tools of one server. One whose name differs from another's only in `-` and `_` is renamed.
+    """
     by_name: dict[str, MCPAgentTool] = {}
     for tool in tools:
         first = by_name.setdefault(tool._given_name, tool)  # noqa: SLF001

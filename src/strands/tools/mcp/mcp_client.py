@@ -74,18 +74,22 @@ class MCPClient(ChecksOverrides, TaskMethods, ToolProvider):
         tasks_config: Lets the server turn a call into a task, which the client follows. `{}` takes the defaults.
         on_tools_changed: Called on a worker thread when the server's tools have changed and been listed anew.
         meta: The `_meta` of each tool call that brings none of its own.
-        auto_reconnect: Replace a connection that has dropped. A call that may have reached the server is sent
-            again only if the server marks its tool as read-only or idempotent.
+        auto_reconnect: Replace a connection that has dropped. A call that may have reached the server is sent again
+            only if the server marks its tool as read-only or idempotent.
         silence_timeout: Seconds after which requests fail if the server sends nothing and answers no ping.
         tool_timeout: Seconds after which a tool call with no timeout of its own fails.
-        elicitation: With "interrupt", a server's question pauses the agent, and can be answered after a restart.
-            That needs protocol 2026-07-28. Questions that cannot pause an agent go to `elicitation_callback`.
+        elicitation: With "interrupt", a server's question pauses the agent, and can be answered after a restart. That
+            needs protocol 2026-07-28. Questions that cannot pause an agent go to `elicitation_callback`.
 
     Attributes:
         server_instructions: What the server says about its use, once the client has started.
 
     Raises:
         ValueError: The server is named in no way or in two, or a filter, a timeout or `elicitation` is not valid.
+
+    Example:
+        docs = MCPClient(url="http://localhost:8000/mcp", prefix="docs")
+        agent = Agent(tools=[docs])
     """
 
     def __init__(
@@ -210,7 +214,13 @@ class MCPClient(ChecksOverrides, TaskMethods, ToolProvider):
         exc_val: BaseException | None = None,
         exc_tb: TracebackType | None = None,
     ) -> None:
-        """Disconnect, and end a stdio server. Calls in flight get an error result. The client can start again."""
+        """Disconnect, and end a stdio server. Calls in flight get an error result. The client can start again.
+
+        Args:
+            exc_type: Not used. The three arguments are those of `__exit__`, so that it can be called in the same way.
+            exc_val: Not used.
+            exc_tb: Not used.
+        """
         self._supply.reset()
         self._link.stop()
 
@@ -223,15 +233,29 @@ class MCPClient(ChecksOverrides, TaskMethods, ToolProvider):
     # As a tool provider
 
     async def load_tools(self, **kwargs: Any) -> Sequence[AgentTool]:
-        """Connect if need be, and return the tools of all pages."""
+        """Connect if need be, and return the tools of all pages.
+
+        Args:
+            **kwargs: Accepted, and not used.
+        """
         return await run_in_thread(self._supply.load)
 
     def add_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
-        """Note an agent that uses these tools."""
+        """Note an agent that uses these tools.
+
+        Args:
+            consumer_id: A hashable value that stands for the agent.
+            **kwargs: Accepted, and not used.
+        """
         self._supply.add_consumer(consumer_id)
 
     def remove_consumer(self, consumer_id: Any, **kwargs: Any) -> None:
-        """Forget an agent. With the last one, a client that an agent started is stopped."""
+        """Forget an agent. With the last one, a client that an agent started is stopped.
+
+        Args:
+            consumer_id: A hashable value that stands for the agent.
+            **kwargs: Accepted, and not used.
+        """
         self._supply.remove_consumer(consumer_id)
 
     # Listing and reading
@@ -239,7 +263,16 @@ class MCPClient(ChecksOverrides, TaskMethods, ToolProvider):
     def list_tools_sync(
         self, pagination_token: str | None = None, prefix: str | None = None, tool_filters: ToolFilters | None = None
     ) -> PaginatedList[MCPAgentTool]:
-        """Return one page of tools. A `prefix` or `tool_filters` given here, even empty, replaces the client's."""
+        """Return one page of tools.
+
+        Args:
+            pagination_token: The cursor that the previous page gave, or None for the first page.
+            prefix: Replaces the client's `prefix`. An empty string means none.
+            tool_filters: Replaces the client's `tool_filters`. An empty dict lets every tool through.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
+        """
         check_filters(tool_filters)
         prefix = self._prefix if prefix is None else prefix
         filters = self._tool_filters if tool_filters is None else tool_filters
@@ -252,23 +285,59 @@ class MCPClient(ChecksOverrides, TaskMethods, ToolProvider):
         return PaginatedList(offered, field(page, "next_cursor"))
 
     def list_prompts_sync(self, pagination_token: str | None = None) -> types.ListPromptsResult:
-        """Return one page of prompts. `pagination_token` is the cursor that the previous page gave."""
+        """Return one page of prompts.
+
+        Args:
+            pagination_token: The cursor that the previous page gave, or None for the first page.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
+        """
         return cast(types.ListPromptsResult, self._page("prompts", pagination_token))
 
     def list_resources_sync(self, pagination_token: str | None = None) -> types.ListResourcesResult:
-        """Return one page of resources. `pagination_token` is the cursor that the previous page gave."""
+        """Return one page of resources.
+
+        Args:
+            pagination_token: The cursor that the previous page gave, or None for the first page.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
+        """
         return cast(types.ListResourcesResult, self._page("resources", pagination_token))
 
     def list_resource_templates_sync(self, pagination_token: str | None = None) -> types.ListResourceTemplatesResult:
-        """Return one page of resource templates. `pagination_token` is the cursor that the previous page gave."""
+        """Return one page of resource templates.
+
+        Args:
+            pagination_token: The cursor that the previous page gave, or None for the first page.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
+        """
         return cast(types.ListResourceTemplatesResult, self._page("resource_templates", pagination_token))
 
     def get_prompt_sync(self, prompt_id: str, args: dict[str, Any]) -> types.GetPromptResult:
-        """Return the prompt named `prompt_id`, which the server fills in from `args`."""
+        """Have the server fill in one of its prompts.
+
+        Args:
+            prompt_id: The prompt's name, as `list_prompts_sync` gives it.
+            args: A value for each of the prompt's arguments.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
+        """
         return self._link.ask(lambda session: session.get_prompt(prompt_id, args))
 
     def read_resource_sync(self, uri: AnyUrl | str) -> types.ReadResourceResult:
-        """Return the contents of the resource at `uri`."""
+        """Return the contents of a resource.
+
+        Args:
+            uri: As `list_resources_sync` gives it, or a template that you have filled in.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
+        """
         return self._link.ask(lambda session: session.read_resource(uri))
 
     # Calling tools
@@ -312,12 +381,29 @@ class MCPClient(ChecksOverrides, TaskMethods, ToolProvider):
         *,
         cancel_signal: threading.Event | None = None,
     ) -> MCPToolResult:
-        """Like `call_tool_async`, for sync code."""
+        """Like `call_tool_async`, for sync code.
+
+        Args:
+            tool_use_id: Becomes the result's `toolUseId`.
+            name: The tool's name, without the client's prefix.
+            arguments: The tool's input.
+            read_timeout_seconds: Replaces the client's `tool_timeout`.
+            meta: Replaces the client's `meta`.
+            progress_callback: Replaces the client's `progress_callback`.
+            cancel_signal: Setting it gives up the call, asks the server to stop it, and leaves the session usable.
+
+        Raises:
+            MCPClientInitializationError: The client is not started.
+        """
         call = self._tool_call(name, arguments, read_timeout_seconds, meta, progress_callback)
         return self._link.wait_for(lambda: self._call(tool_use_id, call, cancel_signal))
 
     def map_mcp_content_to_tool_result_content(self, content: Any) -> ToolResultContent | None:
-        """Translate one block of a result; None leaves it out. Override this to change what the model reads."""
+        """Translate one block of a result; None leaves it out. Override this to change what the model reads.
+
+        Args:
+            content: A block of the mcp package, such as a `TextContent` or an `EmbeddedResource`.
+        """
         return _results.content_block(content)
 
     # temporalio-strands-agents calls these three on a client that it never starts.

@@ -19,7 +19,11 @@ _patching = threading.Lock()
 
 
 def inject_trace_context(meta: dict[str, Any] | None) -> dict[str, Any] | None:
-    """Return a copy of `meta` with the current trace and baggage, or None if that is empty."""
+    """Return a copy of `meta` with the current trace and baggage, or None if that is empty.
+
+    Args:
+        meta: The `_meta` that the request would have had. It is left as it is.
+    """
     carried: dict[str, Any] = {}
     try:
         propagate.get_global_textmap().inject(carried)
@@ -57,7 +61,12 @@ def mcp_instrumentation() -> None:
 
 @dataclass(frozen=True, slots=True)
 class ItemWithContext:
-    """An item on its way between tasks, with the context of its sender."""
+    """An item on its way between tasks, with the context of its sender.
+
+    Attributes:
+        item: What was written to the stream.
+        ctx: The OpenTelemetry context that was current then.
+    """
 
     item: Any
     ctx: context.Context
@@ -94,6 +103,11 @@ class SessionContextSavingWriter(StreamProxy):
     """Sends each item together with the current context."""
 
     async def send(self, item: Any) -> Any:
+        """Write to the wrapped stream.
+
+        Args:
+            item: It travels inside an `ItemWithContext`.
+        """
         return await self.__wrapped__.send(ItemWithContext(item, context.get_current()))
 
 

@@ -101,7 +101,11 @@ class MCPTask(_Message):
 
 
 class MCPCreateTaskResult(MCPTask):
-    """The handle that a server returns in place of a tool's result."""
+    """The handle that a server returns in place of a tool's result.
+
+    Attributes:
+        result_type: Always "task", which tells it from a tool's own result.
+    """
 
     result_type: Literal["task"]
 
@@ -110,6 +114,7 @@ class MCPGetTaskResult(MCPTask):
     """A task with the one payload that goes with its status.
 
     Attributes:
+        result_type: Always "complete". It describes this reply, and not the task.
         input_requests: The open questions by key, if the status is "input_required".
         result: What the tool returned, if it is "completed".
         error: What went wrong, if it is "failed".
@@ -131,6 +136,12 @@ class MCPGetTaskResult(MCPTask):
 
 
 class _Acknowledgement(_Message):
+    """A reply that only says that a request has arrived.
+
+    Attributes:
+        result_type: Always "complete". It describes this reply, and not the task.
+    """
+
     model_config = ConfigDict(extra="forbid")
 
     result_type: Literal["complete"]

@@ -29,8 +29,13 @@ _NULL = {"type": "null"}
 def convert_pydantic_to_tool_spec(model: type[BaseModel], description: str | None = None) -> ToolSpec:
     """Describe a tool whose input is `model`. A `RootModel` takes its value under the key `root`.
 
+    Args:
+        model: A pydantic class. Its name becomes the tool's.
+        description: Replaces the class's docstring as the tool's description.
+
     Raises:
         ValueError: The model contains itself, so its schema cannot be written out.
+        TypeError: `model` is not a pydantic class.
     """
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
         raise TypeError(f"structured output needs a pydantic model class, not {model!r}")
