@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from datetime import date
+from datetime import date, datetime, time, timezone
 from typing import Any
 
 from starlette.exceptions import HTTPException
@@ -67,11 +67,12 @@ def export(visit: Visit) -> Response:
 def _search(visit: Visit) -> Listing[Entry]:
     first = _day(visit.query("from"), date.min)
     last = _day(visit.query("to"), date.max)
-    log = read_log(visit.store)
+    since = None if first == date.min else datetime.combine(first, time.min, timezone.utc)
+    log = read_log(visit.store, since=since)
     entries = [
         entry
         for entry in reversed(log.items)
-        if first <= utc(entry["answered_at"]).date() <= last
+        if utc(entry["answered_at"]).date() <= last
         and visit.query("decision") in ("", entry["decision"])
         and matches(visit.query("q"), [entry.get(name) for name in _SEARCHED])
     ]
