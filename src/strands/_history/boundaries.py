@@ -29,14 +29,24 @@ def awaits_results(messages: Messages) -> bool:
 
 
 def matches_message_type(message: Message, filter: MessageType) -> bool:
-    """Apply a filter: `"tools"` takes messages with tool calls or results, and `"messages"` takes the rest."""
+    """Tell whether a message passes a filter.
+
+    Args:
+        message: Only the kinds of its blocks matter.
+        filter: "tools" takes messages with tool calls or results, "messages" takes the rest, and "all" takes both.
+    """
     if filter == "all":
         return True
     return filter == ("tools" if holds(message, "toolUse") or holds(message, "toolResult") else "messages")
 
 
 def find_valid_trim_point(messages: Messages, start_index: int) -> int:
-    """Find the first user turn from `start_index` on that can open a history, or else `len(messages)`."""
+    """Find the first user turn from `start_index` on that can open a history, or else `len(messages)`.
+
+    Args:
+        messages: The history, normally `agent.messages`.
+        start_index: The earliest position to consider.
+    """
     candidates = range(start_index, len(messages))
     return next((at for at in candidates if messages[at]["role"] == "user" and _can_open(messages, at)), len(messages))
 
@@ -49,6 +59,10 @@ def find_tool_exchange(messages: Messages, start_index: int) -> int:
 
 def adjust_split_point_for_tool_pairs(messages: Messages, split_point: int) -> int:
     """Move a split forward until what follows it has no half of a tool exchange at its front.
+
+    Args:
+        messages: The history, normally `agent.messages`.
+        split_point: The position of the first message that is meant to stay.
 
     Raises:
         ContextWindowOverflowException: There is no such place.

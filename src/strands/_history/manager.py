@@ -24,7 +24,12 @@ DEFAULT_COMPRESSION_THRESHOLD = 0.7
 
 
 class ProactiveCompressionConfig(TypedDict, total=False):
-    """`compression_threshold` is the share of the context window, in (0, 1], at which to reduce."""
+    """When to reduce the history ahead of a model call.
+
+    Attributes:
+        compression_threshold: The share of the context window, above 0 and up to 1, at which to reduce. The default is
+            0.7.
+    """
 
     compression_threshold: float
 
@@ -36,8 +41,11 @@ class ConversationManager(ChecksOverrides, ABC, HookProvider):
     tells a session where the live history starts. An override of `register_hooks` has to call this one.
 
     Args:
-        proactive_compression: Also reduce ahead of a model call that would fill much of the context window.
-            `True` means 70% of it.
+        proactive_compression: Also reduce ahead of a model call that would fill much of the context window. `True`
+            means 70% of it.
+
+    Raises:
+        ValueError: The threshold is not above 0 and up to 1.
     """
 
     # Defaults for subclasses that never call this constructor.
@@ -50,18 +58,34 @@ class ConversationManager(ChecksOverrides, ABC, HookProvider):
 
     @abstractmethod
     def apply_management(self, agent: Agent, **kwargs: Any) -> None:
-        """Tidy the history at the end of an invocation."""
+        """Tidy the history at the end of an invocation.
+
+        Args:
+            agent: The agent whose `messages` are edited in place.
+            **kwargs: May hold an `invocation_context`, in which to count any model call made here.
+        """
 
     @abstractmethod
     def reduce_context(self, agent: Agent, e: Exception | None = None, **kwargs: Any) -> None:
         """Make the history smaller.
 
-        With `e`, the model has refused the history as too long and is asked again once this returns, so shrink it
-        or raise. Without `e` the reduction is a precaution, and doing nothing is fine. `kwargs` may hold an
-        `invocation_context` for any model call made here.
+        Args:
+            agent: The agent whose `messages` are edited in place.
+            e: The overflow, if the model has refused the history as too long. It is asked again once this returns, so
+                shrink the history or raise. With None the reduction is a precaution, and doing nothing is fine.
+            **kwargs: May hold an `invocation_context`, in which to count any model call made here.
+
+        Raises:
+            ContextWindowOverflowException: There was an overflow, and nothing more can be removed.
         """
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
+        """Listen for model calls, to reduce ahead of them. An override has to call this.
+
+        Args:
+            registry: The callbacks of the agent that is being built.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         registry.add_callback(BeforeModelCallEvent, self._reduce_ahead)
 
     def get_state(self) -> dict[str, Any]:
@@ -69,7 +93,14 @@ class ConversationManager(ChecksOverrides, ABC, HookProvider):
         return {"__name__": type(self).__name__, "removed_message_count": self.removed_message_count}
 
     def restore_from_session(self, state: dict[str, Any]) -> list[Message] | None:
-        """Take back the result of `get_state`, and return any messages that go before the stored ones."""
+        """Take back the result of `get_state`, and return any messages that go before the stored ones.
+
+        Args:
+            state: What `get_state` gave when the session was last written.
+
+        Raises:
+            ValueError: It was written by a manager of another class.
+        """
         if (writer := state.get("__name__")) != type(self).__name__:
             raise ValueError(
                 f"Invalid conversation manager state: it is from {writer}, and this is a {type(self).__name__}. "

@@ -36,6 +36,12 @@ async def generate_summary(
 ) -> Message:
     """Summarize messages with one model call, whose usage is added to `invocation_context`.
 
+    Args:
+        messages_to_summarize: They are sent with a closing request for the summary, and are not changed.
+        model: Called once, with no tools, hooks or retries.
+        system_prompt: Replaces the built-in instructions.
+        invocation_context: Where the call's tokens are counted.
+
     Raises:
         RuntimeError: The reply has no text.
     """
@@ -56,6 +62,9 @@ async def ask_model(
 
 def as_user_summary(message: Message) -> Message:
     """Turn a reply into a user message. Only text is carried over, since providers refuse the rest from a user.
+
+    Args:
+        message: The summarizer's reply.
 
     Raises:
         RuntimeError: The reply has no text.

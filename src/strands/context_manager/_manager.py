@@ -30,6 +30,10 @@ class ContextManager(Plugin):
             messages are summarized once the window is 85% full.
         archive: Where to keep originals for the `retrieve_context` tool, or `False` to keep none.
         stash: The old name of `archive`.
+
+    Raises:
+        ValueError: A strategy is neither the name of a preset nor an object with `apply`.
+        TypeError: `strategies` is a string, or `archive` is neither a bool nor a dict.
     """
 
     name = "strands:context-manager"
@@ -69,7 +73,11 @@ class ContextManager(Plugin):
         return (archive := self.archive) is not None and archive.is_durable
 
     def archive_for(self, agent: Agent) -> Archive | None:
-        """Give one agent's archive, if archiving is on."""
+        """Give one agent's archive, if archiving is on.
+
+        Args:
+            agent: An agent that was built with this manager. For any other, the result is None.
+        """
         return self._archives.get(agent)
 
     def __getattr__(self, name: str) -> Any:

@@ -10,17 +10,43 @@ class Offload:
 
     @staticmethod
     def drop(target: OffloadTarget) -> OffloadStrategy:
-        """Leave only a note of the content's size."""
+        """Leave only a note of the content's size.
+
+        Args:
+            target: Which blocks: "*", "tool_results", "tool_result_errors", "assistant_text", "user_text" or "media". A
+                list names tools, and a leading `!` leaves one out.
+
+        Raises:
+            ValueError: The target is unknown, or can match nothing.
+        """
         return Rule(Drop(), target)
 
     @staticmethod
     def truncate(target: OffloadTarget, config: TruncateConfig | None = None) -> OffloadStrategy:
-        """Leave the content's beginning and end."""
+        """Leave the content's beginning and end.
+
+        Args:
+            target: Which blocks: "*", "tool_results", "tool_result_errors", "assistant_text", "user_text" or "media". A
+                list names tools, and a leading `!` leaves one out.
+            config: How much stays, and of which end.
+
+        Raises:
+            ValueError: The target is unknown, or can match nothing.
+        """
         return Rule(Truncate(config or {}), target)
 
     @staticmethod
     def summarize(target: OffloadTarget, config: SummarizeConfig | None = None) -> OffloadStrategy:
-        """Leave a model's summary. If none can be had, text stays as it is."""
+        """Leave a model's summary. If none can be had, text stays as it is.
+
+        Args:
+            target: Which blocks: "*", "tool_results", "tool_result_errors", "assistant_text", "user_text" or "media". A
+                list names tools, and a leading `!` leaves one out.
+            config: Which model writes the summary, and under what instructions.
+
+        Raises:
+            ValueError: The target is unknown, or can match nothing.
+        """
         return Rule(Summarize(config or {}), target)
 
 

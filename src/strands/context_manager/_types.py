@@ -63,7 +63,11 @@ class ContextStrategy(Protocol):
         """Identifies the strategy in logs."""
 
     async def apply(self, context: ContextState) -> bool:
-        """Shrink the history if need be, and tell whether it changed."""
+        """Shrink the history if need be, and tell whether it changed.
+
+        Args:
+            context: The history to edit in place, and how full the window is.
+        """
 
 
 @runtime_checkable
@@ -77,7 +81,16 @@ class OffloadStrategy(ContextStrategy, Protocol):
         block_threshold: int | str | None = None,
         preserve_recent: int | str | None = None,
     ) -> OffloadStrategy:
-        """Give a copy that acts only under these conditions. See `OffloadConditions`."""
+        """Give a copy that acts only under these conditions. Each is a count, or a share such as `"70%"`.
+
+        Args:
+            context_utilization: Wait until the request is this large. A number up to 1 is a share too.
+            block_threshold: Touch only blocks with more tokens than this.
+            preserve_recent: Spare this many of the latest matching messages.
+
+        Raises:
+            ValueError: A value is out of range, such as a `context_utilization` of 80.
+        """
 
 
 class OffloadConditions(TypedDict, total=False):

@@ -13,7 +13,17 @@ _TIMEOUT_SECONDS = 30
 
 
 class HostedModel(SystemOneModel):
-    """A subclass names its service through the class attributes."""
+    """A subclass names its service through the class attributes.
+
+    Args:
+        api_key: The service's key. With None it is read from the service's environment variable.
+        model_id: The service's name for the scoring model.
+        default_min_confidence: An answer that is less sure than this, from 0 to 1, becomes `Uncertain`.
+        http_client: Makes the requests, and is yours to close. With None, each call has a client of its own.
+
+    Raises:
+        ValueError: There is no key, or the model id is blank.
+    """
 
     _url: str
     _key_variable: str

@@ -22,7 +22,15 @@ ERROR_OF_STATUS: dict[int, type[Exception]] = {
 
 
 class SystemOneModel(DecisionModel):
-    """Writes the request and reads the scores. A subclass carries them."""
+    """Writes the request and reads the scores. A subclass carries them.
+
+    Args:
+        default_min_confidence: An answer that is less sure than this, from 0 to 1, becomes `Uncertain`. A question may
+            set its own.
+
+    Raises:
+        ValueError: It is out of that range.
+    """
 
     _provider_name: str
     _model_id: str | None = None

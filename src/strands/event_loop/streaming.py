@@ -52,7 +52,25 @@ def stream_messages(
     invocation_context: "InvocationContext | None" = None,
     **kwargs: Any,
 ) -> AsyncGenerator[TypedEvent, None]:
-    """Send a history to a model as an agent would, and yield the events of `process_stream`."""
+    """Send a history to a model as an agent would, and yield the events of `process_stream`.
+
+    Args:
+        model: Called once, with no hooks or retries.
+        system_prompt: The system prompt as text.
+        messages: The conversation so far.
+        tool_specs: The tools that the model may call.
+        tool_choice: Whether the model has to call a tool, and which.
+        system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+        invocation_state: What the caller shares with hooks and tools. It is not meant for the model.
+        model_state: A dict for the provider's own use, which is saved with the session.
+        dynamic_trailing_blocks: How many blocks at the end of the latest user message differ from call to call, and so
+            must stay behind any cache point.
+        cancel_signal: Set when the caller no longer wants the answer.
+        agent_metadata: Names the calling agent's session, for providers that cache by key.
+        structured_output_model: A schema for the reply. Only providers that can enforce one are given it.
+        invocation_context: Where the call's tokens are counted.
+        **kwargs: Accepted, and not used.
+    """
     return _calls.stream_model(
         model,
         messages,
@@ -79,49 +97,96 @@ def process_stream(
 ) -> AsyncGenerator[TypedEvent, None]:
     """Yield an event for each chunk, another for each delta, and last `{"stop": (reason, message, usage, metrics)}`.
 
-    The usage is charged to `invocation_context` under `model_key`, which is a provider and a model id.
+    Args:
+        chunks: What a model's `stream` yields.
+        start_time: When the request was sent, from which the time to the first byte is measured.
+        cancel_signal: Set when the caller no longer wants the answer.
+        invocation_context: Where the call's tokens are counted.
+        model_key: The provider and the model id under which the tokens are counted.
     """
     on_usage = _charging(invocation_context, _NamedModel(*model_key))
     return _calls.process_stream(chunks, start_time, cancel_signal, on_usage)
 
 
 def handle_message_start(event: MessageStartEvent, message: Message) -> Message:
+    """Give the message the role that the reply announces, and return it.
+
+    Args:
+        event: The value of a `messageStart` chunk.
+        message: The reply that is being built. It is changed in place.
+    """
     message["role"] = event["role"]
     return message
 
 
 def handle_content_block_start(event: ContentBlockStartEvent) -> dict[str, Any]:
-    """Give the next value of the state's `current_tool_use`."""
+    """Give the next value of the state's `current_tool_use`.
+
+    Args:
+        event: The value of a `contentBlockStart` chunk.
+    """
     return _assembly.opened_call(event["start"].get("toolUse"))
 
 
 def handle_content_block_delta(
     event: ContentBlockDeltaEvent, state: dict[str, Any]
 ) -> tuple[dict[str, Any], ModelStreamEvent]:
+    """Add a delta to the state, and give the state and the event that callers are shown.
+
+    Args:
+        event: The value of a `contentBlockDelta` chunk.
+        state: What has been gathered of the reply so far. It is changed in place.
+    """
     return state, _calls.delta_event(DictBackedAssembler(state).feed({"contentBlockDelta": event}) or {})
 
 
 def handle_content_block_stop(state: dict[str, Any]) -> dict[str, Any]:
-    """Move what the deltas have gathered into the state's `content`."""
+    """Move what the deltas have gathered into the state's `content`.
+
+    Args:
+        state: What has been gathered of the reply so far. It is changed in place.
+    """
     DictBackedAssembler(state).feed({"contentBlockStop": {}})
     return state
 
 
 def handle_message_stop(event: MessageStopEvent, content: list[dict[str, Any]]) -> StopReason:
+    """Give the stop reason, corrected if the reply asks for tools and the provider did not say so.
+
+    Args:
+        event: The value of a `messageStop` chunk.
+        content: The finished blocks of the reply.
+    """
     return _assembly.true_stop_reason(event["stopReason"], content)
 
 
 def handle_redact_content(event: RedactContentEvent, state: dict[str, Any]) -> None:
+    """Replace the reply's content, if a guardrail has sent a text for it.
+
+    Args:
+        event: The value of a `redactContent` chunk.
+        state: What has been gathered of the reply so far. It is changed in place.
+    """
     if (replacement := event.get("redactAssistantContentMessage")) is not None:
         state["message"]["content"] = [{"text": replacement}]
 
 
 def extract_usage_metrics(event: MetadataEvent, time_to_first_byte_ms: int | None = None) -> tuple[Usage, Metrics]:
+    """Give the token counts and the timings of a call.
+
+    Args:
+        event: The value of a `metadata` chunk.
+        time_to_first_byte_ms: Your own measurement, which is added to the timings.
+    """
     return _assembly.measurements(event, time_to_first_byte_ms)
 
 
 def remove_blank_messages_content_text(messages: Messages) -> Messages:
-    """Drop or fill the assistant's blank text, in place. Deprecated."""
+    """Drop or fill the assistant's blank text, in place. Deprecated.
+
+    Args:
+        messages: The history, which is changed and also returned.
+    """
     warn_caller(
         "remove_blank_messages_content_text is deprecated: stream_messages does this itself.", DeprecationWarning
     )

@@ -18,7 +18,13 @@ InjectionTrigger = Literal["userTurn", "everyTurn"]
 
 @dataclass
 class InjectionContext:
-    """The model call that is about to be made. Treat `messages` as read-only."""
+    """The model call that is about to be made.
+
+    Attributes:
+        messages: The history that will be sent. Treat it as read-only.
+        state: The agent's `state`, in which tools may have left values.
+        agent: The agent that makes the call.
+    """
 
     messages: Messages
     state: AgentState
@@ -28,13 +34,24 @@ class InjectionContext:
 class TriggerCallback(Protocol):
     """A custom trigger. If it raises, the call goes ahead with nothing added."""
 
-    def __call__(self, context: InjectionContext, **kwargs: Any) -> bool: ...
+    def __call__(self, context: InjectionContext, **kwargs: Any) -> bool:
+        """Tell whether to add the text to this model call.
+
+        Args:
+            context: The history and the state at this moment.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 InjectionTriggerPredicate = InjectionTrigger | Callable[[InjectionContext], bool] | TriggerCallback
 
 
 class InjectionConfig(TypedDict, total=False):
-    """`trigger` is `"userTurn"` (the default: not after tool results), `"everyTurn"` or a predicate."""
+    """When text is added to a model call.
+
+    Attributes:
+        trigger: "userTurn", the default, leaves out the calls that follow tool results. "everyTurn" takes all, and a
+            function decides for each.
+    """
 
     trigger: InjectionTriggerPredicate

@@ -36,25 +36,50 @@ class InterventionHandler(ChecksOverrides, ABC):
     def before_invocation(
         self, event: BeforeInvocationEvent, **kwargs: Any
     ) -> _Decision[Proceed | Deny | Guide | Transform]:
-        """Judge a request. `Deny` and `Guide` both answer it without the model."""
+        """Judge a request. `Deny` and `Guide` both answer it without the model.
+
+        Args:
+            event: Its `messages` are the prompt.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         return Proceed()
 
     def before_model_call(
         self, event: BeforeModelCallEvent, **kwargs: Any
     ) -> _Decision[Proceed | Deny | Guide | Transform]:
-        """Judge what the model is about to get. `Guide` adds a user message to it."""
+        """Judge what the model is about to get. `Guide` adds a user message to it.
+
+        Args:
+            event: Its `agent.messages` are the history that will be sent.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         return Proceed()
 
     def after_model_call(self, event: AfterModelCallEvent, **kwargs: Any) -> _Decision[Proceed | Guide | Transform]:
-        """Judge the model's reply. `Guide` drops it and asks again."""
+        """Judge the model's reply. `Guide` drops it and asks again.
+
+        Args:
+            event: Its `stop_response` is the reply, or None if the call failed.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         return Proceed()
 
     def before_tool_call(
         self, event: BeforeToolCallEvent, **kwargs: Any
     ) -> _Decision[Proceed | Deny | Guide | Confirm | Transform]:
-        """Judge a tool call. `Deny` and `Guide` both keep it from running."""
+        """Judge a tool call. `Deny` and `Guide` both keep it from running.
+
+        Args:
+            event: Its `tool_use` has the tool's name and input.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         return Proceed()
 
     def after_tool_call(self, event: AfterToolCallEvent, **kwargs: Any) -> _Decision[Proceed | Transform]:
-        """Look at a tool's result, which `Transform` can replace."""
+        """Look at a tool's result, which `Transform` can replace.
+
+        Args:
+            event: Its `result` is what the model is about to be told.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         return Proceed()

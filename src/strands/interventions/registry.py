@@ -34,7 +34,16 @@ _STEPS = (
 
 
 class InterventionRegistry:
-    """Adds one hook for each step that some handler overrides. Handlers sit closer to the step than other hooks."""
+    """Adds one hook for each step that some handler overrides. Handlers sit closer to the step than other hooks.
+
+    Args:
+        handlers: The policies, in the order in which they are asked.
+        hook_registry: The agent's callbacks, to which the hooks are added at once.
+
+    Raises:
+        TypeError: One is not an `InterventionHandler`.
+        ValueError: Two have the same name, or one has an unknown `on_error`.
+    """
 
     def __init__(self, handlers: list[InterventionHandler], hook_registry: HookRegistry) -> None:
         self._handlers = [*handlers]

@@ -87,6 +87,10 @@ class MemoryManager(Plugin):
     async def search(self, query: str, options: MemorySearchOptions | None = None) -> list[MemoryEntry]:
         """Give the matches of each store in turn. A store that fails is logged and left out.
 
+        Args:
+            query: What to look for, in plain words.
+            options: Which stores to search, and how many entries to take from each.
+
         Raises:
             ValueError: A named store does not exist.
         """
@@ -100,6 +104,10 @@ class MemoryManager(Plugin):
 
     async def add(self, content: str, options: MemoryAddOptions | None = None) -> None:
         """Write one entry to each chosen store.
+
+        Args:
+            content: The fact, in words that make sense by themselves.
+            options: Which stores to write to, and any metadata.
 
         Raises:
             ValueError: A named store does not exist or cannot take it. Nothing was written.

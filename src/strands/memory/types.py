@@ -20,7 +20,13 @@ Metadata = dict[str, Any]
 
 @dataclass
 class MemoryEntry:
-    """Something remembered. The manager fills in `store_name`."""
+    """Something remembered.
+
+    Attributes:
+        content: The fact, as text for the model to read.
+        store_name: The store in which it was found. The manager fills this in.
+        metadata: Further facts that are stored with the entry, such as its source.
+    """
 
     content: str
     store_name: str | None = None
@@ -29,13 +35,22 @@ class MemoryEntry:
 
 @dataclass
 class AddMessagesContext:
-    """One number for each message. A retry repeats the numbers; a new `Agent` starts again from 0."""
+    """What a store needs in order to skip messages that it has seen.
+
+    Attributes:
+        sequence_numbers: One number for each message. A retry repeats the numbers, and a new `Agent` starts again from
+            0.
+    """
 
     sequence_numbers: list[int] | None = None
 
 
 class SearchOptions(TypedDict, total=False):
-    """What a store is told about a search."""
+    """What a store is told about a search.
+
+    Attributes:
+        max_search_results: The most entries that one store is to give.
+    """
 
     max_search_results: int
 
@@ -56,14 +71,35 @@ class MemoryStore(Protocol):
     extraction: ExtractionConfig | bool | None
 
     async def search(self, query: str, options: SearchOptions | None = None) -> list[MemoryEntry]:
-        """Give the matching entries, best first."""
+        """Give the matching entries, best first.
+
+        Args:
+            query: What to look for, in plain words.
+            options: How many entries are wanted.
+        """
 
     async def add(self, content: str, metadata: Metadata | None = None) -> Any:
-        """Keep one fact."""
+        """Keep one fact.
+
+        Args:
+            content: The fact, in words that make sense by themselves.
+            metadata: Further facts that are stored with the entry, such as its source.
+
+        Raises:
+            NotImplementedError: The store cannot keep single facts.
+        """
         raise NotImplementedError(f"{type(self).__name__} does not implement add, so it cannot keep single facts")
 
     async def add_messages(self, messages: list[Message], context: AddMessagesContext | None = None) -> Any:
-        """Take raw turns, for a service that finds the facts itself. After a failure they are offered again."""
+        """Take raw turns, for a service that finds the facts itself. After a failure they are offered again.
+
+        Args:
+            messages: The turns since the last save, without the blocks that the filter excludes.
+            context: Numbers by which a message that is offered again can be recognised.
+
+        Raises:
+            NotImplementedError: The store cannot take turns.
+        """
         raise NotImplementedError(f"{type(self).__name__} does not implement add_messages, so it cannot take turns")
 
     async def initialize(self) -> None:
@@ -76,7 +112,15 @@ class MemoryStore(Protocol):
 
 
 class MemoryStoreConfig(TypedDict, total=False):
-    """The attributes of a `MemoryStore`, as a base for a store's constructor options."""
+    """The attributes of a `MemoryStore`, as a base for a store's constructor options.
+
+    Attributes:
+        name: How the model and your code choose this store. It has to be unique in a manager.
+        description: Shown to the model, to help it choose among stores.
+        max_search_results: The limit for searches that name none.
+        writable: Whether anything may be added to it.
+        extraction: Whether, and how, conversations are saved here without the model asking.
+    """
 
     name: Required[str]
     description: str
@@ -86,27 +130,46 @@ class MemoryStoreConfig(TypedDict, total=False):
 
 
 class MemorySearchOptions(SearchOptions, total=False):
-    """The limit holds for each store. Without `stores`, all are searched."""
+    """Where a manager searches. The limit holds for each store.
+
+    Attributes:
+        stores: The names of the stores to search. By default, all.
+    """
 
     stores: list[str]
 
 
 class MemoryAddOptions(TypedDict, total=False):
-    """Without `stores`, the entry goes to each writable store that has `add`."""
+    """Where and how a manager writes an entry.
+
+    Attributes:
+        metadata: Further facts that are stored with the entry, such as its source.
+        stores: The names of the stores to write to. By default, each writable one that has `add`.
+    """
 
     metadata: Metadata
     stores: list[str]
 
 
 class MemoryToolConfig(TypedDict, total=False):
-    """How a memory tool is presented to the model."""
+    """How a memory tool is presented to the model.
+
+    Attributes:
+        name: Replaces the built-in name, `search_memory` or `add_memory`.
+        description: Replaces the built-in text that tells the model when to use the tool.
+    """
 
     name: str
     description: str
 
 
 class MemoryAddToolConfig(MemoryToolConfig, total=False):
-    """`stores` limits where the model may write. Without `wait_for_writes`, a failed write is only logged."""
+    """How the tool that saves memories works.
+
+    Attributes:
+        stores: The stores, or their names, to which the model may write. By default, all writable ones.
+        wait_for_writes: False lets the tool return before the write ends. A failed write is then only logged.
+    """
 
     stores: list[str | MemoryStore]
     wait_for_writes: bool
@@ -114,14 +177,22 @@ class MemoryAddToolConfig(MemoryToolConfig, total=False):
 
 @dataclass
 class InjectionQueryContext:
-    """The messages that the model is about to be sent."""
+    """The messages that the model is about to be sent.
+
+    Attributes:
+        messages: The history, from which to take the words to search for.
+    """
 
     messages: Messages
 
 
 @dataclass
 class InjectionFormatContext:
-    """The entries that the model is about to be shown."""
+    """The entries that the model is about to be shown.
+
+    Attributes:
+        entries: What the search found, cut to `max_entries`.
+    """
 
     entries: list[MemoryEntry]
 
@@ -129,13 +200,25 @@ class InjectionFormatContext:
 class InjectionQueryCallback(Protocol):
     """Chooses what to search for, or gives None for no search."""
 
-    def __call__(self, context: InjectionQueryContext, **kwargs: Any) -> str | None: ...
+    def __call__(self, context: InjectionQueryContext, **kwargs: Any) -> str | None:
+        """Give the text to search for, or None for no search.
+
+        Args:
+            context: The messages of the coming model call.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 class InjectionFormatCallback(Protocol):
     """Lays out entries. Escaping them is up to the callback."""
 
-    def __call__(self, context: InjectionFormatContext, **kwargs: Any) -> str: ...
+    def __call__(self, context: InjectionFormatContext, **kwargs: Any) -> str:
+        """Give the text that is added to the model call.
+
+        Args:
+            context: The entries that were found.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 InjectionQuery = Callable[[InjectionQueryContext], str | None] | InjectionQueryCallback
@@ -143,7 +226,13 @@ InjectionFormat = Callable[[InjectionFormatContext], str] | InjectionFormatCallb
 
 
 class MemoryInjectionConfig(InjectionConfig, total=False):
-    """How the model is reminded. `max_entries` counts over all stores, and is 5 unless set."""
+    """How the model is reminded.
+
+    Attributes:
+        max_entries: The most entries to show, over all stores. The default is 5.
+        query: Chooses what to search for, in place of the built-in choice.
+        format: Lays the entries out as text, in place of the built-in layout.
+    """
 
     max_entries: int
     query: InjectionQuery
@@ -151,7 +240,14 @@ class MemoryInjectionConfig(InjectionConfig, total=False):
 
 
 class MemoryManagerConfig(TypedDict, total=False):
-    """The arguments of `MemoryManager`, which `Agent(memory_manager=...)` also takes as a dict."""
+    """The arguments of `MemoryManager`, which `Agent(memory_manager=...)` also takes as a dict.
+
+    Attributes:
+        stores: At least one, each with its own name.
+        search_tool_config: The `search_memory` tool, which is on by default.
+        add_tool_config: The `add_memory` tool, which is off by default.
+        injection: The search before a model call, whose results go into that call alone. It is on by default.
+    """
 
     stores: Required[list[MemoryStore]]
     search_tool_config: MemoryToolConfig | bool

@@ -14,14 +14,14 @@ def search_result_text(result: SearchResultBlock) -> str:
     return "\n".join([f"{result['title']} ({result['source']})", *(passage["text"] for passage in result["content"])])
 
 
-def has_location_source(block: Mapping[str, Any]) -> bool:
+def is_given_by_location(block: Mapping[str, Any]) -> bool:
     """Tell whether a block refers to stored media instead of holding its bytes."""
     if _MEDIA.isdisjoint(block):
         return False
     return any("location" in block[kind].get("source", ()) for kind in block.keys() & _MEDIA)
 
 
-def log_skipped_blocks(logger: logging.Logger, skipped: Mapping[str, int]) -> None:
+def log_left_out(logger: logging.Logger, skipped: Mapping[str, int]) -> None:
     """Log each reason for leaving blocks out of a request once, with how many it concerned."""
     for reason, count in skipped.items():
         logger.warning("count=<%d> | %s", count, reason)

@@ -28,7 +28,7 @@ def map_subschemas(schema: Schema, change: Callable[[Schema], Schema]) -> Schema
     return mapped
 
 
-def ensure_strict_json_schema(schema: Schema) -> Schema:
+def closed_schema(schema: Schema) -> Schema:
     """Copy a schema so that objects allow no other keys, and no `$ref` has keywords beside it."""
 
     def close(node: Schema, expanding: tuple[str, ...]) -> Schema:

@@ -72,6 +72,10 @@ class AnthropicModel(Model):
 
     Attributes:
         client: The SDK's async client.
+
+    Example:
+        model = AnthropicModel(model_id="claude-sonnet-4-6", max_tokens=2048)  # It reads ANTHROPIC_API_KEY.
+        agent = Agent(model=model)
     """
 
     # Parts of the errors that mean a request is too long. Add to them for a gateway with other words.
@@ -131,7 +135,14 @@ class AnthropicModel(Model):
         self._recovery = Recovery()
 
     def update_config(self, **model_config: Any) -> None:
-        """Change some of the settings that `AnthropicConfig` lists. If the outcome is refused, none changes."""
+        """Change some of the settings that `AnthropicConfig` lists. If the outcome is refused, none changes.
+
+        Args:
+            **model_config: The new values. An unknown name gives a warning.
+
+        Raises:
+            ValueError: The settings would contradict each other.
+        """
         self._configure(model_config)
 
     def get_config(self) -> Any:
@@ -181,7 +192,11 @@ class AnthropicModel(Model):
         return request if self._owns_pool else leaving_no_connection(request)
 
     def format_chunk(self, event: dict[str, Any]) -> StreamEvent:
-        """Make a stream event of one of the API's events, given as a dict."""
+        """Make a stream event of one of the API's events, given as a dict.
+
+        Args:
+            event: An event of the Messages API, whose "type" is one such as "content_block_delta".
+        """
         return stream_event(event, self.config["model_id"])
 
     async def stream(
@@ -229,7 +244,14 @@ class AnthropicModel(Model):
         system_prompt: str | None = None,
         system_prompt_content: list[SystemContentBlock] | None = None,
     ) -> int:
-        """Ask Anthropic if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
+        """Ask Anthropic if `use_native_token_count` is set. Otherwise, or if that fails, estimate.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+        """
         if self.config.get("use_native_token_count"):
             try:
                 sent = self.format_request(
@@ -255,7 +277,18 @@ class AnthropicModel(Model):
         agent_metadata: "AgentMetadata | None" = None,
         **kwargs: Any,
     ) -> SummarizeResult:
-        """Have the server compact the messages if the model can. Otherwise, or if that fails, ask for a summary."""
+        """Have the server compact the messages if the model can. Otherwise, or if that fails, ask for a summary.
+
+        Args:
+            messages: What to condense.
+            tool_specs: The conversation's tools.
+            system_prompt: Its system prompt as text.
+            system_prompt_content: Its system prompt as blocks.
+            instructions: What the summary should keep, in place of the built-in request.
+            cancel_signal: Set when the caller no longer wants the summary.
+            agent_metadata: Names the calling agent's session.
+            **kwargs: Accepted, and not used.
+        """
         setting: Json = {
             "tool_specs": tool_specs,
             "system_prompt": system_prompt,

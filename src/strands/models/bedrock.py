@@ -62,6 +62,10 @@ class BedrockModel(Model):
 
     Attributes:
         client: The boto3 `bedrock-runtime` client.
+
+    Example:
+        model = BedrockModel(model_id="global.anthropic.claude-sonnet-4-6", region_name="eu-west-1", temperature=0.2)
+        agent = Agent(model=model)
     """
 
     BedrockConfig: TypeAlias = settings.BedrockConfig
@@ -198,7 +202,12 @@ class BedrockModel(Model):
         return writer.write(content, self._format_request_message_content)
 
     def convert_non_streaming_to_streaming(self, response: dict[str, Any], **kwargs: Any) -> Iterable[StreamEvent]:
-        """Give the chunks that stand for the response of a `converse` call."""
+        """Give the chunks that stand for the response of a `converse` call.
+
+        Args:
+            response: What boto3 returned, with the whole message under "output".
+            **kwargs: Accepted for subclasses, and not used.
+        """
         return cast("Iterable[StreamEvent]", whole_response_chunks(response))
 
     async def stream(
@@ -213,7 +222,22 @@ class BedrockModel(Model):
         structured_output_model: "type[BaseModel] | None" = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamEvent, None]:
-        """Yield one response. Setting `cancel_signal`, or closing the stream, hangs up on Bedrock."""
+        """Yield one response. Setting `cancel_signal`, or closing the stream, hangs up on Bedrock.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            tool_choice: Whether the model has to call a tool, and which.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+            cancel_signal: Set when the caller no longer wants the answer.
+            structured_output_model: A pydantic model that the reply has to fit.
+            **kwargs: Of the other keywords of `Model.stream`, only `dynamic_trailing_blocks` is used.
+
+        Raises:
+            ModelThrottledException: Bedrock asks the caller to slow down.
+            ContextWindowOverflowException: The request is too long for the model.
+        """
         system = _system_blocks(system_prompt, system_prompt_content)
         trailing_blocks = kwargs.get("dynamic_trailing_blocks") or 0
 
@@ -278,7 +302,14 @@ class BedrockModel(Model):
         system_prompt: str | None = None,
         system_prompt_content: list[SystemContentBlock] | None = None,
     ) -> int:
-        """Ask Bedrock if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
+        """Ask Bedrock if `use_native_token_count` is set. Otherwise, or if that fails, estimate.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+        """
         if self.config.get("use_native_token_count") and self.config["model_id"] not in self._counter.refused:
             system = _system_blocks(system_prompt, system_prompt_content)
 

@@ -31,7 +31,12 @@ _PROVIDER_INFO = ModelInfo(capabilities=ModelCapabilities(server_side_summary=Fa
 
 
 class GeminiModel(ChatModel):
-    """A Gemini model."""
+    """A Gemini model.
+
+    Example:
+        model = GeminiModel(model_id="gemini-2.5-flash", client_args={"api_key": key}, params={"temperature": 0.2})
+        agent = Agent(model=model)
+    """
 
     _provider_name = PROVIDER
 
@@ -86,7 +91,14 @@ class GeminiModel(ChatModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         shape: Json = {"response_mime_type": "application/json", "response_schema": output_model.model_json_schema()}
         config = generation_config(self.config, None, system_prompt, **shape)
         async with self._client() as client:
@@ -100,7 +112,14 @@ class GeminiModel(ChatModel):
         system_prompt: str | None = None,
         system_prompt_content: list[SystemContentBlock] | None = None,
     ) -> int:
-        """With `use_native_token_count` the service counts the messages. The rest is always an estimate."""
+        """With `use_native_token_count` the service counts the messages. The rest is always an estimate.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+        """
         counted = await self._count(messages) if self.config.get("use_native_token_count") else None
         uncounted = messages if counted is None else []
         return (counted or 0) + await super().count_tokens(uncounted, tool_specs, system_prompt, system_prompt_content)

@@ -43,7 +43,12 @@ _REQUEST_OPTIONS = ("system_prompt_content", "agent_metadata", "dynamic_trailing
 
 
 class LiteLLMModel(OpenAIModel):
-    """A model named as LiteLLM names it, such as "anthropic/claude-sonnet-4-5"."""
+    """A model named as LiteLLM names it, such as "anthropic/claude-sonnet-4-5".
+
+    Example:
+        model = LiteLLMModel(model_id="anthropic/claude-sonnet-4-5", params={"max_tokens": 2048})
+        agent = Agent(model=model)
+    """
 
     class LiteLLMConfig(BaseModelConfig, total=False):
         """Settings of a model that LiteLLM reaches.
@@ -131,7 +136,19 @@ class LiteLLMModel(OpenAIModel):
         dynamic_trailing_blocks: int = 0,
         **kwargs: Any,
     ) -> Json:
-        """Give the keywords for `litellm.acompletion`, apart from `client_args`."""
+        """Give the keywords for `litellm.acompletion`, apart from `client_args`.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            tool_choice: Whether the model has to call a tool, and which.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+            agent_metadata: Names the calling agent's session, from which a cache key is made.
+            dynamic_trailing_blocks: How many blocks at the end of the last user message change with each call. The
+                cache point goes ahead of them.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         system = system_prompt_content or ([{"text": system_prompt}] if system_prompt else [])
         config, takes_points = self.config.get("cache_config"), self._takes_points()
         plan = plan_cache(config) if config and takes_points else None
@@ -157,7 +174,14 @@ class LiteLLMModel(OpenAIModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Use the backend's own schema support, or else make it call a tool."""
+        """Use the backend's own schema support, or else make it call a tool.
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         if supports_response_schema(self._model_id):
             written = self.format_request(prompt, system_prompt=system_prompt)
             request = {"model": written["model"], "messages": written["messages"], "response_format": output_model}

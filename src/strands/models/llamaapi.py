@@ -85,7 +85,13 @@ class LlamaAPIModel(ChoicelessModel):
     def format_request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None = None, system_prompt: str | None = None
     ) -> Json:
-        """Give the keywords for `chat.completions.create`."""
+        """Give the keywords for `chat.completions.create`.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+        """
         return {
             "model": self._model_id,
             "messages": chat_messages(messages, _DIALECT, system_message(system_prompt)),
@@ -97,7 +103,14 @@ class LlamaAPIModel(ChoicelessModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         schema = {"name": output_model.__name__, "schema": output_model.model_json_schema()}
         request = self.format_request(prompt, None, system_prompt)
         request.update(stream=False, response_format={"type": "json_schema", "json_schema": schema})

@@ -36,7 +36,12 @@ _DIALECT = parts_dialect("llama.cpp", _CONVERTERS, pack=lambda role, parts: part
 
 
 class LlamaCppModel(CountingModel):
-    """A model served by `llama-server`."""
+    """A model served by `llama-server`.
+
+    Example:
+        model = LlamaCppModel(base_url="http://localhost:8080", params={"min_p": 0.05})
+        agent = Agent(model=model)
+    """
 
     class LlamaCppConfig(BaseModelConfig, total=False):
         """Settings of a llama.cpp model.
@@ -79,7 +84,14 @@ class LlamaCppModel(CountingModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """The server holds the reply to the schema but does not show it to the model, so the prompt does."""
+        """The server holds the reply to the schema but does not show it to the model, so the prompt does.
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Passed on to `stream`.
+        """
         schema, pieces = output_model.model_json_schema(), []
         kwargs["extra_params"] = {"json_schema": schema, "cache_prompt": True}
         events = self.stream(prompt, system_prompt=prompt_asking_for(system_prompt, schema), **kwargs)

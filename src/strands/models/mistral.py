@@ -69,7 +69,12 @@ _DIALECT = parts_dialect(
 
 
 class MistralModel(ChatModel):
-    """A model on Mistral's platform."""
+    """A model on Mistral's platform.
+
+    Example:
+        model = MistralModel(model_id="mistral-large-latest", temperature=0.2)  # It reads MISTRAL_API_KEY.
+        agent = Agent(model=model)
+    """
 
     # Signs of a full context window, besides those that all providers know. A subclass can add its server's.
     OVERFLOW_MESSAGES: set[str] = set()
@@ -127,7 +132,14 @@ class MistralModel(ChatModel):
         system_prompt: str | None = None,
         agent_metadata: Any = None,
     ) -> Json:
-        """Give the keywords for the SDK's chat methods."""
+        """Give the keywords for the SDK's chat methods.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            agent_metadata: Names the calling agent's session, from which a cache key is made.
+        """
         warn_of_ignored("Mistral", cache_config=self.config.get("cache_config"), except_fields=("cache_key",))
         return {
             "model": self._model_id,
@@ -140,7 +152,14 @@ class MistralModel(ChatModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         spec: ToolSpec = {
             "name": f"extract_{output_model.__name__.lower()}",
             "description": f"Give your answer as a {output_model.__name__}.",

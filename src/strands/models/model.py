@@ -91,7 +91,11 @@ class Model(ChecksOverrides, abc.ABC):
 
     @abc.abstractmethod
     def update_config(self, **model_config: Any) -> None:
-        """Change some settings and keep the rest."""
+        """Change some settings and keep the rest.
+
+        Args:
+            **model_config: The new values, under the names that the provider's constructor takes.
+        """
 
     @abc.abstractmethod
     def stream(
@@ -164,7 +168,11 @@ class Model(ChecksOverrides, abc.ABC):
         return self.model_info.limits.context_window
 
     def estimate_utilization(self, input_tokens: int) -> float:
-        """Give the share of the context window that so many tokens fill. It can pass 1."""
+        """Give the share of the context window that so many tokens fill. It can pass 1.
+
+        Args:
+            input_tokens: The size of a request, as `count_tokens` gives it.
+        """
         if window := self.context_window_limit:
             return input_tokens / window
         warnings.warn(

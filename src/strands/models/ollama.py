@@ -15,7 +15,7 @@ from ..types.content import Messages
 from ..types.exceptions import ModelThrottledException
 from ..types.streaming import StreamEvent
 from ..types.tools import ToolSpec
-from ._blocks import has_location_source, log_skipped_blocks
+from ._blocks import is_given_by_location, log_left_out
 from ._chat.base import ChoicelessModel, Chunks, chunks_of
 from ._chat.content import Block, Json, content_of, part_or_note, to_part
 from ._chat.errors import raise_if_known
@@ -40,7 +40,12 @@ _QUEUE_FULL = 503
 
 
 class OllamaModel(ChoicelessModel):
-    """A model on an Ollama server."""
+    """A model on an Ollama server.
+
+    Example:
+        model = OllamaModel("http://localhost:11434", model_id="qwen3", options={"num_ctx": 16384})
+        agent = Agent(model=model)
+    """
 
     # Parts of the errors that mean a request is too long, beside those known from other servers.
     OVERFLOW_MESSAGES = {"exceeds the available context"}
@@ -101,7 +106,13 @@ class OllamaModel(ChoicelessModel):
     def format_request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None = None, system_prompt: str | None = None
     ) -> dict[str, Any]:
-        """Give the arguments of `AsyncClient.chat`. A block that Ollama has no form for is a `TypeError`."""
+        """Give the arguments of `AsyncClient.chat`. A block that Ollama has no form for is a `TypeError`.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+        """
         config = self.config
         warn_of_ignored("Ollama", cache_config=config.get("cache_config"))
         named = {option: config[name] for name, option in _OPTION_NAMES.items() if config.get(name) is not None}
@@ -132,7 +143,14 @@ class OllamaModel(ChoicelessModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         schema = output_model.model_json_schema()
         # `format` limits the tokens that can be sampled. The model itself sees only the prompt.
         request = self.format_request(prompt, system_prompt=prompt_asking_for(system_prompt, schema))
@@ -210,7 +228,7 @@ def _chat_messages(messages: Messages, system_prompt: str | None) -> list[Json]:
     for position, message in enumerate(messages, 1):
         for block in message["content"]:
             sent.extend(writer.write(message["role"], block, is_latest=position == len(messages)))
-    log_skipped_blocks(logger, writer.skipped)
+    log_left_out(logger, writer.skipped)
     return sent
 
 
@@ -222,7 +240,7 @@ class _MessageWriter:
         self._tool_names: dict[str, str] = {}
 
     def write(self, role: str, block: Block, is_latest: bool) -> Iterator[Json]:
-        if has_location_source(block):
+        if is_given_by_location(block):
             self.skipped["left out media given by location: Ollama needs the bytes"] += 1
         elif "image" in block:
             yield {"role": role, "images": [block["image"]["source"]["bytes"]]}

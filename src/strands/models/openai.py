@@ -43,7 +43,12 @@ class Client(Protocol):
 
 
 class OpenAIModel(OpenAIFormatModel):
-    """A model behind a Chat Completions endpoint."""
+    """A model behind a Chat Completions endpoint.
+
+    Example:
+        model = OpenAIModel(model_id="gpt-4o", params={"temperature": 0.2})  # It reads OPENAI_API_KEY.
+        agent = Agent(model=model)
+    """
 
     class OpenAIConfig(BaseModelConfig, total=False):
         """Settings of a Chat Completions model.
@@ -88,7 +93,12 @@ class OpenAIModel(OpenAIFormatModel):
 
     @classmethod
     def format_request_message_tool_call(cls, tool_use: ToolUse, **kwargs: Any) -> Json:
-        """Write a tool call. Gemini refuses one that comes back without the signature that it gave."""
+        """Write a tool call. Gemini refuses one that comes back without the signature that it gave.
+
+        Args:
+            tool_use: The id, the name and the input of a call in the history.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         call = super().format_request_message_tool_call(tool_use, **kwargs)
         if signature := tool_use.get("reasoningSignature"):
             call["extra_content"] = {"google": {"thought_signature": signature}}
@@ -105,7 +115,17 @@ class OpenAIModel(OpenAIFormatModel):
         agent_metadata: Any = None,
         **kwargs: Any,
     ) -> Json:
-        """Give the keywords for `chat.completions.create`."""
+        """Give the keywords for `chat.completions.create`.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            tool_choice: Whether the model has to call a tool, and which.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+            agent_metadata: Names the calling agent's session, from which a cache key is made.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         params = self.config.get("params") or {}
         essentials = {
             "model": self._model_id,
@@ -125,7 +145,17 @@ class OpenAIModel(OpenAIFormatModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+
+        Raises:
+            ValueError: The model refused, or gave no such object.
+        """
         request = self.format_request(prompt, system_prompt=system_prompt)
         request = {name: value for name, value in request.items() if name not in ("stream", "stream_options")}
 

@@ -49,7 +49,12 @@ class Client(Protocol):
 
 
 class OpenAIResponsesModel(CountingModel):
-    """A model behind a Responses endpoint."""
+    """A model behind a Responses endpoint.
+
+    Example:
+        model = OpenAIResponsesModel(model_id="gpt-5", params={"reasoning": {"effort": "low"}})
+        agent = Agent(model=model)
+    """
 
     class OpenAIResponsesConfig(BaseModelConfig, total=False):
         """Settings of a Responses model.
@@ -97,7 +102,17 @@ class OpenAIResponsesModel(CountingModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+
+        Raises:
+            ValueError: The model refused, or its reply was cut short.
+        """
         request = self._request(prompt, None, system_prompt, {}) | {"text_format": output_model}
         with mapped_errors(openai.APIError):
             async with self._get_client() as client:

@@ -42,7 +42,14 @@ _TARGETS = {
 
 @dataclasses.dataclass
 class UsageMetadata:
-    """A container's token counts, for subclasses that read replies themselves."""
+    """A container's token counts, for subclasses that read replies themselves.
+
+    Attributes:
+        total_tokens: The prompt and the reply together.
+        completion_tokens: What the model wrote.
+        prompt_tokens: What the model read.
+        prompt_tokens_details: The container's breakdown of the prompt, as it came.
+    """
 
     total_tokens: int
     completion_tokens: int
@@ -51,12 +58,25 @@ class UsageMetadata:
 
     @classmethod
     def from_usage(cls, usage: dict[str, Any]) -> "UsageMetadata":
+        """Take the known counts, and drop the rest.
+
+        Args:
+            usage: The "usage" object of a reply.
+        """
         return cls(**{name: usage[name] for name in cls.__dataclass_fields__ if name in usage})
 
 
 @dataclasses.dataclass
 class FunctionCall:
-    """The `function` of a `ToolCall`."""
+    """The `function` of a `ToolCall`.
+
+    Args:
+        **ignored: Any other fields that the container sent, which are dropped.
+
+    Attributes:
+        name: The tool that the model wants to run.
+        arguments: Its input, normally as JSON text.
+    """
 
     name: str | dict[Any, Any]
     arguments: str | dict[Any, Any]
@@ -67,7 +87,16 @@ class FunctionCall:
 
 @dataclasses.dataclass
 class ToolCall:
-    """A container's tool call, for subclasses that read replies themselves."""
+    """A container's tool call, for subclasses that read replies themselves.
+
+    Args:
+        **ignored: Any other fields that the container sent, which are dropped.
+
+    Attributes:
+        id: Pairs the call with its result.
+        type: Always "function", whatever the container sent.
+        function: The tool's name and its arguments.
+    """
 
     id: str
     type: Literal["function"]
@@ -78,7 +107,12 @@ class ToolCall:
 
 
 class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
-    """A model on a SageMaker endpoint. `get_config` and `update_config` concern the endpoint's settings."""
+    """A model on a SageMaker endpoint. `get_config` and `update_config` concern the endpoint's settings.
+
+    Example:
+        model = SageMakerAIModel({"endpoint_name": "chat", "region_name": "eu-west-1"}, {"max_tokens": 1024})
+        agent = Agent(model=model)
+    """
 
     class SageMakerAIPayloadSchema(TypedDict, total=False):
         """Fields of the request's body.
@@ -178,7 +212,18 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
         tool_choice: ToolChoice | None = None,
         **kwargs: Any,
     ) -> Json:
-        """Give the keywords for boto3's `invoke_endpoint`."""
+        """Give the keywords for boto3's `invoke_endpoint`.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            tool_choice: Accepted, and not sent.
+            **kwargs: Accepted for subclasses, and not used.
+
+        Raises:
+            KeyError: The settings have no `endpoint_name`.
+        """
         warn_of_ignored(self._label, cache_config=self.config.get("cache_config"))
         if "endpoint_name" not in self.config:
             raise KeyError("SageMakerAIModel has no endpoint_name. Put one in endpoint_config.")

@@ -31,7 +31,12 @@ _TEXT = parts_dialect(
 
 
 class WriterModel(ChoicelessModel):
-    """A model on Writer's platform."""
+    """A model on Writer's platform.
+
+    Example:
+        model = WriterModel(client_args={"api_key": key}, model_id="palmyra-x5")
+        agent = Agent(model=model)
+    """
 
     # Signs of a full context window, besides those that all providers know. A subclass can add its server's.
     OVERFLOW_MESSAGES: set[str] = set()
@@ -76,7 +81,13 @@ class WriterModel(ChoicelessModel):
     def format_request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None = None, system_prompt: str | None = None
     ) -> Json:
-        """Give the keywords for `chat.chat`."""
+        """Give the keywords for `chat.chat`.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+        """
         warn_of_ignored("Writer", cache_config=self.config.get("cache_config"))
         dialect = _VISION if self._model_id == "palmyra-x5" else _TEXT
         return {
@@ -90,7 +101,14 @@ class WriterModel(ChoicelessModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
-        """Ask for an answer in the form of `output_model`. The last event holds it under "output"."""
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         shape = {"type": "json_schema", "json_schema": {"schema": output_model.model_json_schema()}}
         request = self.format_request(prompt, None, system_prompt) | {"stream": False, "response_format": shape}
         request.pop("stream_options", None)

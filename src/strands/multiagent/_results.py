@@ -36,7 +36,17 @@ def no_metrics() -> Metrics:
 
 @dataclass
 class NodeResult:
-    """The outcome of a node's latest visit. `execution_time` is in milliseconds."""
+    """The outcome of a node's latest visit.
+
+    Attributes:
+        result: What the executor returned, or the error that it raised.
+        execution_time: Milliseconds that the visit took.
+        status: Whether it completed, failed or paused.
+        accumulated_usage: The tokens that the executor reported.
+        accumulated_metrics: The latency that its models reported.
+        execution_count: 1 for an agent. For a nested Graph or Swarm, its own count.
+        interrupts: The open questions, when `status` is INTERRUPTED.
+    """
 
     result: AgentResult | MultiAgentResult | Exception
     execution_time: int = 0
@@ -63,6 +73,14 @@ class NodeResult:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> NodeResult:
+        """Read the stored form. An error comes back as a plain `Exception` with its message.
+
+        Args:
+            data: What `to_dict` gave.
+
+        Raises:
+            TypeError: Its "result" is of no known type.
+        """
         stored = data.get("result")
         kind = stored.get("type") if isinstance(stored, dict) else None
         if kind == "exception":
@@ -78,6 +96,12 @@ class MultiAgentResult:
     """The outcome of a call, with the latest result of each node that has one.
 
     Attributes:
+        status: Whether the run completed, failed or paused. One that runs out of visits, turns or total time has
+            FAILED, and raises nothing.
+        results: The latest result of each node that has one, by its id.
+        accumulated_usage: The tokens of the nodes, added up.
+        accumulated_metrics: The latencies that the nodes' models reported, added up.
+        execution_count: How many executions of nodes have ended.
         execution_time: Milliseconds of work. Time spent paused is left out.
         interrupts: The open questions, when `status` is INTERRUPTED.
         invocation_context: The usage of this call alone, with every token counted once.
@@ -100,11 +124,20 @@ class MultiAgentResult:
         return "\n".join(f"{name}: {text}" for name, text in texts if text)
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the stored form, as JSON data."""
         results = {name: result.to_dict() for name, result in self.results.items()}
         return {"type": "multiagent_result", "results": results, **_dump_figures(self)}
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> MultiAgentResult:
+        """Read the stored form.
+
+        Args:
+            data: What `to_dict` gave.
+
+        Raises:
+            TypeError: Its "type" is not "multiagent_result".
+        """
         if data.get("type") != "multiagent_result":
             raise TypeError(f"MultiAgentResult.from_dict: unexpected type {data.get('type')!r}")
         results = {name: NodeResult.from_dict(result) for name, result in data.get("results", {}).items()}

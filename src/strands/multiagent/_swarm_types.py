@@ -21,7 +21,13 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class SwarmNode(Node):
-    """A member of a Swarm, under its agent's name."""
+    """A member of a Swarm, under its agent's name.
+
+    Attributes:
+        node_id: The agent's name, by which the others hand over to it.
+        executor: The agent that takes this member's turns.
+        swarm: The Swarm that it belongs to.
+    """
 
     node_id: str
     executor: Agent = field(repr=False)
@@ -33,11 +39,25 @@ class SwarmNode(Node):
 
 @dataclass
 class SharedContext:
-    """What each member has left for the others, by its name."""
+    """What each member has left for the others, by its name.
+
+    Attributes:
+        context: For each member's name, the notes that it has left, by key.
+    """
 
     context: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def add_context(self, node: SwarmNode, key: str, value: Any) -> None:
+        """Leave a note for the members that have later turns.
+
+        Args:
+            node: The member that it is from.
+            key: Its label. An earlier note of that member with this label is replaced.
+            value: Anything that `json.dumps` takes.
+
+        Raises:
+            ValueError: The key is blank or no string, or the value has no JSON form.
+        """
         check_note(key, value)
         self.context.setdefault(node.node_id, {})[key] = value
 
@@ -55,7 +75,23 @@ def check_note(key: Any, value: Any) -> None:
 
 @dataclass
 class SwarmState:
-    """The run so far. `handoff_node` is the member that gets the next turn, once the current one has asked for it."""
+    """The run so far.
+
+    Attributes:
+        current_node: The member whose turn it is or last was, or None before the first run.
+        task: What the Swarm was called with when this run began.
+        completion_status: How far the whole run has got.
+        shared_context: The notes that members have left for each other.
+        node_history: The member of each completed turn, in order.
+        start_time: When the work began, in seconds since the epoch.
+        results: The latest result of each node that has one, by its id.
+        accumulated_usage: The tokens of the nodes, added up.
+        accumulated_metrics: The latencies that the nodes' models reported, added up.
+        execution_time: Milliseconds of work. Time spent paused is left out.
+        handoff_node: The member that gets the next turn, once the current one has asked for it.
+        handoff_message: What that member is to be told.
+        invocation_context: The usage and limits of the current call.
+    """
 
     current_node: SwarmNode | None
     task: MultiAgentInput
@@ -80,7 +116,15 @@ class SwarmState:
         repetitive_handoff_detection_window: int,
         repetitive_handoff_min_unique_agents: int,
     ) -> tuple[bool, str]:
-        """Tell whether another turn may start, and why."""
+        """Tell whether another turn may start, and why.
+
+        Args:
+            max_handoffs: The run fails rather than start a turn after this many.
+            max_iterations: A second cap on the same count of turns. The lower one applies.
+            execution_timeout: The cap on seconds of work.
+            repetitive_handoff_detection_window: How many of the latest turns to look at. 0 turns that check off.
+            repetitive_handoff_min_unique_agents: How many different agents those turns have to include.
+        """
         turns, window = len(self.node_history), repetitive_handoff_detection_window
         for name, cap in (("handoffs", max_handoffs), ("iterations", max_iterations)):
             if cap is not None and turns >= cap:
@@ -97,6 +141,10 @@ class SwarmState:
 
 @dataclass
 class SwarmResult(MultiAgentResult):
-    """`node_history` has the member of each completed turn, so the last one gave the answer."""
+    """The outcome of a call of a Swarm.
+
+    Attributes:
+        node_history: The member of each completed turn, so the last one gave the answer.
+    """
 
     node_history: list[SwarmNode] = field(default_factory=list)

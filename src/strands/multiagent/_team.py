@@ -36,7 +36,16 @@ R = TypeVar("R", bound=MultiAgentResult)
 
 
 class Team(MultiAgentBase, Generic[R]):
-    """A Graph or a Swarm. It serves one call at a time."""
+    """A Graph or a Swarm. It serves one call at a time.
+
+    Args:
+        scheduler: Decides which nodes run next. `Graph` and `Swarm` each bring their own.
+        id: Its key in a session, and its name in the `path` of its questions.
+        session_manager: Stores the progress and any pause, so that another process can go on with the run.
+        hooks: Providers of callbacks for the events of the whole run and of its nodes.
+        plugins: Bundles of hooks, each with a different name.
+        trace_attributes: Added to the span of each run.
+    """
 
     nodes: dict[str, Any]
     state: Any
@@ -84,6 +93,22 @@ class Team(MultiAgentBase, Generic[R]):
         limits: Limits | None = None,
         **kwargs: Any,
     ) -> R:
+        """Work on a task, or on the answers to a pause.
+
+        Args:
+            task: Text or content blocks to work on, or the answers to a pause.
+            invocation_state: Shared with hooks, edge conditions and every node's tools. No model sees it.
+            invocation_context: Count towards the usage and limits of another call.
+            limits: Caps for all the nodes together.
+            **kwargs: Accepted, and not used.
+
+        Returns:
+            The result of each node, and a `status`. If that is INTERRUPTED, answer its `interrupts`.
+
+        Raises:
+            ConcurrencyException: Another call is running.
+            ResumeConflictError: Another worker is resuming this pause, or has moved the session on.
+        """
         event: Any = None
         if is_unpatched(self, "stream_async"):
             return await self._run(invocation_state, invocation_context, limits).call(task)  # type: ignore[return-value]
@@ -101,7 +126,15 @@ class Team(MultiAgentBase, Generic[R]):
         limits: Limits | None = None,
         **kwargs: Any,
     ) -> AsyncIterator[dict[str, Any]]:
-        """Yield the events of a call, the last of which has the "result". Closing the stream cancels the call."""
+        """Yield the events of a call, the last of which has the "result". Closing the stream cancels the call.
+
+        Args:
+            task: Text or content blocks to work on, or the answers to a pause.
+            invocation_state: Shared with hooks, edge conditions and every node's tools. No model sees it.
+            invocation_context: Count towards the usage and limits of another call.
+            limits: Caps for all the nodes together.
+            **kwargs: Accepted, and not used.
+        """
         run = self._run(invocation_state, invocation_context, limits, streaming=True)
         source = Events(lambda: run.call(task), run.set_idle if run.parent is not None else None)
         async with aclosing(source.read(MultiAgentResultEvent)) as events:
@@ -116,7 +149,12 @@ class Team(MultiAgentBase, Generic[R]):
         """Offer this to an agent as a tool. Its questions reach that agent's caller.
 
         Args:
+            name: What the calling model knows the tool as.
+            description: Tells the calling model when to use it.
             preserve_context: Let calls build on each other. By default each starts from how the nodes are now.
+
+        Raises:
+            ValueError: There is a session manager, and `preserve_context` is not set.
         """
         from ._as_tool import TeamAsTool
 
@@ -136,11 +174,27 @@ class Team(MultiAgentBase, Generic[R]):
         return self._interrupt_state.open_questions() if self._interrupt_state.activated else []
 
     def abandon_interrupts(self, message: str | None = None, *, by: str | None = None) -> None:
-        """Give the pause up, and end its run as failed. The models of paused agents are told `message`."""
+        """Give the pause up, and end its run as failed.
+
+        Args:
+            message: The error result that the models of paused agents get for each unfinished call.
+            by: Who gives it up, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
         run_sync(lambda: self.abandon_interrupts_async(message, by=by))
 
     async def abandon_interrupts_async(self, message: str | None = None, *, by: str | None = None) -> None:
-        """The async form of `abandon_interrupts`."""
+        """The async form of `abandon_interrupts`.
+
+        Args:
+            message: The error result that the models of paused agents get for each unfinished call.
+            by: Who gives it up, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
         await self._run().abandon(message, by)
 
     def revoke_approvals(self, tool: str, *, by: str | None = None) -> None:
@@ -156,15 +210,28 @@ class Team(MultiAgentBase, Generic[R]):
         run_sync(lambda: self.revoke_approvals_async(tool, by=by))
 
     async def revoke_approvals_async(self, tool: str, *, by: str | None = None) -> None:
-        """The async form of `revoke_approvals`, with the same `tool` and `by`."""
+        """The async form of `revoke_approvals`.
+
+        Args:
+            tool: The tool's name.
+            by: Who revokes them, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
         await self._run().revoke_approvals(tool, by)
 
     def cancel(self, *, force: bool = False) -> None:
-        """Stop the running call and its agents, from any thread. `force` also ends async tools that are at work."""
+        """Stop the running call and its agents, from any thread.
+
+        Args:
+            force: Also cancel async tools in the middle of their work.
+        """
         self._gate.cancel(None, after_tools=False, force=force)
 
     @property
     def is_invoking(self) -> bool:
+        """Whether a call is running. A paused run is not running."""
         return self._gate.invocations > 0
 
     # Extending
@@ -177,7 +244,17 @@ class Team(MultiAgentBase, Generic[R]):
         order: float = HookOrder.DEFAULT,
         inherit: bool = False,
     ) -> None:
-        """Register a callback or a provider. With `inherit`, it also covers all that runs within the nodes."""
+        """Register a callback or a hook provider.
+
+        Args:
+            callback: A sync or async function of one event, or an object with `register_hooks`.
+            event_type: The event class, or a list of them. By default it is read from the callback's annotation.
+            order: Callbacks with a lower number run first.
+            inherit: Also run it for every agent within the nodes, at any depth.
+
+        Raises:
+            ValueError: No event class is given, and the annotation names none.
+        """
         assembly.add_hook(self.hooks, callback, event_type, order, inherit)
 
     # State
@@ -186,7 +263,11 @@ class Team(MultiAgentBase, Generic[R]):
         return self._scheduler.dump()
 
     def deserialize_state(self, payload: dict[str, Any]) -> None:
-        """Take on a stored run. The next call goes on with it, unless it had ended."""
+        """Take on a stored run. The next call goes on with it, unless it had ended.
+
+        Args:
+            payload: What `serialize_state` gave, on this object or on one with the same nodes.
+        """
         paused_here = [name for name, record in self._interrupt_state.records.items() if record.has_unfinished_child]
         self._scheduler.load(payload)
         for name in paused_here:  # Their pause is gone, and they would refuse a prompt.

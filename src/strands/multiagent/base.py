@@ -39,9 +39,11 @@ class MultiAgentBase(ChecksOverrides, ABC):
         """Work on a task, or on the answers to a pause.
 
         Args:
+            task: Text or content blocks to work on, or the answers to a pause.
             invocation_state: Shared with hooks, edge conditions and every node's tools. No model sees it.
             invocation_context: Count towards the usage and limits of another call.
             limits: Caps for all the nodes together.
+            **kwargs: Further options, which a subclass may define.
         """
 
     async def stream_async(
@@ -53,7 +55,15 @@ class MultiAgentBase(ChecksOverrides, ABC):
         limits: Limits | None = None,
         **kwargs: Any,
     ) -> AsyncIterator[dict[str, Any]]:
-        """Yield the events of a call. Unless a subclass has more to tell, that is only `{"result": ...}`."""
+        """Yield the events of a call. Unless a subclass has more to tell, that is only `{"result": ...}`.
+
+        Args:
+            task: Text or content blocks to work on, or the answers to a pause.
+            invocation_state: Shared with hooks, edge conditions and every node's tools. No model sees it.
+            invocation_context: Count towards the usage and limits of another call.
+            limits: Caps for all the nodes together.
+            **kwargs: Further options, which a subclass may define.
+        """
         options = _given(invocation_context=invocation_context, limits=limits)
         yield {"result": await self.invoke_async(task, invocation_state, **options, **kwargs)}
 
@@ -66,7 +76,15 @@ class MultiAgentBase(ChecksOverrides, ABC):
         limits: Limits | None = None,
         **kwargs: Any,
     ) -> MultiAgentResult:
-        """The sync form of `invoke_async`."""
+        """The sync form of `invoke_async`.
+
+        Args:
+            task: Text or content blocks to work on, or the answers to a pause.
+            invocation_state: Shared with hooks, edge conditions and every node's tools. No model sees it.
+            invocation_context: Count towards the usage and limits of another call.
+            limits: Caps for all the nodes together.
+            **kwargs: Deprecated. They are put into the invocation state.
+        """
         shared = {} if invocation_state is None else invocation_state
         if kwargs:
             warnings.warn("`**kwargs` parameter is deprecating: pass invocation_state={...} instead", stacklevel=2)
@@ -79,7 +97,14 @@ class MultiAgentBase(ChecksOverrides, ABC):
         raise NotImplementedError(f"{type(self).__name__} has no serialize_state(), so it cannot be stored")
 
     def deserialize_state(self, payload: dict[str, Any]) -> None:
-        """Take on what `serialize_state` gave."""
+        """Take on what `serialize_state` gave.
+
+        Args:
+            payload: The stored dict, perhaps from another process.
+
+        Raises:
+            NotImplementedError: The subclass does not define this.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no deserialize_state(), so it cannot be restored")
 
     def add_hook(
@@ -89,7 +114,16 @@ class MultiAgentBase(ChecksOverrides, ABC):
         *,
         order: float = HookOrder.DEFAULT,
     ) -> None:
-        """Register a callback. Plugins need this."""
+        """Register a callback. Plugins need this.
+
+        Args:
+            callback: A sync or async function of one event.
+            event_type: The event class, or a list of them. By default it is read from the callback's annotation.
+            order: Callbacks with a lower number run first.
+
+        Raises:
+            NotImplementedError: The subclass does not define this.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no add_hook(), so it takes no hooks or plugins")
 
 

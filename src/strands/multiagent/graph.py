@@ -34,7 +34,25 @@ if TYPE_CHECKING:
 
 
 class Graph(Team[GraphResult]):
-    """Runs its entry points, and then each node that an edge from a completed node leads to. See `GraphBuilder`."""
+    """Runs its entry points, and then each node that an edge from a completed node leads to. See `GraphBuilder`.
+
+    Args:
+        nodes: Every node, by its id.
+        edges: What leads from each node to the next.
+        entry_points: The nodes that run first, side by side.
+        max_node_executions: The run fails, rather than start more nodes, once this many visits have ended.
+        execution_timeout: It also fails rather than start more after this many seconds of work.
+        node_timeout: Seconds after which a node is cancelled, and `TimeoutError` is raised.
+        reset_on_revisit: Have a node's agent forget its earlier visits.
+        session_manager: Stores the progress and any pause, so that another process can go on with the run.
+        hooks: Providers of callbacks for the events of the whole run and of its nodes.
+        id: Its key in a session, and its name in the `path` of its questions.
+        trace_attributes: Added to the span of each run.
+        plugins: Bundles of hooks, each with a different name.
+
+    Raises:
+        ValueError: A limit is negative, or an executor serves two nodes or has a session manager of its own.
+    """
 
     state: GraphState
     nodes: dict[str, GraphNode]
@@ -69,7 +87,16 @@ class Graph(Team[GraphResult]):
 
 
 class GraphBuilder(ChecksOverrides):
-    """Collects nodes, edges and settings, and checks them."""
+    """Collects nodes, edges and settings, and checks them.
+
+    Example:
+        builder = GraphBuilder()
+        builder.add_node(Agent(system_prompt="Write a draft."), "write")
+        builder.add_node(Agent(system_prompt="Shorten the draft."), "edit")
+        builder.add_edge("write", "edit")
+        result = builder.build()("Announce the new release.")
+        print(result.status, result.results["edit"])
+    """
 
     def __init__(self) -> None:
         self.nodes: dict[str, GraphNode] = {}
@@ -79,7 +106,16 @@ class GraphBuilder(ChecksOverrides):
         self._settings: dict[str, Any] = {}
 
     def add_node(self, executor: AgentBase | MultiAgentBase, node_id: str | None = None) -> GraphNode:
-        """Add an agent, Graph, Swarm or custom node. Its id defaults to the executor's id or name."""
+        """Add a step to the graph.
+
+        Args:
+            executor: An agent, a Graph, a Swarm, or a `MultiAgentBase` of your own.
+            node_id: Names the node in edges and results. By default the executor's id or name.
+
+        Raises:
+            ValueError: The id is taken, or the executor serves another node or has a session manager of its own.
+            TypeError: The executor cannot be a node, or the id is not a string.
+        """
         if node_id is None:
             node_id = getattr(executor, "id", None) or getattr(executor, "name", None) or f"node_{len(self.nodes)}"
         if not isinstance(node_id, str):
@@ -95,7 +131,19 @@ class GraphBuilder(ChecksOverrides):
     def add_edge(
         self, from_node: str | GraphNode, to_node: str | GraphNode, condition: EdgeCondition | None = None
     ) -> GraphEdge:
-        """Run `to_node` after each completion of `from_node` at which the condition holds."""
+        """Run `to_node` after each completion of `from_node` at which the condition holds.
+
+        Args:
+            from_node: The node, or its id, whose result is handed on.
+            to_node: The node, or its id, that gets it. One edge is enough to start it: to wait for several nodes, use a
+                condition.
+            condition: A sync function of the `GraphState`. It also gets `invocation_state` if it has a parameter of
+                that name.
+
+        Raises:
+            ValueError: One of the nodes has not been added.
+            TypeError: The condition is async, or is no function.
+        """
         if condition is not None and (not callable(condition) or inspect.iscoroutinefunction(condition)):
             raise TypeError(f"A condition is a sync function of the graph's state, not {condition!r}")
         edge = GraphEdge(self._find(from_node, "Source node"), self._find(to_node, "Target node"), condition)
@@ -104,40 +152,87 @@ class GraphBuilder(ChecksOverrides):
         return edge
 
     def set_entry_point(self, node_id: str) -> Self:
-        """Add a node to those that run first. By default these are all that no edge leads to."""
+        """Add a node to those that run first. By default these are all that no edge leads to.
+
+        Args:
+            node_id: The id of a node that has been added.
+
+        Raises:
+            ValueError: There is no such node.
+        """
         self.entry_points.add(self._find(node_id, "Node"))
         return self
 
     def reset_on_revisit(self, enabled: bool = True) -> Self:
-        """Have a node's agent forget its earlier visits."""
+        """Have a node's agent forget its earlier visits.
+
+        Args:
+            enabled: True starts each visit from the history and the state that the agent had when it was added.
+        """
         return self._set(reset_on_revisit=enabled)
 
     def set_max_node_executions(self, max_executions: int) -> Self:
-        """Fail the run, rather than start more nodes, once this many visits have ended."""
+        """Fail the run, rather than start more nodes, once this many visits have ended.
+
+        Args:
+            max_executions: The count over all nodes together. A graph with a cycle should have one.
+        """
         return self._set(max_node_executions=max_executions)
 
     def set_execution_timeout(self, timeout: float) -> Self:
-        """Fail the run, rather than start more nodes, after this many seconds of work."""
+        """Fail the run, rather than start more nodes, after this many seconds of work.
+
+        Args:
+            timeout: Seconds for the whole run, pauses left out. Nodes that are running are not cut short.
+        """
         return self._set(execution_timeout=timeout)
 
     def set_node_timeout(self, timeout: float) -> Self:
-        """Cancel a node after this many seconds, and raise `TimeoutError`."""
+        """Cancel a node after this many seconds, and raise `TimeoutError`.
+
+        Args:
+            timeout: Seconds for each visit by itself.
+        """
         return self._set(node_timeout=timeout)
 
     def set_graph_id(self, graph_id: str) -> Self:
-        """Name the graph in its session, and in the `path` of its questions."""
+        """Name the graph in its session, and in the `path` of its questions.
+
+        Args:
+            graph_id: Replaces "default_graph". Graphs that share a session need different ones.
+        """
         return self._set(id=graph_id)
 
     def set_session_manager(self, session_manager: SessionManager[Any]) -> Self:
+        """Store the graph's progress and any pause, so that another process can go on with the run.
+
+        Args:
+            session_manager: It also stores the paused agents, which must have no manager of their own.
+        """
         return self._set(session_manager=session_manager)
 
     def set_hook_providers(self, hooks: list[HookProvider]) -> Self:
+        """Give the graph callbacks for its own events and those of its nodes.
+
+        Args:
+            hooks: The providers, which replace any that were set before.
+        """
         return self._set(hooks=hooks)
 
     def set_plugins(self, plugins: list[MultiAgentPlugin]) -> Self:
+        """Give the graph bundles of hooks.
+
+        Args:
+            plugins: Each with a different name. They replace any that were set before.
+        """
         return self._set(plugins=plugins)
 
     def build(self) -> Graph:
+        """Check what was collected, and make the graph. A cycle with no limit gives a warning.
+
+        Raises:
+            ValueError: There is no node or no entry point, or a limit is negative.
+        """
         if not self.nodes:
             raise ValueError("Graph must contain at least one node. Call add_node first.")
         entry_points = self.entry_points or {node for node in self.nodes.values() if not node.dependencies}

@@ -15,7 +15,11 @@ _ITS_NAME: Any = object()
 
 @dataclass(frozen=True)
 class Fixed:
-    """The setting always has this value."""
+    """The setting always has this value.
+
+    Attributes:
+        value: What every sub-agent gets. The model is not asked.
+    """
 
     value: Any = None
 
@@ -32,7 +36,13 @@ class Open:
 
 @dataclass(frozen=True)
 class Option:
-    """A name that the model can pick. With no `value`, it stands for itself."""
+    """Something that the model can pick.
+
+    Attributes:
+        name: The word by which the model picks it.
+        value: What the setting then becomes. By default, the name itself.
+        description: Tells the model when to pick it.
+    """
 
     name: str
     value: Any = _ITS_NAME
@@ -41,7 +51,12 @@ class Option:
 
 @dataclass(frozen=True)
 class Choice:
-    """The model picks one of the options or, with `multiple`, several."""
+    """The model picks from a list.
+
+    Attributes:
+        options: What there is to pick. A string is an option that stands for itself.
+        multiple: Let the model pick several, and not only one.
+    """
 
     options: Sequence[str | Option]
     multiple: bool = False
@@ -52,7 +67,11 @@ class Choice:
         return [replace(each, value=each.name) if each.value is _ITS_NAME else each for each in options]
 
     def value_for(self, name: str) -> Any:
-        """Give the value behind a name. An unknown name comes back as it is."""
+        """Give the value behind a name. An unknown name comes back as it is.
+
+        Args:
+            name: What the model picked.
+        """
         return next((option.value for option in self.normalized() if option.name == name), name)
 
 
@@ -61,7 +80,14 @@ Axis = Fixed | Inherit | Open | Choice
 
 @dataclass(frozen=True)
 class Preset:
-    """A ready-made role for a sub-agent."""
+    """A ready-made role for a sub-agent.
+
+    Attributes:
+        instructions: The role's system prompt.
+        tools: The names of the tools that it gets.
+        model: The model that it runs on, or that model's id.
+        description: Tells the parent's model what the role is good for.
+    """
 
     instructions: str | None = None
     tools: Sequence[str] | None = None
@@ -71,7 +97,15 @@ class Preset:
 
 @dataclass
 class AgentSpec:
-    """The settings of one sub-agent, once every choice is made."""
+    """The settings of one sub-agent, once every choice is made.
+
+    Attributes:
+        name: What the sub-agent is to be called.
+        agent_type: The key of the preset that was picked, if any.
+        instructions: Its system prompt.
+        tools: The names of the tools that it gets.
+        model: The model that it runs on, or that model's id.
+    """
 
     name: str | None = None
     agent_type: str | None = None

@@ -28,11 +28,29 @@ class Swarm(Team[SwarmResult]):
     Args:
         nodes: Agents with different names. Each starts every turn from how it is now.
         entry_point: The agent that has the first turn. By default, the first in the list.
-        max_handoffs: The run fails rather than start a turn after this many. `max_iterations` does the same.
+        max_handoffs: The run fails rather than start a turn after this many.
+        max_iterations: A second cap on the same count of turns. The lower one applies.
         execution_timeout: It also fails rather than start one after this many seconds of work.
         node_timeout: Seconds after which a turn is cancelled, and the run fails.
         repetitive_handoff_detection_window: It fails if this many turns in a row went to fewer different agents than
             `repetitive_handoff_min_unique_agents`. 0 turns the check off.
+        repetitive_handoff_min_unique_agents: How many different agents have to take part in each such run of turns.
+        session_manager: Stores the progress and any pause, so that another process can go on with the run.
+        hooks: Providers of callbacks for the events of the whole run and of its nodes.
+        id: Its key in a session, and its name in the `path` of its questions.
+        trace_attributes: Added to the span of each run.
+        plugins: Bundles of hooks, each with a different name.
+
+    Raises:
+        ValueError: There is no agent, two have one name, one has a session manager or a `handoff_to_agent` tool, or the
+            entry point is no member.
+        TypeError: A member is not an `Agent`.
+
+    Example:
+        triage = Agent(name="triage", system_prompt="Hand each request to the right colleague.")
+        billing = Agent(name="billing", description="Handles invoices and refunds.")
+        result = Swarm([triage, billing])("I was charged twice.")
+        print(result.status, [node.node_id for node in result.node_history])
     """
 
     state: SwarmState

@@ -41,7 +41,16 @@ class ClientSandbox(PosixShellSandbox):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamChunk | ExecutionResult, None]:
-        """Run a command on the target. A timeout or a cancel kills the client; the command itself may run on."""
+        """Run a command on the target. A timeout or a cancel kills the client; the command itself may run on.
+
+        Args:
+            command: A line for the shell, which may hold pipes and redirections. Quote any text that you do not trust.
+            timeout: Seconds until the client is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the client is killed.
+            **kwargs: Accepted, and not used.
+        """
         argv = self._argv(command, self.working_dir if cwd is None else cwd, env or {})
         async with aclosing(stream_process(argv, timeout=timeout, cancel_signal=cancel_signal)) as stream:
             async for item in stream:

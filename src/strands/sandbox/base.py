@@ -21,12 +21,6 @@ __all__ = ["Sandbox"]
 class Sandbox(ABC):
     """A place to run commands and keep files. Tools reach it as `tool_context.agent.sandbox`.
 
-    The four ways to run something take the same options:
-
-    - `timeout`: seconds until the command is killed and `SandboxTimeoutError` raised. None waits for ever.
-    - `cwd`, `env`: the working directory, and variables to add, for this command only.
-    - `cancel_signal`: once it is set, the command is killed and `SandboxAbortError` raised.
-
     A command that fails is no error: its result carries the exit code.
     """
 
@@ -41,7 +35,20 @@ class Sandbox(ABC):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamChunk | ExecutionResult, None]:
-        """Run a shell command. Yield its output as it comes, and one `ExecutionResult` last."""
+        """Run a shell command. Yield its output as it comes, and one `ExecutionResult` last.
+
+        Args:
+            command: A line for the shell, which may hold pipes and redirections. Quote any text that you do not trust.
+            timeout: Seconds until the command is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the command is killed.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            SandboxTimeoutError: The timeout has passed.
+            SandboxAbortError: The signal was set.
+        """
 
     @abstractmethod
     def execute_code_streaming(
@@ -55,23 +62,67 @@ class Sandbox(ABC):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamChunk | ExecutionResult, None]:
-        """Like `execute_streaming`, for source code. `language` names the interpreter, such as `python3`."""
+        """Like `execute_streaming`, for source code. `language` names the interpreter, such as `python3`.
+
+        Args:
+            code: The source text to run.
+            language: The bare name of the interpreter, such as "python3".
+            timeout: Seconds until the command is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the command is killed.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            SandboxTimeoutError: The timeout has passed.
+            SandboxAbortError: The signal was set.
+        """
 
     @abstractmethod
     async def read_file(self, path: str, **kwargs: Any) -> bytes:
-        """Return a file's bytes, or raise `SandboxPathNotFoundError`."""
+        """Return a file's bytes.
+
+        Args:
+            path: Where the file is, inside the sandbox.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            SandboxPathNotFoundError: There is no such file.
+        """
 
     @abstractmethod
     async def write_file(self, path: str, content: bytes, **kwargs: Any) -> None:
-        """Create or replace a file, and any directories above it."""
+        """Create or replace a file, and any directories above it.
+
+        Args:
+            path: Where the file is, inside the sandbox.
+            content: All that the file is to hold.
+            **kwargs: Options that a particular sandbox may define.
+        """
 
     @abstractmethod
     async def remove_file(self, path: str, **kwargs: Any) -> None:
-        """Delete a file, or raise `FileNotFoundError`."""
+        """Delete a file.
+
+        Args:
+            path: Where the file is, inside the sandbox.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            FileNotFoundError: There is no such file.
+        """
 
     @abstractmethod
     async def list_files(self, path: str, **kwargs: Any) -> list[FileInfo]:
-        """List one directory, hidden entries included, or raise `SandboxPathNotFoundError`."""
+        """List one directory, hidden entries included.
+
+        Args:
+            path: Where the directory is, inside the sandbox.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            SandboxPathNotFoundError: There is no such directory.
+        """
 
     def get_tools(self) -> list[AgentTool]:
         """Return the tools that every agent with this sandbox gets."""
@@ -87,7 +138,20 @@ class Sandbox(ABC):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> ExecutionResult:
-        """Run a shell command to its end."""
+        """Run a shell command to its end.
+
+        Args:
+            command: A line for the shell, which may hold pipes and redirections. Quote any text that you do not trust.
+            timeout: Seconds until the command is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the command is killed.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            SandboxTimeoutError: The timeout has passed.
+            SandboxAbortError: The signal was set.
+        """
         options = run_options(timeout, cwd, env, cancel_signal)
         return await _result_of(self.execute_streaming(command, **options, **kwargs))
 
@@ -102,16 +166,47 @@ class Sandbox(ABC):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> ExecutionResult:
-        """Run source code to its end."""
+        """Run source code to its end.
+
+        Args:
+            code: The source text to run.
+            language: The bare name of the interpreter, such as "python3".
+            timeout: Seconds until the command is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the command is killed.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            SandboxTimeoutError: The timeout has passed.
+            SandboxAbortError: The signal was set.
+        """
         options = run_options(timeout, cwd, env, cancel_signal)
         return await _result_of(self.execute_code_streaming(code, language, **options, **kwargs))
 
     async def read_text(self, path: str, encoding: str = "utf-8", **kwargs: Any) -> str:
-        """Read and decode a file. Line endings stay as they are."""
+        """Read and decode a file. Line endings stay as they are.
+
+        Args:
+            path: Where the file is, inside the sandbox.
+            encoding: The codec with which the bytes are read.
+            **kwargs: Options that a particular sandbox may define.
+
+        Raises:
+            SandboxPathNotFoundError: There is no such file.
+            UnicodeDecodeError: The bytes are not in that encoding.
+        """
         return str(await self.read_file(path, **kwargs), encoding)
 
     async def write_text(self, path: str, content: str, encoding: str = "utf-8", **kwargs: Any) -> None:
-        """Encode and write a file. Line endings stay as they are."""
+        """Encode and write a file. Line endings stay as they are.
+
+        Args:
+            path: Where the file is, inside the sandbox.
+            content: All that the file is to hold.
+            encoding: The codec with which the text is written.
+            **kwargs: Options that a particular sandbox may define.
+        """
         await self.write_file(path, bytes(content, encoding), **kwargs)
 
 

@@ -7,7 +7,10 @@ from .posix_shell import validate_env_keys
 class DockerSandbox(ClientSandbox):
     """Runs commands with `docker exec`. Starting and removing the container is up to the caller.
 
-    `working_dir` and `user` default to the container's own.
+    Args:
+        container: The name or the id of a container that is running.
+        working_dir: Where commands start. By default, the container's own choice.
+        user: Whom they run as. By default, the container's own user.
     """
 
     def __init__(self, container: str, *, working_dir: str | None = None, user: str | None = None) -> None:

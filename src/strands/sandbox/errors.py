@@ -4,7 +4,13 @@ from typing import Any
 
 
 class SandboxTimeoutError(TimeoutError):
-    """A command outlasted its timeout. `stdout` and `stderr` are its output up to then."""
+    """A command outlasted its timeout.
+
+    Args:
+        seconds: The limit that it had, for the message.
+        stdout: What the command had written to standard output by then.
+        stderr: What it had written to standard error.
+    """
 
     def __init__(self, seconds: float | None, stdout: str = "", stderr: str = "") -> None:
         super().__init__(f"Execution timed out after {seconds} seconds")
@@ -15,7 +21,12 @@ class SandboxTimeoutError(TimeoutError):
 
 
 class SandboxAbortError(Exception):
-    """A command was stopped by its `cancel_signal`. `stdout` and `stderr` are its output up to then."""
+    """A command was stopped by its `cancel_signal`.
+
+    Args:
+        stdout: What the command had written to standard output by then.
+        stderr: What it had written to standard error.
+    """
 
     def __init__(self, stdout: str = "", stderr: str = "") -> None:
         super().__init__("Execution aborted")
@@ -26,7 +37,11 @@ class SandboxAbortError(Exception):
 
 
 class SandboxPathNotFoundError(FileNotFoundError):
-    """A path is known to be absent, as opposed to forbidden or out of reach."""
+    """A path is known to be absent, as opposed to forbidden or out of reach.
+
+    Args:
+        path: What was looked for, for the message.
+    """
 
     def __init__(self, path: str) -> None:
         super().__init__(f"Path not found: {path}")

@@ -36,7 +36,16 @@ class NotASandboxLocalEnvironment(PosixShellSandbox):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamChunk | ExecutionResult, None]:
-        """Run a command in `sh`, or on Windows in PowerShell."""
+        """Run a command in `sh`, or on Windows in PowerShell.
+
+        Args:
+            command: A line for the shell, which may hold pipes and redirections. Quote any text that you do not trust.
+            timeout: Seconds until the command is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the command is killed.
+            **kwargs: Options that a particular sandbox may define.
+        """
         validate_env_keys(env or {})
         argv = _powershell(command) if _WINDOWS else ["sh", "-c", in_directory(cwd, command)]
         options = run_options(timeout, cwd if _WINDOWS else None, env, cancel_signal)
@@ -55,7 +64,17 @@ class NotASandboxLocalEnvironment(PosixShellSandbox):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamChunk | ExecutionResult, None]:
-        """Feed the code to an interpreter: through `execute_streaming`, except on Windows, which has no `sh`."""
+        """Feed the code to an interpreter: through `execute_streaming`, except on Windows, which has no `sh`.
+
+        Args:
+            code: The source text to run.
+            language: The bare name of the interpreter, such as "python3".
+            timeout: Seconds until the command is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the command is killed.
+            **kwargs: Options that a particular sandbox may define.
+        """
         options = run_options(timeout, cwd, env, cancel_signal)
         if _WINDOWS:
             validate_language(language)

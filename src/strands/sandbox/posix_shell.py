@@ -55,7 +55,11 @@ _DECODE = 'printf %s "$2" | base64 -d'
 
 
 def validate_env_keys(env: dict[str, str]) -> None:
-    """Raise `ValueError` unless every key can name a shell variable."""
+    """Raise `ValueError` unless every key can name a shell variable.
+
+    Args:
+        env: The variables. Only their names are checked.
+    """
     if refused := [key for key in env if not ENV_KEY_PATTERN.fullmatch(key)]:
         raise ValueError(f"Invalid environment variable name: {refused[0]} (use letters, digits and _, no digit first)")
 
@@ -67,7 +71,14 @@ def validate_language(language: str) -> None:
 
 
 def build_shell_env_prefix(env: dict[str, str] | None = None) -> str:
-    """Return the text that, put before a command, exports `env` to it."""
+    """Return the text that, put before a command, exports `env` to it.
+
+    Args:
+        env: The variables, whose values are quoted. With none, the text is empty.
+
+    Raises:
+        ValueError: A key cannot name a shell variable.
+    """
     if not env:
         return ""
     validate_env_keys(env)
@@ -80,7 +91,7 @@ def in_directory(cwd: str | None, command: str) -> str:
 
 
 class PosixShellSandbox(Sandbox, ABC):
-    """A sandbox made from `execute_streaming` alone, which has to honour the options that `Sandbox` lists.
+    """A sandbox made from `execute_streaming` alone, which has to honour all of that method's options.
 
     The target needs `sh`, `base64`, `dirname`, `mkdir`, `mktemp`, `cat` and `rm`.
     """
@@ -96,7 +107,17 @@ class PosixShellSandbox(Sandbox, ABC):
         cancel_signal: threading.Event | None = None,
         **kwargs: Any,
     ) -> AsyncGenerator[StreamChunk | ExecutionResult, None]:
-        """Feed the code to the interpreter's standard input."""
+        """Feed the code to the interpreter's standard input.
+
+        Args:
+            code: The source text to run.
+            language: The bare name of the interpreter, such as "python3".
+            timeout: Seconds until the command is killed. None waits for ever.
+            cwd: The working directory, for this command only.
+            env: Variables to add to the environment, for this command only.
+            cancel_signal: Once it is set, the command is killed.
+            **kwargs: Options that a particular sandbox may define.
+        """
         validate_language(language)
         command = await self._feed(code.encode(), '"$1"', language)
         options = run_options(timeout, cwd, env, cancel_signal)

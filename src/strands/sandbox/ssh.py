@@ -21,8 +21,18 @@ _HARMLESS_OPTIONS = {
 class SshSandbox(ClientSandbox):
     """Runs each command over a new `ssh` connection. Nothing prompts, so logging in needs a key.
 
-    A host's key is accepted when first seen and must not change, unless `allow_unknown_hosts` turns the check off.
-    `ssh_options` are `-o` values; those that do more than tune the connection need `allow_unsafe_ssh_options`.
+    Args:
+        host: The destination as `ssh` takes it, such as "deploy@build.example.com".
+        working_dir: The directory on that machine in which commands start.
+        identity_file: The private key. By default `ssh` looks for one.
+        port: Where the SSH server listens.
+        ssh_options: Values for `-o`, such as "ConnectTimeout=5".
+        allow_unknown_hosts: Turn the check of the host's key off. By default a key is accepted when first seen, and
+            must not change.
+        allow_unsafe_ssh_options: Also take options that do more than tune the connection, such as "ProxyCommand".
+
+    Raises:
+        ValueError: An option is unsafe, and that was not allowed.
     """
 
     working_dir: str

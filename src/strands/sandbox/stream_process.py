@@ -128,7 +128,18 @@ async def stream_process(
 ) -> AsyncGenerator[StreamChunk | ExecutionResult, None]:
     """Run a program in a process group of its own, which is killed if the stream ends before the program does.
 
-    `env` adds to this process's environment. A missing program gives exit code 127, as in a shell.
+    Args:
+        argv: The program and its arguments. No shell reads them. A missing program gives exit code 127.
+        timeout: Seconds until the command is killed. None waits for ever.
+        cancel_signal: Once it is set, the command is killed.
+        cwd: The working directory, for this command only.
+        env: Variables to add to the environment, for this command only.
+        stdin: All that the program gets on its standard input.
+
+    Raises:
+        SandboxTimeoutError: The timeout has passed.
+        SandboxAbortError: The signal was set.
+        OSError: The program wrote more than 256 MiB.
     """
     if cancel_signal is not None and cancel_signal.is_set():
         raise SandboxAbortError()

@@ -8,7 +8,12 @@ StreamType = Literal["stdout", "stderr"]
 
 @dataclass
 class StreamChunk:
-    """Output of a command that is still running. Chunks need not end at line breaks."""
+    """Output of a command that is still running. Chunks need not end at line breaks.
+
+    Attributes:
+        data: The new text, decoded as UTF-8.
+        stream_type: Which of the two outputs it was written to.
+    """
 
     data: str
     stream_type: StreamType = "stdout"
@@ -16,7 +21,13 @@ class StreamChunk:
 
 @dataclass
 class FileInfo:
-    """One entry of a directory. None marks what the sandbox cannot tell."""
+    """One entry of a directory. None marks what the sandbox cannot tell.
+
+    Attributes:
+        name: The entry's own name, without its directory.
+        is_dir: Whether it is a directory, or a link to one.
+        size: Its length in bytes.
+    """
 
     name: str
     is_dir: bool | None = None
@@ -25,7 +36,13 @@ class FileInfo:
 
 @dataclass
 class OutputFile:
-    """Something that code produced besides text, such as a chart from a notebook kernel."""
+    """Something that code produced besides text, such as a chart from a notebook kernel.
+
+    Attributes:
+        name: A file name under which to show or save it.
+        content: The raw bytes, not encoded in base64.
+        mime_type: What kind of data it is, such as "image/png".
+    """
 
     name: str
     content: bytes
@@ -34,7 +51,14 @@ class OutputFile:
 
 @dataclass
 class ExecutionResult:
-    """How a command ended, with all of its output. Death by signal N is exit code 128 + N."""
+    """How a command ended, with all of its output.
+
+    Attributes:
+        exit_code: 0 for success. Death by signal N is 128 + N.
+        stdout: All that it wrote to standard output.
+        stderr: All that it wrote to standard error.
+        output_files: What it produced besides text, in a sandbox that collects such things.
+    """
 
     exit_code: int
     stdout: str

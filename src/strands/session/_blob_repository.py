@@ -72,7 +72,15 @@ class BlobRepository(SessionRepository):
         return self.__read(session_folder(session_id) + "session.json", Session._from_fields)
 
     def delete_session(self, session_id: str, **kwargs: Any) -> None:
-        """Remove a session and all that it holds."""
+        """Remove a session and all that it holds.
+
+        Args:
+            session_id: The name under which it was created.
+            **kwargs: Accepted, and not used.
+
+        Raises:
+            SessionException: There is no such session.
+        """
         folder = session_folder(session_id)
         with using_store():
             if not self.blobs.list(folder):

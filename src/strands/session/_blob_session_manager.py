@@ -42,7 +42,13 @@ T = TypeVar("T")
 
 
 class BlobSessionManager(RepositorySessionManager, BlobRepository):
-    """A session in `blobs`. Each event costs one step to a thread, whatever it writes."""
+    """A session in `blobs`. Each event costs one step to a thread, whatever it writes.
+
+    Args:
+        session_id: The session's name.
+        blobs: The folder or the bucket that holds the records.
+        durable: Claim every turn and record its steps, as a resume does.
+    """
 
     def __init__(self, session_id: str, blobs: Blobs, *, durable: bool) -> None:
         self.blobs = blobs

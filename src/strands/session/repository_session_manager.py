@@ -64,7 +64,15 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         self.session = stored or fresh
 
     def initialize(self, agent: "LocalAgent", **kwargs: Any) -> None:
-        """Restore the agent, or enter it as new along with the messages that it was built with."""
+        """Restore the agent, or enter it as new along with the messages that it was built with.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+
+        Raises:
+            SessionException: Another agent of this manager has the same id, or the record cannot be read.
+        """
         name = agent.agent_id
         if name in self._latest_agent_message:
             raise SessionException(f"The `agent_id` of an agent must be unique in a session, and {name!r} is taken.")
@@ -88,7 +96,13 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         self._last_synced_internal_state[name] = self._content_of(record)
 
     def append_message(self, message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
-        """Store a message after the agent's others."""
+        """Store a message after the agent's others.
+
+        Args:
+            message: The message that has just been appended to `agent.messages`.
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
         self._live_records[agent.agent_id].keep_up_with(agent.messages)
         waiting = self._unwritten[agent.agent_id]
         if not any(message is each for each in (*waiting, self._written_late.pop(agent.agent_id, None))):
@@ -97,7 +111,16 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
         self._written_late.pop(agent.agent_id, None)
 
     def redact_latest_message(self, redact_message: Message, agent: "LocalAgent", **kwargs: Any) -> None:
-        """Overwrite each record of this very message or, if it has none, the last record if that has the same role."""
+        """Overwrite each record of this very message or, if it has none, the last record if that has the same role.
+
+        Args:
+            redact_message: The message as it is after the redaction.
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+
+        Raises:
+            SessionException: The agent has no stored message.
+        """
         records = self._live_records[agent.agent_id].find(redact_message)
         if not records:
             last = self._last_record(agent.agent_id)
@@ -112,7 +135,12 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
             self.session_repository.update_message(self.session_id, agent.agent_id, record)
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
-        """Write the agent's record, unless it is as this manager last read or wrote it."""
+        """Write the agent's record, unless it is as this manager last read or wrote it.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
         with self._seam.in_turn(agent):
             self._flush(agent.agent_id)
             record = SessionAgent.from_agent(agent)
@@ -127,7 +155,12 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
                 self._last_synced_internal_state[record.agent_id] = content
 
     def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
-        """Restore a Graph or Swarm, or enter it as new."""
+        """Restore a Graph or Swarm, or enter it as new.
+
+        Args:
+            source: The Graph or Swarm, whose `id` is its key in the session.
+            **kwargs: Passed on to the repository.
+        """
         stored = self._read_or_create(
             lambda: self.session_repository.read_multi_agent(self.session_id, source.id, **kwargs),
             lambda: self.session_repository.create_multi_agent(self.session_id, source, **kwargs),
@@ -137,7 +170,12 @@ class RepositorySessionManager(SessionManager["LocalAgent"]):
                 source.deserialize_state(stored)
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
-        """Store the progress of a Graph or Swarm."""
+        """Store the progress of a Graph or Swarm.
+
+        Args:
+            source: The Graph or Swarm, whose `id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
         with self._seam.in_turn(source), self._seam.storing(source):
             self.session_repository.update_multi_agent(self.session_id, source)
 

@@ -44,7 +44,12 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
     _durable = False
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
-        """Connect the methods below to the events of an agent, Graph or Swarm."""
+        """Connect the methods below to the events of an agent, Graph or Swarm.
+
+        Args:
+            registry: The callbacks of the agent, Graph or Swarm that is being built.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
         def sync(event: Any) -> None:
             with self._seam.resume_errors(event.agent):
@@ -68,33 +73,75 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
 
     @abstractmethod
     def initialize(self, agent: AgentT, **kwargs: Any) -> None:
-        """Load what the session holds of the agent into it, or enter the agent as new."""
+        """Load what the session holds of the agent into it, or enter the agent as new.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     @abstractmethod
     def append_message(self, message: "Message", agent: AgentT, **kwargs: Any) -> None:
-        """Store a message that has just joined the history."""
+        """Store a message that has just joined the history.
+
+        Args:
+            message: The message that has just been appended to `agent.messages`.
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     @abstractmethod
     def redact_latest_message(self, redact_message: "Message", agent: AgentT, **kwargs: Any) -> None:
-        """Replace the stored message that a guardrail has just redacted."""
+        """Replace the stored message that a guardrail has just redacted.
+
+        Args:
+            redact_message: The message as it is after the redaction.
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     @abstractmethod
     def sync_agent(self, agent: AgentT, **kwargs: Any) -> None:
-        """Store the agent's state, and its pause if it has one."""
+        """Store the agent's state, and its pause if it has one.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
-        """Load what the session holds of a Graph or Swarm into it, or enter it as new."""
+        """Load what the session holds of a Graph or Swarm into it, or enter it as new.
+
+        Args:
+            source: The Graph or Swarm, whose `id` is its key in the session.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+
+        Raises:
+            NotImplementedError: The subclass keeps only agents.
+        """
         raise NotImplementedError(_agents_only(self, "initialize_multi_agent"))
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
-        """Store the progress of a Graph or Swarm."""
+        """Store the progress of a Graph or Swarm.
+
+        Args:
+            source: The Graph or Swarm, whose `id` is its key in the session.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+
+        Raises:
+            NotImplementedError: The subclass keeps only agents.
+        """
         raise NotImplementedError(_agents_only(self, "sync_multi_agent"))
 
     async def _restore_multi_agent(self, source: "MultiAgentBase") -> None:
         """Called before a Graph or Swarm is used, for a manager that does not restore it when it is built."""
 
     def locate(self, owner: Any) -> str | None:
-        """Give the path or URL of the file that holds an agent's state, if the store has such a thing."""
+        """Give the path or URL of the file that holds an agent's state, if the store has such a thing.
+
+        Args:
+            owner: An agent, Graph or Swarm of this session.
+        """
         location = self._slot(owner)
         blobs = location.store._direct_blobs() if hasattr(location.store, "_direct_blobs") else location.store
         return blobs.locate(location.key) if isinstance(blobs, Blobs) else None
@@ -133,7 +180,11 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
 
 
 def store_of(manager: object) -> SessionStore | None:
-    """Give the adapter through which the core uses a manager. A mock passes `isinstance`, and has none."""
+    """Give the adapter through which the core uses a manager. A mock passes `isinstance`, and has none.
+
+    Args:
+        manager: Whatever was passed as `session_manager`, or None.
+    """
     return manager._seam if issubclass(type(manager), SessionManager) else None  # type: ignore[attr-defined]  # noqa: SLF001
 
 

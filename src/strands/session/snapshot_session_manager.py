@@ -50,7 +50,13 @@ MultiAgentSaveLatestStrategy = Literal["node", "invocation"]
 class SnapshotTrigger(Protocol):
     """Asked after each invocation whether to keep a snapshot of that moment for good."""
 
-    def __call__(self, *, agent_data: "LocalAgent", **kwargs: Any) -> bool: ...
+    def __call__(self, *, agent_data: "LocalAgent", **kwargs: Any) -> bool:
+        """Tell whether to keep a snapshot. If this raises, only the latest snapshot is written.
+
+        Args:
+            agent_data: The agent whose invocation has just ended.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 class SnapshotSessionManager(SessionManager["LocalAgent"]):
@@ -106,7 +112,12 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         self._store = None if storage is None else SnapshotStore(storage, session_id)
 
     def register_hooks(self, registry: HookRegistry, **kwargs: Any) -> None:
-        """Connect to the events of an agent, Graph or Swarm."""
+        """Connect to the events of an agent, Graph or Swarm.
+
+        Args:
+            registry: The callbacks of the agent, Graph or Swarm that is being built.
+            **kwargs: Accepted, and not used.
+        """
         registry.add_callback(AgentInitializedEvent, lambda event: self.initialize(event.agent))
         registry.add_callback(MessageAddedEvent, self._on_message)
         registry.add_callback(MessageUpdatedEvent, self._on_message)
@@ -123,7 +134,12 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
         return await run_to_completion(method, *args)
 
     def initialize(self, agent: "LocalAgent", **kwargs: Any) -> None:
-        """Load the agent's latest snapshot, if it has one, over what the agent was built with."""
+        """Load the agent's latest snapshot, if it has one, over what the agent was built with.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
         if self._store is None:
             offered = getattr(agent, "storage", None)
             self._store = SnapshotStore(LocalFileStorage() if offered is None else offered, self.session_id)
@@ -138,34 +154,80 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             agent.messages = []
 
     def append_message(self, message: "Message", agent: "LocalAgent", **kwargs: Any) -> None:
-        """Do nothing: the next snapshot will hold the message."""
+        """Do nothing: the next snapshot will hold the message.
+
+        Args:
+            message: The message that has just been appended to `agent.messages`.
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
 
     def redact_latest_message(self, redact_message: "Message", agent: "LocalAgent", **kwargs: Any) -> None:
-        """Save now, so that the original leaves the latest snapshot. Kept snapshots are never rewritten."""
+        """Save now, so that the original leaves the latest snapshot. Kept snapshots are never rewritten.
+
+        Args:
+            redact_message: The message as it is after the redaction.
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
         self._snapshots.record_at(self._snapshots.latest_key(agent.agent_id)).write_whole_next()
         self._run_now(lambda: self._save(agent))
 
     def sync_agent(self, agent: "LocalAgent", **kwargs: Any) -> None:
-        """Write the agent's latest snapshot now."""
+        """Write the agent's latest snapshot now.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
         self._run_now(lambda: self._save(agent))
 
     def initialize_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
-        """Get ready for a Graph or Swarm, which is restored when it is first invoked."""
+        """Get ready for a Graph or Swarm, which is restored when it is first invoked.
+
+        Args:
+            source: The Graph or Swarm, whose `id` is its key in the session.
+            **kwargs: Accepted, and not used.
+
+        Raises:
+            RuntimeError: The manager was given no `storage`.
+        """
         if self._store is None:
             raise RuntimeError("This manager requires a storage backend for multi-agent sessions. Pass it storage=.")
         checked_id(source.id, Identifier.AGENT)
         self._restored_multi_agents.discard(source.id)
 
     def sync_multi_agent(self, source: "MultiAgentBase", **kwargs: Any) -> None:
-        """Write the snapshot of a Graph or Swarm now."""
+        """Write the snapshot of a Graph or Swarm now.
+
+        Args:
+            source: The Graph or Swarm, whose `id` is its key in the session.
+            **kwargs: Accepted, and not used.
+        """
         self._run_now(lambda: self._save_multi_agent(source))
 
     async def save_snapshot(self, agent: "LocalAgent", *, is_latest: bool) -> str | None:
-        """Overwrite the latest snapshot, or else keep a new one for good and give its id."""
+        """Store the agent as it is now.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            is_latest: True overwrites the latest snapshot. False keeps a new one for good.
+
+        Returns:
+            The id of the kept snapshot, or None for the latest.
+        """
         return await self._save(agent, latest=is_latest, keep=not is_latest)
 
     async def restore_snapshot(self, agent: "LocalAgent", *, snapshot_id: str | None = None) -> bool:
-        """Load a kept snapshot, or the latest one, and tell whether it exists. Nothing is written."""
+        """Load a kept snapshot, or the latest one, and tell whether it exists. Nothing is written.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            snapshot_id: An id from `save_snapshot` or `list_snapshot_ids`. None means the latest.
+
+        Raises:
+            SessionException: The snapshot cannot be read.
+        """
         if snapshot_id is None:
             key = self._snapshots.latest_key(agent.agent_id)
         else:
@@ -185,7 +247,13 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
     async def list_snapshot_ids(
         self, agent: "LocalAgent", *, limit: int | None = None, start_after: str | None = None
     ) -> list[str]:
-        """Give the ids of the agent's kept snapshots, oldest first."""
+        """Give the ids of the agent's kept snapshots, oldest first.
+
+        Args:
+            agent: The agent, whose `agent_id` is its key in the session.
+            limit: The most to give. None gives all.
+            start_after: The last id of the previous page.
+        """
         floor = "" if start_after is None else checked_snapshot_id(start_after)
         ids = [name for name in await self._snapshots.kept_ids(agent.agent_id) if name > floor]
         return ids if limit is None else ids[: max(limit, 0)]

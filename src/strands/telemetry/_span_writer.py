@@ -19,7 +19,12 @@ Attributes = Mapping[str, Any]
 
 
 class SpanWriter:
-    """What the spans of every operation share."""
+    """What the spans of every operation share.
+
+    Args:
+        tracer: OpenTelemetry's tracer, which makes the spans.
+        silent: Make none, and only pass the application's own span on.
+    """
 
     def __init__(self, tracer: trace_api.Tracer, silent: bool) -> None:
         self.tracer = tracer
@@ -28,11 +33,22 @@ class SpanWriter:
         self._write = Conventions.chosen_by(self._options)
 
     def end_span_with_error(self, span: Span, error_message: str, exception: Exception | None = None) -> None:
-        """Close any span as failed."""
+        """Close any span as failed.
+
+        Args:
+            span: A span that is still open. Any other is left alone.
+            error_message: The description of the span's status.
+            exception: What to record. By default, a plain `Exception` with that message.
+        """
         self.close(span, {}, exception or Exception(error_message), error_message)
 
     def end_span_with_cancellation(self, span: Span, cancellation: BaseException) -> None:
-        """Close any span whose work was cut short. It neither failed nor succeeded, so its status stays unset."""
+        """Close any span whose work was cut short. It neither failed nor succeeded, so its status stays unset.
+
+        Args:
+            span: A span that is still open. Any other is left alone.
+            cancellation: What ended the work. Only the name of its class is recorded.
+        """
         if live(span):
             span.set_attribute("strands.cancellation.type", type(cancellation).__name__)
             _stamp_and_end(span)
@@ -48,7 +64,17 @@ class SpanWriter:
         link: SpanContext | None = None,
         kind: SpanKind = SpanKind.INTERNAL,
     ) -> Span:
-        """Open a span named `<operation> <subject>` that carries the attributes common to all of ours."""
+        """Open a span named `<operation> <subject>` that carries the attributes common to all of ours.
+
+        Args:
+            operation: Recorded as `gen_ai.operation.name`, such as "chat".
+            attributes: Added to the common ones, over which they win.
+            subject: What the operation works on, such as a tool's name.
+            parent: The span to nest it under. By default, the current one.
+            root: Start a new trace, whatever `parent` says.
+            link: A span of another trace that led to this one.
+            kind: OpenTelemetry's role for the span, such as CLIENT.
+        """
         if self._silent:
             # Stand in for the application's span, so that its context still reaches tools and servers.
             return trace_api.NonRecordingSpan(trace_api.get_current_span().get_span_context())
@@ -68,7 +94,14 @@ class SpanWriter:
     def close(
         self, span: Span, attributes: Attributes, error: Exception | None = None, complaint: str | None = None
     ) -> None:
-        """End a span: as failed if there is an error or a complaint, and otherwise as succeeded."""
+        """End a span: as failed if there is an error or a complaint, and otherwise as succeeded.
+
+        Args:
+            span: A span that is still open. Any other is left alone.
+            attributes: Set just before the span ends.
+            error: What the work raised. It is recorded, and marks the span as failed.
+            complaint: The description of the failure, which also serves when nothing was raised.
+        """
         if not live(span):
             return
         with guarded():

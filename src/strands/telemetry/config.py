@@ -40,18 +40,37 @@ class StrandsTelemetry(ChecksOverrides):
             trace_api.set_tracer_provider(self.tracer_provider)
 
     def setup_console_exporter(self, **kwargs: Any) -> "StrandsTelemetry":
-        """Print each span as it ends. The keywords go to `ConsoleSpanExporter`."""
+        """Print each span as it ends.
+
+        Args:
+            **kwargs: Passed to `ConsoleSpanExporter`, such as `out`.
+        """
         return self._process_with(span_export.SimpleSpanProcessor(span_export.ConsoleSpanExporter(**kwargs)))
 
     def setup_otlp_exporter(self, **kwargs: Any) -> "StrandsTelemetry":
-        """Send spans in batches over OTLP/HTTP. The keywords go to `OTLPSpanExporter`."""
+        """Send spans in batches over OTLP/HTTP.
+
+        Args:
+            **kwargs: Passed to `OTLPSpanExporter`, such as `endpoint` and `headers`.
+
+        Raises:
+            ImportError: The `otel` extra is not installed.
+        """
         with needs_extra("otel"):
             from opentelemetry.exporter.otlp.proto.http import trace_exporter
 
         return self._process_with(span_export.BatchSpanProcessor(trace_exporter.OTLPSpanExporter(**kwargs)))
 
     def setup_baggage_processor(self, baggage_key_predicate: BaggageKeyPredicates | None = None) -> "StrandsTelemetry":
-        """Copy baggage onto every span: all of it, or the keys that any of the predicates accepts."""
+        """Copy baggage onto every span.
+
+        Args:
+            baggage_key_predicate: A function of a key, or several, of which one has to accept it. By default every key
+                is copied.
+
+        Raises:
+            ImportError: The `otel` extra is not installed.
+        """
         with needs_extra("otel"):
             from opentelemetry.processor.baggage import BaggageSpanProcessor
 
@@ -70,7 +89,16 @@ class StrandsTelemetry(ChecksOverrides):
         *,
         meter_provider_kwargs: dict[str, Any] | None = None,
     ) -> "StrandsTelemetry":
-        """Install the global meter provider. Any `metric_readers` among its keywords join the chosen exporters."""
+        """Install the global meter provider.
+
+        Args:
+            enable_console_exporter: Print the metrics at intervals.
+            enable_otlp_exporter: Send them over OTLP/HTTP, to where the `OTEL_EXPORTER_OTLP_*` variables say.
+            meter_provider_kwargs: Passed to `MeterProvider`. Any `metric_readers` among them join the chosen exporters.
+
+        Raises:
+            ImportError: OTLP is asked for, and the `otel` extra is not installed.
+        """
         exporters: list[metric_export.MetricExporter] = []
         if enable_otlp_exporter:
             with needs_extra("otel"):

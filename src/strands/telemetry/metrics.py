@@ -83,7 +83,11 @@ class Trace:
         self.end_time: float | None = None
 
     def end(self, end_time: float | None = None) -> None:
-        """Stop the clock, now unless a time is given."""
+        """Stop the clock, now unless a time is given.
+
+        Args:
+            end_time: In seconds since the epoch.
+        """
         self.end_time = time.time() if end_time is None else end_time
 
     def duration(self) -> float | None:
@@ -93,11 +97,19 @@ class Trace:
         return self.end_time - self.start_time
 
     def add_message(self, message: Message) -> None:
-        """Keep the message that the step produced."""
+        """Keep the message that the step produced.
+
+        Args:
+            message: It replaces any earlier one.
+        """
         self.message = message
 
     def add_child(self, child: Trace) -> None:
-        """Note a step inside this one."""
+        """Note a step inside this one.
+
+        Args:
+            child: Appended to `children`. Its `parent_id` is not set for it.
+        """
         self.children.append(child)
 
     def to_dict(self) -> dict[str, Any]:
@@ -135,7 +147,15 @@ class ToolMetrics:
         metrics_client: MetricsClient | None,
         attributes: dict[str, Any] | None = None,
     ) -> None:
-        """Count a finished call, and export it if there is a client."""
+        """Count a finished call, and export it if there is a client.
+
+        Args:
+            tool: The id, the name and the input of the call.
+            duration: Seconds that it took.
+            success: False counts it as an error.
+            metrics_client: The instruments to record on, or None to count only here.
+            attributes: Labels for the exported readings.
+        """
         self.total_time += duration
         self.call_count += 1
         self.success_count += bool(success)
@@ -183,7 +203,11 @@ class AgentInvocation:
 
 
 def prompt_tokens(usage: Usage) -> int:
-    """The size of the prompt, cached part included, whether or not the provider counts that part as input."""
+    """The size of the prompt, cached part included, whether or not the provider counts that part as input.
+
+    Args:
+        usage: The counts of one model call.
+    """
     fresh = usage.get("inputTokens", 0)
     if usage.get("totalTokens") == fresh + usage.get("outputTokens", 0):
         return fresh
@@ -243,7 +267,11 @@ class EventLoopMetrics:
         self.agent_invocations.append(AgentInvocation())
 
     def start_cycle(self, attributes: dict[str, Any]) -> tuple[float, Trace]:
-        """Begin the cycle that `attributes["event_loop_cycle_id"]` names, and return what `end_cycle` takes."""
+        """Begin a cycle, and return what `end_cycle` takes.
+
+        Args:
+            attributes: Labels for the exported readings. They have to include "event_loop_cycle_id".
+        """
         self.cycle_count += 1
         trace = Trace(f"Cycle {self.cycle_count}")
         self.traces.append(trace)
@@ -257,7 +285,13 @@ class EventLoopMetrics:
         return trace.start_time, trace
 
     def end_cycle(self, start_time: float, cycle_trace: Trace, attributes: dict[str, Any] | None = None) -> None:
-        """Close a cycle's trace and note how long it took."""
+        """Close a cycle's trace and note how long it took.
+
+        Args:
+            start_time: The first value that `start_cycle` returned.
+            cycle_trace: The second.
+            attributes: Labels for the exported readings.
+        """
         cycle_trace.end_time = now = time.time()
         self.cycle_durations.append(now - start_time)
         if metering_on():
@@ -268,7 +302,15 @@ class EventLoopMetrics:
     def add_tool_usage(
         self, tool: ToolUse, duration: float, tool_trace: Trace, success: bool, message: Message | None = None
     ) -> None:
-        """Count a finished tool call, and label and close its trace."""
+        """Count a finished tool call, and label and close its trace.
+
+        Args:
+            tool: The id, the name and the input of the call.
+            duration: Seconds that it took.
+            tool_trace: The step that was opened for the call.
+            success: False counts it as an error.
+            message: The message that holds its result, to keep on the trace.
+        """
         name, call_id = tool.get("name", "unknown_tool"), tool.get("toolUseId", "unknown")
         totals = self.tool_metrics.get(name)
         if totals is None:
@@ -283,7 +325,11 @@ class EventLoopMetrics:
         tool_trace.end()
 
     def update_usage(self, usage: Usage) -> None:
-        """Add one model call's tokens to the agent's totals, the invocation's and the cycle's."""
+        """Add one model call's tokens to the agent's totals, the invocation's and the cycle's.
+
+        Args:
+            usage: The counts of that call alone.
+        """
         invocation = self.agent_invocations[-1] if self.agent_invocations else None
         of_agent: Any = self.accumulated_usage
         of_invocation: Any = invocation.usage if invocation else {}
@@ -303,7 +349,11 @@ class EventLoopMetrics:
             )
 
     def update_metrics(self, metrics: Metrics) -> None:
-        """Add one model call's latency."""
+        """Add one model call's latency.
+
+        Args:
+            metrics: Its timings. The time to the first byte is exported, and not added up.
+        """
         self.accumulated_metrics["latencyMs"] += metrics.get("latencyMs", 0)
         if metering_on():
             _export(metrics, latencyMs="event_loop_latency", timeToFirstByteMs="model_time_to_first_token")
@@ -336,7 +386,12 @@ def _export(readings: Any, **histograms: str) -> None:
 
 
 def metrics_to_string(event_loop_metrics: EventLoopMetrics, allowed_names: set[str] | None = None) -> str:
-    """Draw the metrics as a tree, for people to read. `allowed_names` is accepted and has no effect."""
+    """Draw the metrics as a tree, for people to read.
+
+    Args:
+        event_loop_metrics: Normally `result.metrics`.
+        allowed_names: Accepted, and has no effect.
+    """
     from ._report import draw
 
     return draw(event_loop_metrics)

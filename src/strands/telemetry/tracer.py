@@ -61,7 +61,19 @@ class Tracer(ChecksOverrides, MemorySpans):
         system_prompt_content: list[Any] | None = None,
         **kwargs: Any,
     ) -> Span:
-        """Open `invoke_agent <name>` under the current span."""
+        """Open `invoke_agent <name>` under the current span.
+
+        Args:
+            messages: The prompt of this call.
+            agent_name: Goes into the span's name, and into `gen_ai.agent.name`.
+            model_id: Recorded as `gen_ai.request.model`.
+            tools: The names of the agent's tools.
+            custom_trace_attributes: Further attributes, which win over the built-in ones of the same name.
+            tools_config: Their specs by name, which are recorded only if the environment opts in to tool definitions.
+            system_prompt: The instructions as text.
+            system_prompt_content: The instructions as blocks, which win over the text.
+            **kwargs: Further attributes. Only strings, numbers and booleans are kept.
+        """
         own = {"gen_ai.agent.name": agent_name, "gen_ai.request.model": model_id or None}
         own["gen_ai.agent.tools"] = serialize(tools) if tools else None
         if tools_config and self._options.tool_definitions:
@@ -71,7 +83,13 @@ class Tracer(ChecksOverrides, MemorySpans):
         return span
 
     def end_agent_span(self, span: Span, response: AgentResult | None = None, error: Exception | None = None) -> None:
-        """Close an agent's span with its answer and token counts, or with its error."""
+        """Close an agent's span with its answer and token counts, or with its error.
+
+        Args:
+            span: What the matching `start_*` method returned.
+            response: The result, whose text, stop reason and token counts are recorded.
+            error: What the work raised. It is recorded, and marks the span as failed.
+        """
         if not live(span):
             return
         with self._closing(span, error) as closing:
@@ -87,7 +105,15 @@ class Tracer(ChecksOverrides, MemorySpans):
         custom_trace_attributes: Attributes | None = None,
         **kwargs: Any,
     ) -> Span:
-        """Open `execute_event_loop_cycle`, for the cycle that `invocation_state` names."""
+        """Open `execute_event_loop_cycle`, for the cycle that `invocation_state` names.
+
+        Args:
+            invocation_state: Supplies the ids of this cycle and of the one before, and a parent span if none is given.
+            messages: The history as the cycle begins.
+            parent_span: The span to nest it under. By default, the current one.
+            custom_trace_attributes: Further attributes, which win over the built-in ones of the same name.
+            **kwargs: Further attributes. Only strings, numbers and booleans are kept.
+        """
         own = {"event_loop.cycle_id": str(invocation_state.get("event_loop_cycle_id"))}
         if previous := invocation_state.get("event_loop_parent_cycle_id"):
             own["event_loop.parent_cycle_id"] = str(previous)
@@ -102,7 +128,13 @@ class Tracer(ChecksOverrides, MemorySpans):
     def end_event_loop_cycle_span(
         self, span: Span, message: Message | None, tool_result_message: Message | None = None
     ) -> None:
-        """Close a cycle's span, with its tool calls and their results if it had any."""
+        """Close a cycle's span, with its tool calls and their results if it had any.
+
+        Args:
+            span: What the matching `start_*` method returned.
+            message: The model's reply. It is recorded only together with results.
+            tool_result_message: The results of the calls in that reply.
+        """
         if not live(span):
             return
         with self._closing(span):
@@ -119,7 +151,17 @@ class Tracer(ChecksOverrides, MemorySpans):
         system_prompt_content: list[Any] | None = None,
         **kwargs: Any,
     ) -> Span:
-        """Open `chat`, with all that the model is sent."""
+        """Open `chat`, with all that the model is sent.
+
+        Args:
+            messages: The history that the model is sent.
+            parent_span: The span to nest it under. By default, the current one.
+            model_id: Recorded as `gen_ai.request.model`.
+            custom_trace_attributes: Further attributes, which win over the built-in ones of the same name.
+            system_prompt: The instructions as text.
+            system_prompt_content: The instructions as blocks, which win over the text.
+            **kwargs: Further attributes. Only strings, numbers and booleans are kept.
+        """
         own = {"gen_ai.request.model": model_id or None}
         span = self.open("chat", merge(own, custom_trace_attributes, kwargs), parent=parent_span)
         self._write_prompt(span, messages, system_prompt, system_prompt_content)
@@ -128,7 +170,15 @@ class Tracer(ChecksOverrides, MemorySpans):
     def end_model_invoke_span(
         self, span: Span, message: Message, usage: Usage, metrics: Metrics, stop_reason: StopReason
     ) -> None:
-        """Close a model's span with its reply, tokens and timings."""
+        """Close a model's span with its reply, tokens and timings.
+
+        Args:
+            span: What the matching `start_*` method returned.
+            message: What the model wrote.
+            usage: The tokens of this call alone.
+            metrics: Its latency and its time to the first byte.
+            stop_reason: Recorded as the finish reason.
+        """
         if not live(span):
             return
         with self._closing(span) as closing:
@@ -146,7 +196,14 @@ class Tracer(ChecksOverrides, MemorySpans):
         custom_trace_attributes: Attributes | None = None,
         **kwargs: Any,
     ) -> Span:
-        """Open `execute_tool <name>`, with the call's input."""
+        """Open `execute_tool <name>`, with the call's input.
+
+        Args:
+            tool: The id, the name and the input of the call.
+            parent_span: The span to nest it under. By default, the current one.
+            custom_trace_attributes: Further attributes, which win over the built-in ones of the same name.
+            **kwargs: Further attributes, other than those that are None.
+        """
         own = {"gen_ai.tool.call.id": tool["toolUseId"], "gen_ai.tool.name": tool["name"], **kwargs}
         span = self.open("execute_tool", merge(own, custom_trace_attributes), subject=tool["name"], parent=parent_span)
         if span.is_recording():
@@ -155,7 +212,13 @@ class Tracer(ChecksOverrides, MemorySpans):
         return span
 
     def end_tool_call_span(self, span: Span, tool_result: ToolResult | None, error: Exception | None = None) -> None:
-        """Close a tool's span. An error result fails the span even if nothing was raised."""
+        """Close a tool's span. An error result fails the span even if nothing was raised.
+
+        Args:
+            span: What the matching `start_*` method returned.
+            tool_result: What the model is told, or None if the call has no result.
+            error: What the work raised. It is recorded, and marks the span as failed.
+        """
         if not live(span):
             return
         complaint = None
@@ -170,7 +233,13 @@ class Tracer(ChecksOverrides, MemorySpans):
     def start_multiagent_span(
         self, task: str | Sequence[Any], instance: str, custom_trace_attributes: Attributes | None = None
     ) -> Span:
-        """Open `invoke_<instance>`, where `instance` is "graph" or "swarm"."""
+        """Open `invoke_<instance>`.
+
+        Args:
+            task: The text or the blocks that the run was given.
+            instance: "graph" or "swarm".
+            custom_trace_attributes: Further attributes, which win over the built-in ones of the same name.
+        """
         span = self.open(f"invoke_{instance}", custom_trace_attributes or {}, kind=SpanKind.CLIENT)
         if span.is_recording():
             with guarded():
@@ -178,7 +247,12 @@ class Tracer(ChecksOverrides, MemorySpans):
         return span
 
     def end_swarm_span(self, span: Span, result: str | None = None) -> None:
-        """Note a Swarm's answer. The span stays open, for its owner to end."""
+        """Note a Swarm's answer. The span stays open, for its owner to end.
+
+        Args:
+            span: What `start_multiagent_span` returned.
+            result: The answer as text. With none, nothing is written.
+        """
         if result:
             self._write.answer(span, result)
 

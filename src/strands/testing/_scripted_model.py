@@ -18,7 +18,13 @@ T = TypeVar("T", bound="BaseModel")
 
 
 def tool_call(name: str, /, *, tool_use_id: str | None = None, **input: Any) -> dict[str, Any]:
-    """Describe a request for a tool. Unless given, its id is made from its place in the script."""
+    """Describe a request for a tool, as a turn of a `ScriptedModel` or a part of one.
+
+    Args:
+        name: The tool to call.
+        tool_use_id: The call's id. By default it is made from the call's place in the script.
+        **input: The tool's arguments.
+    """
     return {"toolUse": {"toolUseId": tool_use_id, "name": name, "input": input}}
 
 
@@ -30,8 +36,19 @@ class ScriptedModel(Model):
 
     A turn is text, a `tool_call`, a list of those, an exception to raise, or a function from the messages to a turn.
 
+    Args:
+        turns: The replies, in order. Asking for one more raises `IndexError`.
+        **config: What `get_config` reports, such as a `context_window_limit`.
+
     Attributes:
         requests: The arguments of each call so far.
+
+    Raises:
+        TypeError: `turns` is a single turn, and not a list of them.
+
+    Example:
+        model = ScriptedModel([tool_call("refund", order="A-1", amount=40), "Refunded."])
+        agent = Agent(model=model, tools=[refund])
     """
 
     def __init__(self, turns: Sequence[Any], **config: Any) -> None:
@@ -67,7 +84,14 @@ class ScriptedModel(Model):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, Any], None]:
-        """Read the turn's last block as the output: a `tool_call` with its fields, or JSON text."""
+        """Read the turn's last block as the output: a `tool_call` with its fields, or JSON text.
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         last = self._turn_for(prompt)[1][-1]
         is_text = isinstance(last, str)
         yield {

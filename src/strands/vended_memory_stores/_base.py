@@ -25,7 +25,14 @@ def check_new_entry(store: MemoryStore, content: str) -> None:
 
 
 class RewritingStore(MemoryStore):
-    """Takes the common settings, and lets one writer through at a time, whichever thread or event loop it is on."""
+    """Takes the common settings, and lets one writer through at a time, whichever thread or event loop it is on.
+
+    Args:
+        config: The name and the other common settings. The store is writable unless they say otherwise.
+
+    Raises:
+        ValueError: The name is blank, or `max_search_results` is below 1.
+    """
 
     def __init__(self, config: MemoryStoreConfig) -> None:
         self.name = config.get("name", "")

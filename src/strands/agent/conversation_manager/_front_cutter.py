@@ -20,6 +20,10 @@ class FrontCutter(BuiltInManager):
 
     A session reads its log from `removed_message_count` on, which would lose pinned messages that stand before a
     cut. So these travel in the manager's state, with the log position at which the tail really starts.
+
+    Args:
+        pin_first: How many opening messages to keep for good.
+        proactive_compression: Also reduce ahead of a model call that would fill much of the context window.
     """
 
     def __init__(self, pin_first: int | None, proactive_compression: bool | ProactiveCompressionConfig | None) -> None:

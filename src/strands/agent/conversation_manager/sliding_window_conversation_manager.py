@@ -28,7 +28,11 @@ class SlidingWindowConversationManager(FrontCutter):
         should_truncate_results: On an overflow, shorten tool results, oldest first, before dropping anything.
         per_turn: Also apply the window before each model call (`True`), or before every Nth.
         pin_first: How many opening messages to keep for good.
-        proactive_compression: See `ConversationManager`.
+        proactive_compression: Also reduce ahead of a model call that would fill much of the context window. `True`
+            means 70% of it.
+
+    Raises:
+        ValueError: `window_size` is negative, or `per_turn` is a number below 1.
     """
 
     def __init__(

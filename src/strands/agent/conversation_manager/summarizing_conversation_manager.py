@@ -40,7 +40,11 @@ class SummarizingConversationManager(FrontCutter):
         summarization_agent: Writes the summary, with its own prompt and tools, in place of `agent.aux_model`.
         summarization_system_prompt: Replaces the default prompt for `agent.aux_model`.
         pin_first: How many opening messages to keep for good.
-        proactive_compression: See `ConversationManager`.
+        proactive_compression: Also summarize ahead of a model call that would fill much of the context window. `True`
+            means 70% of it.
+
+    Raises:
+        ValueError: Both `summarization_agent` and `summarization_system_prompt` are given.
     """
 
     def __init__(

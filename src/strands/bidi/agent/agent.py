@@ -240,6 +240,12 @@ class BidiAgent:
             await self.stop()
 
     async def __aenter__(self, invocation_state: dict[str, Any] | None = None) -> BidiAgent:
+        """Connect, as `start` does. Leaving the block stops the agent.
+
+        Args:
+            invocation_state: Shared with tools for the whole conversation. `async with` cannot pass it, so call `start`
+                if you need it.
+        """
         await self.start(invocation_state)
         return self
 

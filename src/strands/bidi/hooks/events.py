@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 @dataclass
 class _BidiHookEvent(BaseHookEvent):
+    """An event of one live conversation.
+
+    Attributes:
+        agent: The `BidiAgent` in which it happens.
+    """
+
     agent: "BidiAgent"
 
 

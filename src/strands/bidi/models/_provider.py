@@ -52,7 +52,14 @@ C = TypeVar("C", bound=Connection)
 
 
 class ProviderModel(BidiModel, AudioCapable, Generic[C]):
-    """A model that has at most one connection. A subclass says how to open it."""
+    """A model that has at most one connection. A subclass says how to open it.
+
+    Args:
+        config: The user's settings, as `ModelConfig` lists them.
+        timing: When this provider's connections are replaced, unless the settings say otherwise.
+        input_rate: Samples per second of the user's speech.
+        output_rate: Samples per second of the model's speech.
+    """
 
     _provider: ClassVar[str]
     # Whether an empty message is a way to ask for a response.

@@ -88,6 +88,13 @@ class ConnectionConfig(TypedDict, total=False):
 
 
 class _Settings(TypedDict, total=False):
+    """What `ModelConfig` and `ModelUpdateConfig` share.
+
+    Attributes:
+        connection: When to replace the connection.
+        params: Session settings in the provider's own terms.
+    """
+
     connection: ConnectionConfig
     params: dict[str, Any] | None
 

@@ -47,7 +47,11 @@ class BidiModel(Model, abc.ABC):
 
     @abc.abstractmethod
     async def send(self, content: BidiMessage | BidiContentDelta) -> None:
-        """Pass on some audio, or a message that the model is to answer."""
+        """Pass on some audio, or a message that the model is to answer.
+
+        Args:
+            content: A piece of the user's speech, or a message of text, images or tool results.
+        """
 
     @abc.abstractmethod
     def receive(self) -> AsyncIterable[BidiOutputEvent]:
@@ -67,9 +71,27 @@ class BidiModel(Model, abc.ABC):
         return (self.get_config() or {}).get("connection") or ConnectionConfig()
 
     def stream(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Not available on a model that needs a lasting connection.
+
+        Args:
+            *args: Not used.
+            **kwargs: Not used.
+
+        Raises:
+            NotImplementedError: Always.
+        """
         raise NotImplementedError(f"{type(self).__name__} does not take single requests; give it to a BidiAgent")
 
     def structured_output(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Not available on a model that needs a lasting connection.
+
+        Args:
+            *args: Not used.
+            **kwargs: Not used.
+
+        Raises:
+            NotImplementedError: Always.
+        """
         raise NotImplementedError(f"{type(self).__name__} has no structured output; use an Agent with another model")
 
 
@@ -84,7 +106,14 @@ class Restartable(Protocol):
         messages: Messages | None = None,
         **restart_kwargs: Any,
     ) -> None:
-        """Carry the conversation over to a new connection."""
+        """Carry the conversation over to a new connection.
+
+        Args:
+            system_prompt: The model's instructions.
+            tools: The tools that it may call.
+            messages: The history, which is sent again unless the provider can resume the session.
+            **restart_kwargs: The `restart_config` of the `ConnectionTimeoutError` that caused the restart.
+        """
 
 
 @runtime_checkable

@@ -12,7 +12,11 @@ if TYPE_CHECKING:
 
 class _Stream(Protocol):
     async def start(self, agent: "BidiAgent") -> None:
-        """Open the device or connection."""
+        """Open the device or connection.
+
+        Args:
+            agent: The agent that is about to run, whose model tells which audio format to use.
+        """
         return None
 
     async def stop(self) -> None:
@@ -33,4 +37,8 @@ class OutputStream(_Stream, Protocol):
     """Where the agent's events go."""
 
     def __call__(self, event: BidiOutputEvent) -> Awaitable[None]:
-        """Show, play or forward one event."""
+        """Show, play or forward one event.
+
+        Args:
+            event: What the model or a tool has just produced, such as audio or a transcript.
+        """

@@ -14,6 +14,12 @@ class _Audio(TypedDict):
 
 
 class _AudioDeltaData(TypedDict):
+    """An `AudioDelta` as a dict.
+
+    Attributes:
+        audio_delta: The codec and the bytes.
+    """
+
     audio_delta: _Audio
 
 
@@ -30,4 +36,5 @@ class AudioDelta:
     source: AudioSource
 
     def to_dict(self) -> _AudioDeltaData:
+        """Give the dict form, which `BidiAgent.send` also takes."""
         return _AudioDeltaData(audio_delta=_Audio(format=self.format, source=self.source))

@@ -38,7 +38,15 @@ class ModelExtractor:
         self._instructions = "\n\n".join((system_prompt or DEFAULT_SYSTEM_PROMPT, _REPLY_SHAPE))
 
     async def extract(self, messages: list[Message], context: ExtractorContext | None = None) -> list[ExtractionResult]:
-        """Give the facts. A reply that holds no JSON list counts as none."""
+        """Give the facts. A reply that holds no JSON list counts as none.
+
+        Args:
+            messages: The turns since the last save, without the blocks that the filter excludes.
+            context: A model to fall back on, and where to count its tokens.
+
+        Raises:
+            ValueError: Neither the extractor nor the context has a model.
+        """
         context = context or ExtractorContext()
         if (model := self._model or context.default_model) is None:
             raise ValueError("There is no model configured to extract memories with: pass ModelExtractor(model=...)")

@@ -17,7 +17,14 @@ class InvocationTrigger(ExtractionTrigger):
 
 
 class IntervalTrigger(ExtractionTrigger):
-    """Saves after each `turns` invocations."""
+    """Saves after each `turns` invocations.
+
+    Args:
+        turns: How many invocations pass from one save to the next.
+
+    Raises:
+        ValueError: It is not a positive int.
+    """
 
     name = "interval"
 

@@ -32,7 +32,12 @@ MemoryContentBlockType = Literal[
 
 @dataclass
 class ExtractionResult:
-    """One fact, as it is handed to a store's `add`."""
+    """One fact, as it is handed to a store's `add`.
+
+    Attributes:
+        content: The fact, in words that make sense by themselves.
+        metadata: Further facts to store with it.
+    """
 
     content: str
     metadata: Metadata | None = None
@@ -40,7 +45,12 @@ class ExtractionResult:
 
 @dataclass
 class ExtractorContext:
-    """The agent's `aux_model`, and the context that any model usage should be counted in."""
+    """What the agent lends to an extractor.
+
+    Attributes:
+        default_model: The agent's `aux_model`, for an extractor that has no model of its own.
+        invocation_context: Where the tokens of any model call should be counted.
+    """
 
     default_model: Model | None = None
     invocation_context: InvocationContext | None = None
@@ -50,12 +60,21 @@ class Extractor(Protocol):
     """Finds what is worth keeping in a stretch of conversation."""
 
     async def extract(self, messages: list[Message], context: ExtractorContext | None = None) -> list[ExtractionResult]:
-        """Give the facts. If this raises, the same messages come again with the next ones."""
+        """Give the facts. If this raises, the same messages come again with the next ones.
+
+        Args:
+            messages: The turns since the last save, without the blocks that the filter excludes.
+            context: A model to fall back on, and where to count its tokens.
+        """
 
 
 @dataclass
 class MemoryMessageFilter:
-    """The kinds of block that never reach an extractor or a store."""
+    """The kinds of block that never reach an extractor or a store.
+
+    Attributes:
+        exclude: Keys of content blocks, such as "toolResult".
+    """
 
     exclude: list[MemoryContentBlockType]
 
@@ -69,7 +88,12 @@ class _Fire(Protocol):
 
 @dataclass
 class ExtractionTriggerContext:
-    """`fire` starts saving what the agent has said and heard since the last save, and does not wait for it."""
+    """What a trigger works with.
+
+    Attributes:
+        agent: The agent to add hooks to.
+        fire: Starts saving what the agent has said and heard since the last save, and does not wait for it.
+    """
 
     agent: Agent
     fire: _Fire
@@ -82,11 +106,22 @@ class ExtractionTrigger(ABC):
 
     @abstractmethod
     def attach(self, context: ExtractionTriggerContext) -> None:
-        """Add the hooks that call `context.fire`."""
+        """Add the hooks that call `context.fire`.
+
+        Args:
+            context: One agent, and the function that saves its conversation to one store.
+        """
 
 
 class ExtractionConfig(TypedDict, total=False):
-    """By default: every fifth invocation, without tool traffic, to `add_messages` or else through `ModelExtractor`."""
+    """When and how a store is given the conversation.
+
+    Attributes:
+        trigger: When to save. By default, after every fifth invocation.
+        extractor: Turns messages into facts. By default they go to the store's `add_messages`, or else through a
+            `ModelExtractor`.
+        filter: The blocks to leave out. By default, tool calls and their results.
+    """
 
     trigger: ExtractionTrigger | list[ExtractionTrigger]
     extractor: Extractor

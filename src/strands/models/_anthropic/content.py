@@ -4,7 +4,7 @@ import base64
 import logging
 
 from ...types._mime import MIME_TYPES
-from .._blocks import has_location_source
+from .._blocks import is_given_by_location
 from .._chat.content import Block, Json, encoded, text_part, to_part
 
 logger = logging.getLogger("strands.models.anthropic")
@@ -27,7 +27,7 @@ def wire_block(block: Block) -> Json | None:
         return {"type": "tool_use", "id": call["toolUseId"], "name": call["name"], "input": call["input"]}
     if "toolResult" in block:
         return _tool_result(block["toolResult"])
-    if has_location_source(block):
+    if is_given_by_location(block):
         return None
     match block:
         case {"summary": {"text": text}}:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...types.content import Messages
-from .._blocks import log_skipped_blocks
+from .._blocks import log_left_out
 from .._cache_points import Section
 from .._chat.content import Block, Json, text_part
 from .._model_info import ModelCapabilities
@@ -44,7 +44,7 @@ class ConversationWriter:
             self._prepend(message["role"], message["content"])
             if self._reached_compaction:
                 break
-        log_skipped_blocks(logger, self._skipped)
+        log_left_out(logger, self._skipped)
         return PlainMessages(reversed(self._newest_first))
 
     def _prepend(self, role: str, content: Sequence[Block]) -> None:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from ...types.content import Messages
-from .._blocks import log_skipped_blocks
+from .._blocks import log_left_out
 from .._mending.blocks import FAILED
 from .dialect import Dialect
 
@@ -44,14 +44,14 @@ def write_messages(messages: Messages, format_block: FormatBlock) -> list[WireMe
                 written.append({"role": message["role"], "content": content})
     finally:
         _skipped.reset(token)
-    log_skipped_blocks(logger, skipped)
+    log_left_out(logger, skipped)
     return written
 
 
 def _skip(reason: str) -> None:
     skipped = _skipped.get()
     if skipped is None:
-        log_skipped_blocks(logger, {reason: 1})
+        log_left_out(logger, {reason: 1})
     else:
         skipped[reason] += 1
 

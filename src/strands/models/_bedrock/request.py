@@ -9,7 +9,7 @@ from ...types.tools import ToolChoice, ToolSpec
 from .._mending import Rules, mend
 from .._model_info import with_known_limits
 from .._output_demands import forces_tool
-from .._strict_schema import ensure_strict_json_schema
+from .._strict_schema import closed_schema
 from .content import WireMessage
 from .guardrails import guardrail_field
 
@@ -99,7 +99,7 @@ def _tool(spec: ToolSpec, strict: bool) -> dict[str, Any]:
     if not spec["description"]:
         del tool["description"]  # Converse takes none, but not an empty one.
     if strict:
-        tool |= {"strict": True, "inputSchema": {"json": ensure_strict_json_schema(spec["inputSchema"]["json"])}}
+        tool |= {"strict": True, "inputSchema": {"json": closed_schema(spec["inputSchema"]["json"])}}
     return tool
 
 

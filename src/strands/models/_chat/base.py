@@ -35,7 +35,11 @@ class Reader(Protocol):
 
 
 class ChatModel(Model):
-    """A provider says how to write a request (`_request`) and how to send it (`_exchange`)."""
+    """A provider says how to write a request (`_request`) and how to send it (`_exchange`).
+
+    Args:
+        config: The provider's settings, which are copied. An unknown name gives a warning.
+    """
 
     config: dict[str, Any]
     _config_class: type
@@ -48,7 +52,12 @@ class ChatModel(Model):
         self.config = dict(config)
 
     def update_config(self, **model_config: Any) -> None:
-        """Change the settings that are named, and keep the others."""
+        """Change the settings that are named, and keep the others.
+
+        Args:
+            **model_config: The new values, under the names of the provider's config class. An unknown name gives a
+                warning.
+        """
         review_settings(model_config, self._config_class)
         self.config.update(model_config)
 
@@ -61,7 +70,12 @@ class ChatModel(Model):
         return ModelInfo.merge(super().model_info, self._provider_info(), self.get_config().get("model_info"))
 
     def format_chunk(self, event: Step, **kwargs: Any) -> StreamEvent:
-        """Make a stream event of one step of a reply: a dict of `chunk_type`, `data_type` and `data`."""
+        """Make a stream event of one step of a reply.
+
+        Args:
+            event: A dict with a `chunk_type`, such as "content_delta", and any `data_type` and `data`.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         return to_event(event)
 
     async def stream(
@@ -138,7 +152,14 @@ class ChoicelessModel(ChatModel):
     @abc.abstractmethod
     def format_request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None = None, system_prompt: str | None = None
-    ) -> Json: ...
+    ) -> Json:
+        """Give the keywords for the provider's SDK.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+        """
 
     def _request(
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
@@ -157,7 +178,14 @@ class CountingModel(ChatModel):
         system_prompt: str | None = None,
         system_prompt_content: list[SystemContentBlock] | None = None,
     ) -> int:
-        """Ask the server if `use_native_token_count` is set. Otherwise, or if that fails, estimate."""
+        """Ask the server if `use_native_token_count` is set. Otherwise, or if that fails, estimate.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            tool_specs: The tools that the model may call.
+            system_prompt: The system prompt as text.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+        """
         if self.config.get("use_native_token_count"):
             try:
                 return await self._count(self._request(messages, tool_specs, system_prompt, {}))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ...types._mime import MIME_TYPES, mime_type
-from .._blocks import has_location_source, search_result_text
+from .._blocks import is_given_by_location, search_result_text
 
 logger = logging.getLogger(__name__)
 
@@ -94,7 +94,7 @@ def to_part(block: Block, converters: Converters, provider: str) -> Json:
 
 def is_remote(block: Block, provider: str) -> bool:
     """Tell whether a block points at stored media, which these servers cannot fetch, and log that it is left out."""
-    if remote := has_location_source(block):
+    if remote := is_given_by_location(block):
         logger.warning("Location sources are not supported by %s: a block was left out. Pass its bytes.", provider)
     return remote
 

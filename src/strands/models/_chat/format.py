@@ -17,17 +17,35 @@ class OpenAIFormatModel(ChatModel):
 
     @classmethod
     def format_request_message_content(cls, content: ContentBlock, **kwargs: Any) -> Json:
-        """Write a block as a part of a message, or raise `TypeError` if the API has no form for it."""
+        """Write a block as a part of a message.
+
+        Args:
+            content: A block of text or media.
+            **kwargs: Accepted for subclasses, and not used.
+
+        Raises:
+            TypeError: The API has no form for it.
+        """
         return to_part(content, cls._converters, cls._label)
 
     @classmethod
     def format_request_message_tool_call(cls, tool_use: ToolUse, **kwargs: Any) -> Json:
-        """Write a call as an item of an assistant message's `tool_calls`."""
+        """Write a call as an item of an assistant message's `tool_calls`.
+
+        Args:
+            tool_use: The id, the name and the input of a call in the history.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         return function_call(tool_use)
 
     @classmethod
     def format_request_tool_message(cls, tool_result: ToolResult, **kwargs: Any) -> Json:
-        """Write a tool's result. Without media its content is one string, which every server takes."""
+        """Write a tool's result. Without media its content is one string, which every server takes.
+
+        Args:
+            tool_result: The outcome of a call in the history.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         parts: list[Json] = []
         for part in result_parts(tool_result, cls.format_request_message_content, cls._label):
             if "text" in part and parts and "text" in parts[-1]:
@@ -45,7 +63,14 @@ class OpenAIFormatModel(ChatModel):
         system_prompt_content: list[SystemContentBlock] | None = None,
         **kwargs: Any,
     ) -> list[Json]:
-        """Write the system prompt and the conversation as the `messages` of a request."""
+        """Write the system prompt and the conversation as the `messages` of a request.
+
+        Args:
+            messages: The conversation so far. It is not changed.
+            system_prompt: The system prompt as text.
+            system_prompt_content: The system prompt as blocks, with any cache points. It wins over `system_prompt`.
+            **kwargs: Accepted for subclasses, and not used.
+        """
         if system_prompt_content is None:
             system_prompt_content = [{"text": system_prompt}] if system_prompt else []
         return cls._system_messages(system_prompt_content) + without_empty(cls._format_regular_messages(messages))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..._base.codec import copy_tree
-from .._blocks import has_location_source
+from .._blocks import is_given_by_location
 from .._cache_points import CachePlan, cache_control, surplus_points
 from .content import Block, Json, text_part
 
@@ -90,7 +90,7 @@ def _sent_last(before: list[Json], after: list[Json]) -> Json | None:
         return parts[-1]
     results = [block["toolResult"] for block in before if "toolResult" in block and block["toolResult"]["content"]]
     items = [item for result in results for item in result["content"]]
-    media = [item for item in items if ("image" in item or "document" in item) and not has_location_source(item)]
+    media = [item for item in items if ("image" in item or "document" in item) and not is_given_by_location(item)]
     # A mark on the media would also cover the results that the user put behind the point.
     if media and not any("toolResult" in block for block in after):
         return media[-1]  # type: ignore[no-any-return]
@@ -99,4 +99,4 @@ def _sent_last(before: list[Json], after: list[Json]) -> Json | None:
 
 def _becomes_a_part(block: Block) -> bool:
     is_other_kind = block.keys() & {"cachePoint", "reasoningContent", "toolResult", "toolUse"}
-    return not is_other_kind and not has_location_source(block)
+    return not is_other_kind and not is_given_by_location(block)

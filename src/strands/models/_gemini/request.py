@@ -14,7 +14,7 @@ from google.genai import types
 from ...types._mime import MIME_TYPES, mime_type
 from ...types.content import Messages
 from ...types.tools import ToolSpec
-from .._blocks import has_location_source, log_skipped_blocks
+from .._blocks import is_given_by_location, log_left_out
 from .._chat.content import Block, Json, part_or_note, to_part
 
 logger = logging.getLogger("strands.models.gemini")
@@ -42,7 +42,7 @@ def contents(messages: Messages, model_id: str) -> list[Json]:
         turns += [{"role": role, "parts": group} for group in groups]
     if _CHECKS_SIGNATURES.search(model_id):
         _excuse_unsigned_calls(turns)
-    log_skipped_blocks(logger, writer.skipped)
+    log_left_out(logger, writer.skipped)
     return [types.Content(**turn).to_json_dict() for turn in turns]
 
 
@@ -101,7 +101,7 @@ class _PartWriter:
         self._tool_names: dict[str, str] = {}
 
     def part(self, block: Block, is_latest: bool) -> Json | None:
-        if has_location_source(block):
+        if is_given_by_location(block):
             self.skipped[_BY_LOCATION] += 1
             return None
         match block:
@@ -130,7 +130,7 @@ class _PartWriter:
             if kind is None:
                 is_json = "json" in item
                 output.append({"json": item["json"]} if is_json else part_or_note(item, _as_text, "Gemini", False))
-            elif kind == "video" or has_location_source(item):
+            elif kind == "video" or is_given_by_location(item):
                 self.skipped["left out a video in a tool result" if kind == "video" else _BY_LOCATION] += 1
             else:
                 name = _free_name(item[kind].get("name") or f"{kind}.{item[kind]['format']}", attachments)

@@ -93,6 +93,10 @@ class ClassifierStrategy:
     async def select(self, context: RoutingContext, **kwargs: Any) -> RoutingCandidate | None:
         """Ask the classifier, unless there is nothing to choose or a model has been tried already.
 
+        Args:
+            context: The request, the candidates, and the attempts so far.
+            **kwargs: Accepted for subclasses, and not used.
+
         Raises:
             ValueError: The candidates' profiles do not fit in `max_candidate_chars`.
         """

@@ -16,7 +16,12 @@ class FallbackStrategy:
     """Goes down the list. Within one request, a model that keeps failing moves behind those that fail less."""
 
     async def select(self, context: RoutingContext, **kwargs: Any) -> RoutingCandidate | None:
-        """Choose among the candidates that have not failed since the last success of any model."""
+        """Choose among the candidates that have not failed since the last success of any model.
+
+        Args:
+            context: The request, the candidates, and the attempts so far.
+            **kwargs: Accepted for subclasses, and not used.
+        """
 
         def failures_in_a_row(candidate: RoutingCandidate) -> int:
             return len(_latest_failures(each for each in context.attempts if each.candidate is candidate))

@@ -96,6 +96,9 @@ class ModelRouter(Plugin):
     def init_agent(self, agent: Agent) -> None:
         """Take charge of the agent's model calls. The agent calls this.
 
+        Args:
+            agent: The agent that was given this router as its `model`.
+
         Raises:
             ValueError: The router was passed as a plugin.
         """

@@ -58,4 +58,8 @@ class RoutingStrategy(Protocol):
 
         At the start, None means the router's default model. After a failure, it lets the model's error through. So
         does an exception, or a candidate that has failed since the last success.
+
+        Args:
+            context: The request, the candidates, and the attempts so far.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
         """

@@ -105,7 +105,12 @@ class CedarAuthorization(InterventionHandler):
             self._counts.reset(agent)
 
     def before_tool_call(self, event: BeforeToolCallEvent, **kwargs: Any) -> Proceed | Deny:
-        """Judge the call, and count it if it is permitted. After a pause it is judged again."""
+        """Judge the call, and count it if it is permitted. After a pause it is judged again.
+
+        Args:
+            event: Its `tool_use` gives the action and the input, and its `invocation_state` the principal.
+            **kwargs: Accepted, and not used.
+        """
         with self._counting:
             if event.agent not in self._permitted:
                 self._permitted[event.agent] = {}
@@ -116,7 +121,12 @@ class CedarAuthorization(InterventionHandler):
         return Proceed() if refusal is None else Deny(refusal)
 
     def after_tool_call(self, event: AfterToolCallEvent, **kwargs: Any) -> Proceed:
-        """Note that the call has its result."""
+        """Note that the call has its result.
+
+        Args:
+            event: The call that has ended, which keeps its place in `call_count`.
+            **kwargs: Accepted, and not used.
+        """
         with self._counting:
             self._counts.finish(event.agent, event.tool_use["toolUseId"])
             self._permitted.get(event.agent, {}).pop(event.tool_use["toolUseId"], None)

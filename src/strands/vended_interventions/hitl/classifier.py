@@ -29,7 +29,12 @@ class HumanInTheLoopClassifier(Protocol):
     """A function, sync or async. If it raises or returns anything else, the person is asked."""
 
     def __call__(self, event: BeforeToolCallEvent, **kwargs: Any) -> ClassifierResult | Awaitable[ClassifierResult]:
-        """Judge `event.tool_use`."""
+        """Tell whether a person has to be asked about a call.
+
+        Args:
+            event: Its `tool_use` has the tool's name and input.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 @dataclass

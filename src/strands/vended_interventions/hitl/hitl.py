@@ -27,14 +27,26 @@ _TRUSTED = "hitl:trusted_tools"
 class AskCallback(Protocol):
     """Shows a person the prompt, and returns their answer. None is a refusal."""
 
-    def __call__(self, prompt: str, **kwargs: Any) -> Any | Awaitable[Any]: ...
+    def __call__(self, prompt: str, **kwargs: Any) -> Any | Awaitable[Any]:
+        """Get an answer while the tool call waits. It may be async.
+
+        Args:
+            prompt: The question as text, with the tool's name and input.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 @runtime_checkable
 class EvaluateCallback(Protocol):
     """Tells whether an answer is a yes."""
 
-    def __call__(self, response: Any, **kwargs: Any) -> bool: ...
+    def __call__(self, response: Any, **kwargs: Any) -> bool:
+        """Return True to let the tool run.
+
+        Args:
+            response: What the person answered, which may be of any type.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 class HumanInTheLoop(InterventionHandler):
@@ -43,12 +55,17 @@ class HumanInTheLoop(InterventionHandler):
     Args:
         mode: "auto" has a model pick the calls to ask about.
         allowed_tools: Names that run unasked, or "*". "!name" is always asked about.
-        classifier: Picks among the other calls. True uses the agent's `aux_model`. With a `DecisionModel`, only
-            a definite no lets a call run unasked.
+        classifier: Picks among the other calls. True uses the agent's `aux_model`. With a `DecisionModel`, only a
+            definite no lets a call run unasked.
         enable_trust: An answer that `evaluate_trust` accepts ("t" or "trust") also approves the tool's later calls.
         evaluate_trust: Accepts an answer as trust in the tool.
         evaluate: Accepts an answer for this call (True, "y" or "yes").
         ask: A function that gets the answer, or "stdio" for the terminal.
+
+    Raises:
+        ValueError: The mode is unknown or is combined with options that it does not take, `allowed_tools` is a string,
+            or `ask` is neither a function nor "stdio".
+        TypeError: `classifier` is none of the kinds above.
     """
 
     name = "strands:human-in-the-loop"

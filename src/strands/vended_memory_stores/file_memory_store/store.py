@@ -22,7 +22,14 @@ _NAME_LENGTH = 50
 
 
 class FileMemoryStore(RewritingStore):
-    """An entry's first line is its topic, and names its file. A later entry on that topic adds its new lines."""
+    """An entry's first line is its topic, and names its file. A later entry on that topic adds its new lines.
+
+    Args:
+        **config: The settings that `FileMemoryStoreConfig` lists, of which `name` is required.
+
+    Raises:
+        ValueError: The name is blank, or `max_search_results` is below 1.
+    """
 
     def __init__(self, **config: Unpack[FileMemoryStoreConfig]) -> None:
         super().__init__(config)
@@ -33,7 +40,12 @@ class FileMemoryStore(RewritingStore):
             self.extraction = {**chosen, "extractor": chosen.get("extractor") or _TopicExtractor(self._files)}
 
     async def search(self, query: str, options: SearchOptions | None = None) -> list[MemoryEntry]:
-        """Give whole files, as the storage ranks them, with `path` and `score` as metadata."""
+        """Give whole files, as the storage ranks them, with `path` and `score` as metadata.
+
+        Args:
+            query: What to look for, in plain words.
+            options: How many entries to give. By default the store's `max_search_results`, or else 10.
+        """
         limit = self._limit(options)
         entries: list[MemoryEntry] = []
         for hit in await self._files.search(query):
@@ -42,7 +54,15 @@ class FileMemoryStore(RewritingStore):
         return entries
 
     async def add(self, content: str, metadata: Metadata | None = None) -> str:
-        """Return the file's key. Metadata is not kept."""
+        """Add an entry to the file of its topic, and return that file's key.
+
+        Args:
+            content: A line that names the topic, and then a line for each fact.
+            metadata: Accepted, and not kept.
+
+        Raises:
+            ValueError: The content is blank, or the store is not writable.
+        """
         async with self._adding(content):
             topic, *facts = content.strip().splitlines()
             key = _file_name(topic)

@@ -5,6 +5,11 @@ from ...storage.storage import Storage
 
 
 class FileMemoryStoreConfig(MemoryStoreConfig, total=False):
-    """The files go under `memory/<name>/` in `storage`, or straight into it if it is a namespace."""
+    """The arguments of `FileMemoryStore`.
+
+    Attributes:
+        storage: The files go under `memory/<name>/` in it, or straight into it if it is a namespace. By default it is
+            the folder `./.strands/`.
+    """
 
     storage: Storage

@@ -21,7 +21,14 @@ RELEVANCE_SCORE_KEY = "_relevanceScore"
 
 
 class TestMemoryStore(RewritingStore):
-    """Ranks entries by the words they share with the query. Every call reads the whole file, so keep it small."""
+    """Ranks entries by the words they share with the query. Every call reads the whole file, so keep it small.
+
+    Args:
+        **store_config: The settings that `TestMemoryStoreConfig` lists, of which `name` is required.
+
+    Raises:
+        ValueError: The name is blank, or `path` names no file.
+    """
 
     __test__ = False
 
@@ -36,7 +43,12 @@ class TestMemoryStore(RewritingStore):
         self._folder = LocalFileStorage(folder or ".") if store_config.get("persist", True) else InMemoryStorage()
 
     async def search(self, query: str, options: SearchOptions | None = None) -> list[MemoryEntry]:
-        """Give the best matches, and of equal ones the newest first."""
+        """Give the best matches, and of equal ones the newest first.
+
+        Args:
+            query: What to look for, in plain words.
+            options: How many entries to give. By default the store's `max_search_results`, or else 10.
+        """
         limit, words = self._limit(options), tokenize(query)
         records = sorted(await self._records(), key=lambda record: record["createdAt"])
         ranked = sorted((token_overlap_score(words, record["content"]), age) for age, record in enumerate(records))
@@ -49,7 +61,15 @@ class TestMemoryStore(RewritingStore):
         ]
 
     async def add(self, content: str, metadata: Metadata | None = None) -> TestMemoryAddResult:
-        """Keep an entry, unless one says the same already."""
+        """Keep an entry, unless one says the same already.
+
+        Args:
+            content: The fact. Space around it does not make it a different one.
+            metadata: JSON values that searches give back with the entry.
+
+        Raises:
+            ValueError: The content is blank, the store is not writable, or its file is damaged.
+        """
         async with self._adding(content):
             records = await self._records()
             record = next((each for each in records if each["content"].strip() == content.strip()), None)

@@ -6,7 +6,12 @@ from ...memory.types import MemoryStoreConfig
 
 
 class TestMemoryStoreConfig(MemoryStoreConfig, total=False):
-    """The file is `path`, or else `~/.strands/memory/<name>.json`. With `persist=False` there is none."""
+    """The arguments of `TestMemoryStore`.
+
+    Attributes:
+        persist: False keeps the entries in memory, and writes no file.
+        path: The JSON file. By default `~/.strands/memory/<name>.json`.
+    """
 
     persist: bool
     path: str
@@ -17,7 +22,11 @@ TestMemoryStoreConfig.__test__ = False  # type: ignore[attr-defined]
 
 @dataclass
 class TestMemoryAddResult:
-    """The id of the new entry, or of the one that already said the same."""
+    """What `TestMemoryStore.add` returns.
+
+    Attributes:
+        id: The id of the new entry, or of the one that already said the same.
+    """
 
     __test__ = False
 

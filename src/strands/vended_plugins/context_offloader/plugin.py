@@ -31,7 +31,14 @@ _AFTER_USERS_HOOKS = 70
 class ShouldOffload(Protocol):
     """Has the last word on a result that is over the limit. May be async. If it raises, the result is offloaded."""
 
-    def __call__(self, tool_name: str, token_count: int, **kwargs: Any) -> bool | Awaitable[bool]: ...
+    def __call__(self, tool_name: str, token_count: int, **kwargs: Any) -> bool | Awaitable[bool]:
+        """Return True to offload the result, or False to leave it whole.
+
+        Args:
+            tool_name: The tool that gave it.
+            token_count: Its size, as the agent's model counts it.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 @deprecated(

@@ -36,10 +36,23 @@ class Storage(Protocol):
     """Keeps content under a reference of its own choosing."""
 
     async def store(self, key: str, content: bytes, content_type: str = "text/plain") -> str:
-        """Return a reference that is new, even if the key is not."""
+        """Keep some content, and return a reference that is new, even if the key is not.
+
+        Args:
+            key: A label that goes into the reference, such as the id of the tool call.
+            content: The bytes to keep.
+            content_type: Their MIME type, which `retrieve` gives back.
+        """
 
     async def retrieve(self, reference: str) -> tuple[bytes, str]:
-        """Give the content and its type, or raise `KeyError`."""
+        """Give the content and its MIME type.
+
+        Args:
+            reference: What `store` returned.
+
+        Raises:
+            KeyError: Nothing is stored under it.
+        """
 
 
 class InMemoryStorage:
@@ -57,18 +70,39 @@ class InMemoryStorage:
         self._serials = count(1)
 
     async def store(self, key: str, content: bytes, content_type: str = "text/plain") -> str:
+        """Keep some content in memory, and return a new reference to it.
+
+        Args:
+            key: A label that goes into the reference, such as the id of the tool call.
+            content: The bytes to keep.
+            content_type: Their MIME type, which `retrieve` gives back.
+        """
         self._held[reference := f"mem_{next(self._serials)}_{key}"] = content, content_type
         return reference
 
     async def retrieve(self, reference: str) -> tuple[bytes, str]:
+        """Give the content and its MIME type.
+
+        Args:
+            reference: What `store` returned.
+
+        Raises:
+            KeyError: Nothing is stored under it.
+        """
         if (found := self._held.get(reference)) is None:
             raise not_found(reference)
         return found
 
     async def delete(self, reference: str) -> None:
+        """Discard some content. An unknown reference is no error.
+
+        Args:
+            reference: What `store` returned.
+        """
         self._held.pop(reference, None)
 
     def clear(self) -> None:
+        """Discard all content."""
         self._held.clear()
 
 
@@ -93,10 +127,21 @@ class FileStorage(ChecksOverrides):
         self._refuse_linked_table()
 
     def for_sandbox(self, sandbox: Sandbox) -> FileStorage:
-        """Give a storage of the same folder inside the sandbox, unless this one was given its own."""
+        """Give a storage of the same folder inside the sandbox, unless this one was given its own.
+
+        Args:
+            sandbox: Normally that of the agent whose results are offloaded.
+        """
         return FileStorage(self._folder, sandbox=sandbox) if self._sandbox is None else self
 
     async def store(self, key: str, content: bytes, content_type: str = "text/plain") -> str:
+        """Write some content to a new file, and return the file's name.
+
+        Args:
+            key: A label that goes into the reference, such as the id of the tool call.
+            content: The bytes to keep.
+            content_type: Their MIME type, which `retrieve` gives back.
+        """
         self._refuse_linked_table()
         suffix = "txt" if content_type == "text/plain" else _harmless(content_type.rpartition("/")[2])
         name = f"{_fresh_name(key)}.{suffix}"
@@ -108,7 +153,14 @@ class FileStorage(ChecksOverrides):
         return name
 
     async def retrieve(self, reference: str) -> tuple[bytes, str]:
-        """Take a file's name, with or without its suffix or this folder's path."""
+        """Give a file's content and its MIME type.
+
+        Args:
+            reference: The file's name, with or without its suffix or this folder's path.
+
+        Raises:
+            KeyError: This folder has no such file.
+        """
         folder, name = os.path.split(reference)
         inside = not folder or os.path.abspath(folder) == os.path.abspath(self._folder)
         if inside and re.fullmatch(r"\w[\w.-]*", name):
@@ -158,6 +210,13 @@ class S3Storage:
         self._client = aws_client(boto_session or boto3.Session(region_name=region_name), "s3", boto_client_config)
 
     async def store(self, key: str, content: bytes, content_type: str = "text/plain") -> str:
+        """Write some content to a new object, and return its `s3://` URL.
+
+        Args:
+            key: A label that goes into the reference, such as the id of the tool call.
+            content: The bytes to keep.
+            content_type: Their MIME type, which `retrieve` gives back.
+        """
         name = self._prefix + _fresh_name(key)
         await run_to_completion(
             self._client.put_object, Bucket=self._bucket, Key=name, Body=content, ContentType=content_type
@@ -165,6 +224,14 @@ class S3Storage:
         return f"s3://{self._bucket}/{name}"
 
     async def retrieve(self, reference: str) -> tuple[bytes, str]:
+        """Give the content and its MIME type.
+
+        Args:
+            reference: What `store` returned.
+
+        Raises:
+            KeyError: Nothing is stored under it.
+        """
         name = reference.removeprefix(f"s3://{self._bucket}/")
         if not name or name.startswith("s3://") or not name.startswith(self._prefix):
             raise not_found(reference)

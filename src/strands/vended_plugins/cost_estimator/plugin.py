@@ -152,7 +152,11 @@ class GenAIPricesEstimator(Plugin):
         _list_price("anthropic", "any model")
 
     def init_agent(self, agent: Agent) -> None:
-        """Add the middleware and the hooks. The agent calls this."""
+        """Add the middleware and the hooks. The agent calls this.
+
+        Args:
+            agent: The agent that is being built with this plugin.
+        """
         agent.add_middleware(InvokeModelStage, self._with_estimates)
         agent.add_hook(_earlier_usage.restore, BeforeInvocationEvent, order=HookOrder.SDK_FIRST)
         agent.add_hook(_earlier_usage.store, AfterInvocationEvent, order=HookOrder.SDK_FIRST)

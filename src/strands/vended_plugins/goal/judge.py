@@ -24,7 +24,9 @@ class JudgeOutcome(BaseModel):
     """Your verdict on the agent's work."""
 
     passed: bool = Field(description="Whether you sign it off.")
+    """True if the judge found every requirement of the goal met."""
     feedback: str | None = Field(default=None, description="If you do not: what is missing, and how to supply it.")
+    """What the agent is told to change before its next attempt."""
 
 
 def build_judge_prompt(description: str, transcript: Messages) -> str:

@@ -54,7 +54,13 @@ class Validator(Protocol):
     """A goal as a function, sync or async. If it raises, the attempt fails with the error as feedback."""
 
     def __call__(self, response: Message, agent: Agent, **kwargs: Any) -> ValidatorReturn | Awaitable[ValidatorReturn]:
-        """Judge `response`, the last message of `agent`."""
+        """Judge an answer, and return a bool, a `ValidationOutcome` or a dict of its fields.
+
+        Args:
+            response: The agent's last message.
+            agent: The agent that wrote it, whose history and state can be read.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 @dataclass
@@ -152,12 +158,19 @@ class GoalLoop(Plugin):
         return self._name
 
     def last_result(self, agent: Agent) -> GoalResult | None:
-        """Tell how the agent's last request ended. None if it is running, is paused, raised or was cancelled."""
+        """Tell how the agent's last request ended. None if it is running, is paused, raised or was cancelled.
+
+        Args:
+            agent: An agent that was built with this plugin.
+        """
         pursuit = self._pursuits.get(agent)
         return None if pursuit is None else pursuit.result
 
     def init_agent(self, agent: Agent) -> None:
         """Add the hooks. The agent calls this.
+
+        Args:
+            agent: The agent that is being built with this plugin.
 
         Raises:
             RuntimeError: The agent has a `GoalLoop` already.

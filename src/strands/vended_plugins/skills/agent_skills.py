@@ -51,12 +51,20 @@ class AgentSkills(Plugin):
         super().__init__()
 
     async def init_agent(self, agent: Agent) -> None:  # type: ignore[override, unused-ignore]
-        """Read the skill files now, so that a broken one is reported at start-up."""
+        """Read the skill files now, so that a broken one is reported at start-up.
+
+        Args:
+            agent: The agent that is being built, through whose sandbox the files are read.
+        """
         if not await self._loaded_for(agent):
             logger.warning("no skills were loaded; check the sources given to AgentSkills")
 
     def set_available_skills(self, skills: SkillSources) -> None:
-        """Replace the sources. Each agent reads the paths among them at its next invocation."""
+        """Replace the sources. Each agent reads the paths among them at its next invocation.
+
+        Args:
+            skills: One source, or a list of them. URLs are downloaded now.
+        """
         self._ready: dict[str, Skill] = {}
         self._paths: list[Path] = []
         self._by_agent: WeakKeyDictionary[Agent, dict[str, Skill]] = WeakKeyDictionary()
@@ -69,11 +77,19 @@ class AgentSkills(Plugin):
                 self._paths.append(Path(source))
 
     def get_available_skills(self, agent: Agent | None = None) -> list[Skill]:
-        """List an agent's skills. With no agent there is no sandbox, so those given as paths are left out."""
+        """List the skills that are on offer.
+
+        Args:
+            agent: Whose skills to list. With None there is no sandbox, so those given as paths are left out.
+        """
         return [*(self._ready if agent is None else self._by_agent.get(agent, self._ready)).values()]
 
     def get_activated_skills(self, agent: Agent) -> list[str]:
-        """Name the skills that the model has opened, the latest last."""
+        """Name the skills that the model has opened, the latest last.
+
+        Args:
+            agent: An agent that was built with this plugin.
+        """
         return [*self._stored(agent).get("activated_skills", ())]
 
     @tool(context=True)

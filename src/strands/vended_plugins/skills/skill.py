@@ -55,7 +55,15 @@ class Skill:
 
     @classmethod
     def from_content(cls, content: str, *, strict: bool = False) -> Skill:
-        """Parse the text of a SKILL.md."""
+        """Parse the text of a SKILL.md.
+
+        Args:
+            content: A header between two `---` lines, and then the instructions.
+            strict: Refuse a name that breaks the Agent Skills rules, instead of only warning.
+
+        Raises:
+            ValueError: The header is missing or malformed, or lacks a name or a description.
+        """
         fields, instructions = split_front_matter(content)
         # Composed, as the model will spell it when it asks for the skill.
         name = unicodedata.normalize("NFC", _required(fields, "name"))
@@ -77,7 +85,16 @@ class Skill:
 
     @classmethod
     def from_file(cls, skill_path: str | Path, *, strict: bool = False) -> Skill:
-        """Load a skill, given its folder or its SKILL.md."""
+        """Load one skill from this machine.
+
+        Args:
+            skill_path: Its folder, or the SKILL.md in it.
+            strict: Refuse a name that breaks the Agent Skills rules, instead of only warning.
+
+        Raises:
+            FileNotFoundError: There is no SKILL.md there.
+            ValueError: The file is no valid skill.
+        """
         file = Path(skill_path).resolve()
         if file.is_dir():
             file = _manifest_in(file) or file / "SKILL.md"
@@ -87,7 +104,15 @@ class Skill:
 
     @classmethod
     def from_directory(cls, skills_dir: str | Path, *, strict: bool = False) -> list[Skill]:
-        """Load each subfolder that has a SKILL.md. One that cannot be loaded is logged and left out."""
+        """Load each subfolder that has a SKILL.md. One that cannot be loaded is logged and left out.
+
+        Args:
+            skills_dir: The folder that holds the skills' folders. Deeper levels are not searched.
+            strict: Refuse a name that breaks the Agent Skills rules, instead of only warning.
+
+        Raises:
+            FileNotFoundError: It is not a folder.
+        """
         parent = Path(skills_dir).resolve()
         if not parent.is_dir():
             raise FileNotFoundError(f"{skills_dir} is not a folder; give the one that holds the skills' folders")
@@ -102,7 +127,16 @@ class Skill:
 
     @classmethod
     def from_url(cls, url: str, *, strict: bool = False) -> Skill:
-        """Download a raw SKILL.md over HTTPS. A failed download is a `RuntimeError`."""
+        """Download a skill.
+
+        Args:
+            url: The `https://` address of the raw SKILL.md.
+            strict: Refuse a name that breaks the Agent Skills rules, instead of only warning.
+
+        Raises:
+            ValueError: The address is not HTTPS, or the file is no valid skill.
+            RuntimeError: The download failed.
+        """
         import urllib.request
         from http.client import HTTPException
 

@@ -20,8 +20,11 @@ class TodoItem(TypedDict):
     """One step: `content` names it ("Run the tests"), and `activeForm` shows it under way ("Running the tests")."""
 
     content: str
+    """What is to be done, as an order."""
     activeForm: str
+    """Shown in place of `content` while the step is in progress."""
     status: Literal["pending", "in_progress", "completed"]
+    """Steps that are not "completed" count as remaining."""
 
 
 class Todos(Plugin):

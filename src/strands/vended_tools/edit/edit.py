@@ -14,7 +14,13 @@ DEFAULT_EDIT_DESCRIPTION = "Swap one passage of a text file for another, and lea
 def make_edit(
     *, sandbox: Sandbox | None = None, name: str = "edit", description: str = DEFAULT_EDIT_DESCRIPTION
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a tool that edits in `sandbox`, or else in its caller's."""
+    """Build a tool that swaps one passage of a text file for another.
+
+    Args:
+        sandbox: Where the tool works. By default, in the sandbox of whichever agent calls it.
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+    """
 
     @tool(name=name, description=description, context=True)
     async def swap(path: str, old_str: str, new_str: str, tool_context: ToolContext) -> str:

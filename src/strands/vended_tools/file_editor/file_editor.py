@@ -27,7 +27,13 @@ DEFAULT_FILE_EDITOR_DESCRIPTION = (
 def make_file_editor(
     *, sandbox: Sandbox | None = None, name: str = "file_editor", description: str = DEFAULT_FILE_EDITOR_DESCRIPTION
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a file editor for `sandbox`, or else for the sandbox of whichever agent calls it."""
+    """Build a tool that views, creates and edits text files.
+
+    Args:
+        sandbox: Where the tool works. By default, in the sandbox of whichever agent calls it.
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+    """
     return build_file_editor(sandbox, name, description)
 
 

@@ -34,7 +34,9 @@ class EdgeSpec(TypedDict):
     """An edge of the graph: `to_node` waits for `from_node`, and gets its output."""
 
     from_node: str
+    """The name of the agent that goes first."""
     to_node: str
+    """The name of the agent that needs its output."""
 
 
 def make_graph(

@@ -10,7 +10,12 @@ from .types import DEFAULT_HANDOFF_TO_USER_DESCRIPTION, HANDOFF_INTERRUPT_NAME
 def make_handoff_to_user(
     *, name: str = "handoff_to_user", description: str = DEFAULT_HANDOFF_TO_USER_DESCRIPTION
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a tool that pauses on `HANDOFF_INTERRUPT_NAME`, with the question as the reason, and returns the answer."""
+    """Build a tool that pauses on `HANDOFF_INTERRUPT_NAME`, with the question as the reason, and returns the answer.
+
+    Args:
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+    """
 
     @tool(name=name, description=description, context=True, idempotent=True)
     async def ask(message: str, tool_context: ToolContext) -> Any:

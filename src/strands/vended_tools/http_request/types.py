@@ -11,7 +11,14 @@ DEFAULT_HTTP_REQUEST_DESCRIPTION = (
 
 
 class HttpRequestOutput(TypedDict):
-    """A response. Header names are in lower case, and a repeated header has one value to a line."""
+    """A response.
+
+    Attributes:
+        status: The HTTP code, such as 200.
+        status_text: The phrase that goes with the code, such as "OK".
+        headers: By name in lower case. A repeated header has one value to a line.
+        body: The content, decoded as text.
+    """
 
     status: int
     status_text: str

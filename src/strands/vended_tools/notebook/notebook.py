@@ -14,7 +14,16 @@ _STATE_KEY = "notebooks"
 def make_notebook(
     *, name: str = "notebook", description: str = DEFAULT_NOTEBOOK_DESCRIPTION, max_notebook_size_bytes: int = 2**20
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a tool that keeps texts by name in `agent.state` under `"notebooks"`, so that a session stores them."""
+    """Build a tool that keeps texts by name in `agent.state` under `"notebooks"`, so that a session stores them.
+
+    Args:
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+        max_notebook_size_bytes: The most that one notebook may hold, in UTF-8. A write beyond it gets an error result.
+
+    Raises:
+        ValueError: The limit is not a positive int.
+    """
     check_limit("max_notebook_size_bytes", max_notebook_size_bytes)
 
     # Async with no await, so that parallel calls cannot lose each other's writes.

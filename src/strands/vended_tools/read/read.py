@@ -26,7 +26,16 @@ def make_read(
     max_bytes: int = 1 << 20,
     max_media_bytes: int = 10 << 20,
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a tool that reads in `sandbox`, or else in its caller's. Turn `media` off for a text-only model."""
+    """Build a tool that shows a text file with line numbers, or an image or a document as it is.
+
+    Args:
+        media: False tells the model only the type and size of such a file. Use it for a model that reads only text.
+        sandbox: Where the tool works. By default, in the sandbox of whichever agent calls it.
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+        max_bytes: The most text that one call may show. For more, the model has to ask for fewer lines.
+        max_media_bytes: The largest image or document that is shown.
+    """
     if description is None:
         description = DEFAULT_READ_DESCRIPTION + (" It also opens images, PDF, Word and Excel files." if media else "")
 

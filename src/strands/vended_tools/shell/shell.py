@@ -18,7 +18,17 @@ def make_shell(
     description: str = SANDBOX_SHELL_DESCRIPTION,
     default_timeout: int = 120,
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a shell tool for `sandbox`, or else for the sandbox of whichever agent calls it."""
+    """Build a tool that runs each command in a new shell.
+
+    Args:
+        sandbox: Where the tool works. By default, in the sandbox of whichever agent calls it.
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+        default_timeout: Seconds after which a command is killed, unless the model asks for another limit.
+
+    Raises:
+        ValueError: The timeout is not a positive finite number.
+    """
     if not 0 < default_timeout < math.inf:
         raise ValueError(f"default_timeout must be a positive finite number of seconds, not {default_timeout!r}")
 

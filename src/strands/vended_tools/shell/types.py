@@ -10,7 +10,13 @@ SANDBOX_SHELL_DESCRIPTION = (
 
 
 class ShellOutput(TypedDict):
-    """A finished command: `output` is its stdout, and `error` its stderr."""
+    """A finished command.
+
+    Attributes:
+        output: What it wrote to standard output.
+        error: What it wrote to standard error, which need not mean that it failed.
+        exit_code: 0 for success.
+    """
 
     output: str
     error: str

@@ -13,7 +13,16 @@ from .types import DEFAULT_MAX_DURATION, sleep_description
 def make_sleep(
     *, max_duration: float = DEFAULT_MAX_DURATION, name: str = "sleep", description: str | None = None
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a tool that waits for up to `max_duration` seconds, or until its agent is cancelled."""
+    """Build a tool that waits for as long as the model asks, or until its agent is cancelled.
+
+    Args:
+        max_duration: The most seconds for one call. A longer request gets an error result.
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+
+    Raises:
+        ValueError: It is not a positive finite number.
+    """
     if not _is_seconds(max_duration) or max_duration == 0:
         raise ValueError(f"max_duration must be a positive finite number of seconds, not {max_duration!r}")
 

@@ -18,7 +18,16 @@ def make_stop(
     description: str = DEFAULT_STOP_DESCRIPTION,
     max_message_length: int = DEFAULT_MAX_MESSAGE_LENGTH,
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a tool that ends the run after its batch, with the stop reason `"cancelled"` and the model's message."""
+    """Build a tool that ends the run after its batch, with the stop reason `"cancelled"` and the model's message.
+
+    Args:
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+        max_message_length: The most characters of that message. A longer one gets an error result, and the run goes on.
+
+    Raises:
+        ValueError: The limit is not a positive int.
+    """
     check_limit("max_message_length", max_message_length)
 
     @tool(name=name, description=description, context=True, idempotent=True)

@@ -14,7 +14,13 @@ DEFAULT_WRITE_DESCRIPTION = "Save text under an absolute path. Whatever the file
 def make_write(
     *, sandbox: Sandbox | None = None, name: str = "write", description: str = DEFAULT_WRITE_DESCRIPTION
 ) -> DecoratedFunctionTool[..., Any]:
-    """Build a tool that writes in `sandbox`, or else in its caller's."""
+    """Build a tool that saves text as a file, over any that is there.
+
+    Args:
+        sandbox: Where the tool works. By default, in the sandbox of whichever agent calls it.
+        name: What the model calls the tool by. Two tools of one agent need different ones.
+        description: Tells the model what the tool does, in place of the built-in text.
+    """
 
     @tool(name=name, description=description, context=True)
     async def save(path: str, content: str, tool_context: ToolContext) -> str:

@@ -12,7 +12,11 @@ EventType = TypeVar("EventType", bound=HookEvent, contravariant=True)
 
 @dataclass
 class SteeringContext:
-    """The notes of one handler. They live in memory, and only the snapshot of a paused agent holds them too."""
+    """The notes of one handler. They live in memory, and only the snapshot of a paused agent holds them too.
+
+    Attributes:
+        data: JSON values by key. The built-in ledger is under "ledger".
+    """
 
     data: JSONSerializableDict = field(default_factory=JSONSerializableDict)
 
@@ -31,7 +35,13 @@ class SteeringContextCallback(ABC, Generic[EventType]):
         raise ValueError(f"{type(self).__name__} names no event; derive it from SteeringContextCallback[SomeEvent]")
 
     def __call__(self, event: EventType, steering_context: SteeringContext, **kwargs: Any) -> None:
-        """Update `steering_context.data`."""
+        """Update `steering_context.data`.
+
+        Args:
+            event: A hook event of the class in the brackets.
+            steering_context: The handler's notes.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         return None
 
 
@@ -40,4 +50,8 @@ class SteeringContextProvider(ABC):
 
     @abstractmethod
     def context_providers(self, **kwargs: Any) -> list[SteeringContextCallback[Any]]:
-        """Return the callbacks."""
+        """Return the callbacks.
+
+        Args:
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """

@@ -25,7 +25,11 @@ logger = logging.getLogger(__name__)
 
 
 class SteeringHandler(Plugin):
-    """Override either `steer_` method. `context_providers` keep `steering_context` up to date for them."""
+    """Judges an agent's tool calls and replies. Override either `steer_` method.
+
+    Args:
+        context_providers: They keep `steering_context` up to date for those methods. By default there are none.
+    """
 
     name: str = "steering"
 
@@ -49,18 +53,38 @@ class SteeringHandler(Plugin):
             data.set(key, value)
 
     async def steer_before_tool(self, *, agent: Agent, tool_use: ToolUse, **kwargs: Any) -> ToolSteeringAction:
-        """Judge a tool call. If this raises, the call is cancelled."""
+        """Judge a tool call. If this raises, the call is cancelled.
+
+        Args:
+            agent: The agent that is being steered.
+            tool_use: The id, the name and the input of the call that is about to run.
+            **kwargs: Holds the `invocation_context`, in which to count any model call made here.
+        """
         return Proceed(reason="This handler does not judge tool calls")
 
     async def steer_after_model(
         self, *, agent: Agent, message: Message, stop_reason: StopReason, **kwargs: Any
     ) -> ModelSteeringAction:
-        """Judge a reply before it enters the history. If this raises, the reply stands."""
+        """Judge a reply before it enters the history. If this raises, the reply stands.
+
+        Args:
+            agent: The agent that is being steered.
+            message: What the model wrote.
+            stop_reason: Why it stopped, such as "end_turn" or "tool_use".
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
         return Proceed(reason="This handler does not judge replies")
 
     @hook
     async def provide_tool_steering_guidance(self, event: BeforeToolCallEvent) -> None:
-        """Carry out what `steer_before_tool` decides."""
+        """Carry out what `steer_before_tool` decides.
+
+        Args:
+            event: The call, which this may cancel or pause.
+
+        Raises:
+            ValueError: The decision is none of steering's actions.
+        """
         # Handlers with names of their own ask separately, or one's answer would pass for the other's.
         question = f"{self.name}_input_{event.tool_use['name']}"
         if earlier := earlier_question(event, question):
@@ -79,7 +103,14 @@ class SteeringHandler(Plugin):
 
     @hook
     async def provide_model_steering_guidance(self, event: AfterModelCallEvent) -> None:
-        """Carry out what `steer_after_model` decides."""
+        """Carry out what `steer_after_model` decides.
+
+        Args:
+            event: The reply, which this may discard. A failed call is passed over.
+
+        Raises:
+            ValueError: The decision is neither `Proceed` nor `Guide`.
+        """
         if (reply := event.stop_response) is None:
             return
         try:

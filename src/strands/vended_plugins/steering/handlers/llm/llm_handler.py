@@ -24,13 +24,19 @@ class LLMSteering(BaseModel):
     """Your ruling on the action."""
 
     decision: Literal["proceed", "guide", "interrupt"] = Field(description="What happens to the action.")
+    """Whether the tool runs, the agent is corrected, or a person is asked."""
     reason: str = Field(description="Why, in words that the agent or the person can act on.")
+    """Becomes the `reason` of that action."""
 
 
 class LLMSteeringHandler(SteeringHandler):
-    """Has a model hold each tool call against the rules in `system_prompt`.
+    """Has a model hold each tool call against some rules.
 
-    `model` defaults to the agent's `aux_model`, and `context_providers` to a ledger; pass `[]` for none.
+    Args:
+        system_prompt: The rules, in plain language.
+        prompt_mapper: Words the question about each call. By default it shows the notes and the call as JSON.
+        model: The judge. By default, the agent's `aux_model`.
+        context_providers: What gathers the notes. By default a ledger of tool calls; pass `[]` for none.
     """
 
     def __init__(
@@ -47,6 +53,14 @@ class LLMSteeringHandler(SteeringHandler):
     async def steer_before_tool(
         self, *, agent: Agent, tool_use: ToolUse, invocation_context: InvocationContext | None = None, **kwargs: Any
     ) -> ToolSteeringAction:
+        """Ask the judge about a call, and turn its ruling into an action.
+
+        Args:
+            agent: The agent that is being steered.
+            tool_use: The id, the name and the input of the call that is about to run.
+            invocation_context: Where the judge's tokens are counted.
+            **kwargs: Accepted, and not used.
+        """
         question = self.prompt_mapper.create_steering_prompt(self.steering_context, tool_use=tool_use)
         model = self.model or agent.aux_model
         ruling = await ask_reviewer(model, self.system_prompt, question, LLMSteering, invocation_context)

@@ -26,7 +26,13 @@ class LLMPromptMapper(Protocol):
     def create_steering_prompt(
         self, steering_context: SteeringContext, tool_use: ToolUse | None = None, **kwargs: Any
     ) -> str:
-        """Return the user message for the steering model."""
+        """Return the user message for the steering model.
+
+        Args:
+            steering_context: The handler's notes.
+            tool_use: The call to judge, or None for a question about no particular call.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 class DefaultPromptMapper(LLMPromptMapper):
