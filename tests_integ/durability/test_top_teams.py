@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests_integ.durability.case import LOCAL, S3
+from tests_integ.durability.case import LOCAL, S3, SQL
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="the trials fork their workers"),
@@ -16,15 +16,14 @@ pytestmark = [
 ]
 
 
-@pytest.fixture(params=LOCAL + S3)
-def trial(tmp_path, request):
+@pytest.fixture(params=LOCAL + S3 + SQL)
+def trial(tmp_path, request, new_bucket):
     store, full = request.param, request.config.getoption("--full")
-    if store in S3 and not full:
+    if store not in LOCAL and not full:
         pytest.skip("needs --full")
 
     def run(name, *, quick, whole):
-        bucket = request.getfixturevalue("s3").new_bucket() if store in S3 else "-"
-        arguments = [name, store, tmp_path, bucket, str(whole if full else quick)]
+        arguments = [name, store, tmp_path, new_bucket(store), str(whole if full else quick)]
         command = [sys.executable, "-m", "tests_integ.durability.top_teams", *arguments]
         done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr[-6000:]

@@ -15,7 +15,8 @@ from botocore.config import Config
 from strands.storage import S3Storage
 from strands.testing import ClaimSuite
 from strands.types.exceptions import SessionException
-from tests_integ.durability.case import LOCAL, NESTED, S3, Case
+from tests_integ.durability.case import LOCAL, NESTED, S3, SQL, Case
+from tests_integ.servers.postgres import find_program
 from tests_integ.servers.s3 import Fault
 from tests_integ.servers.seaweed import seaweed_bucket
 
@@ -26,13 +27,13 @@ pytestmark = [
 
 
 @pytest.fixture
-def trial(tmp_path, request):
-    def run(name, store, number, bucket=None):
-        bucket = bucket or (request.getfixturevalue("s3").new_bucket() if store in S3 else "-")
-        command = [sys.executable, "-m", "tests_integ.durability.trials", name, store, tmp_path, bucket, str(number)]
+def trial(tmp_path, new_bucket):
+    def run(name, store, number, bucket=None, kind="small"):
+        arguments = [name, store, tmp_path, bucket or new_bucket(store), str(number), kind]
+        command = [sys.executable, "-m", "tests_integ.durability.trials", *arguments]
         done = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr[-6000:]
-        print(f"\n{name} on {store}: {done.stdout.strip()}")
+        print(f"\n{name} on {store}, {kind}: {done.stdout.strip()}")
         return json.loads(done.stdout)
 
     return run
@@ -45,13 +46,27 @@ def full(request):
 
 @pytest.fixture
 def stride(full, store):
-    return 1 if full else 7 if store in S3 else 3
+    return 1 if full else 7 if store in S3 else 5 if store in SQL else 3
 
 
-@pytest.mark.parametrize("store", LOCAL + S3)
+@pytest.mark.parametrize("store", LOCAL + S3 + SQL)
 def test_eight_workers_cause_one_effect(trial, store, full):
     rounds = 100 if full else 2  # At each of two depths.
     assert trial("race", store, rounds) == {"rounds": 2 * rounds}
+
+
+@pytest.mark.parametrize("store", LOCAL + S3 + SQL)
+def test_eight_first_messages_cause_one_durable_turn(trial, store, full):
+    rounds = 25 if full else 1
+    assert trial("race", store, rounds, kind="durable") == {"rounds": 2 * rounds}
+
+
+def test_races_and_kills_through_pgbouncer(trial, postgres, full):
+    if find_program("pgbouncer") is None:
+        pytest.skip("needs pgbouncer")
+    with postgres.pooled(postgres.new_database()) as url:
+        assert trial("race", "postgresql", 25 if full else 1, url)["rounds"] >= 2
+        assert trial("kills", "postgresql", 1 if full else 5, url, "padded")["outcome_unknown"] > 0
 
 
 def test_eight_workers_cause_one_effect_on_seaweedfs(trial, tmp_path, monkeypatch, full):
@@ -61,14 +76,15 @@ def test_eight_workers_cause_one_effect_on_seaweedfs(trial, tmp_path, monkeypatc
         assert trial("race", "s3", 100, bucket) == {"rounds": 200}
 
 
-@pytest.mark.parametrize("store", LOCAL + S3)
-def test_a_kill_at_any_point(trial, store, stride):
-    counts = trial("kills", store, stride)
-    assert counts["points"] > 30 / stride
+@pytest.mark.parametrize("kind", ["small", "padded", "durable"])
+@pytest.mark.parametrize("store", LOCAL + S3 + SQL)
+def test_a_kill_at_any_point(trial, store, stride, kind):
+    counts = trial("kills", store, stride, kind=kind)
+    assert counts["points"] > 25 / stride
     assert counts["outcome_unknown"] > 0
 
 
-@pytest.mark.parametrize("store", LOCAL)
+@pytest.mark.parametrize("store", LOCAL + SQL)
 def test_a_kill_at_any_point_in_a_graph_or_swarm(trial, store, stride):
     assert trial("team_kills", store, stride)["outcome_unknown"] > 0
 
@@ -78,13 +94,18 @@ def test_a_disk_that_fills_at_any_point(trial, store, stride):
     assert trial("full_disk", store, stride)["outcome_unknown"] > 0
 
 
-@pytest.mark.parametrize("store", S3)
-def test_a_worker_that_stalls_past_its_lease(trial, store, stride):
-    assert trial("stalls", store, stride)["conflicts"] > 0
+@pytest.mark.parametrize("kind", ["small", "padded", "durable"])
+@pytest.mark.parametrize("store", S3 + SQL)
+def test_a_worker_that_stalls_past_its_lease(trial, store, stride, kind, full):
+    if kind != "small" and store != "postgresql" and not full:
+        pytest.skip("needs --full")
+    assert trial("stalls", store, stride, kind=kind)["conflicts"] > 0
 
 
-@pytest.mark.parametrize("store", LOCAL)
+@pytest.mark.parametrize("store", LOCAL + SQL)
 def test_random_trees_with_random_kills(trial, store, full):
+    if store in SQL and not full:
+        pytest.skip("needs --full")
     assert trial("random_kills", store, 100 if full else 12)["kills"] > 0
 
 

@@ -1,4 +1,4 @@
-"""Trials with real processes: `python -m tests_integ.durability.trials NAME STORE FOLDER BUCKET NUMBER`.
+"""Trials with real processes: `python -m tests_integ.durability.trials NAME STORE FOLDER BUCKET NUMBER KIND`.
 
 Workers are forked, which is far quicker than starting Python. So this runs as a process of its own, with no threads.
 It prints its counts as JSON, and fails on the first broken promise.
@@ -15,9 +15,24 @@ import traceback
 from collections import Counter
 from functools import partial
 
+from sqlalchemy import Engine, event
+
+from strands.storage._sql.database import _sqlite_lock
 from strands.types.exceptions import ResumeConflictError, SessionException
 from tests.pause.trees import random_tree
-from tests_integ.durability.case import NESTED, ONE_PAYMENT, S3, SHORT_LEASE, TEAMS, Case, boto_session, chain
+from tests_integ.durability.case import (
+    NESTED,
+    ONE_PAYMENT,
+    S3,
+    SHORT_LEASE,
+    SQL,
+    TEAMS,
+    Case,
+    DurableCase,
+    PaddedCase,
+    boto_session,
+    chain,
+)
 
 FINISHED, BROKE, CONFLICT, STORE_FAILED, KILLED = 0, 1, 2, 3, -signal.SIGKILL
 
@@ -57,24 +72,41 @@ def resume_until(case, step, strike):
 
     if case.store in S3:
         boto_session().events.register("after-call.s3.PutObject", lambda **_: tick())
+    if case.store in SQL:
+        around_sql_writes(tick)
     agent = case.open(tick)
     sys.addaudithook(audit)
     armed.append(True)
     agent(case.prompt)
 
 
+def around_sql_writes(tick):
+    def on_statement(connection, cursor, statement, *rest):
+        if not statement.startswith(("SELECT", "PRAGMA")):
+            tick()
+
+    event.listen(Engine, "before_cursor_execute", on_statement)
+    event.listen(Engine, "after_cursor_execute", on_statement)
+
+
 def kill():
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def stop():
+    """Stop between two SQLite statements. A process that is stopped inside one keeps the whole file locked."""
+    with _sqlite_lock:
+        os.kill(os.getpid(), signal.SIGSTOP)
 
 
 def summary(cases):
     return {"points": len(cases), "outcome_unknown": sum(bool(case.operator.unknown) for case in cases)}
 
 
-def race(new_case, rounds):
+def race(new_case, rounds, turns=ONE_PAYMENT):
     """Eight workers load one pause, and then all send its approval."""
     for depth, _ in itertools.product([(), ("by_hand", "as_tool", "in_turn")], range(rounds)):
-        case = new_case(chain(*depth, turns=ONE_PAYMENT), lease=60).pause()
+        case = new_case(chain(*depth, turns=turns), lease=60).pause()
         (loaded, say_loaded), (start, say_start) = os.pipe(), os.pipe()
 
         def worker(case=case, say_loaded=say_loaded, start=start):
@@ -133,13 +165,13 @@ def full_disk(new_case, stride):
         assert end == STORE_FAILED
 
 
-def stalls(new_case, stride):
+def stalls(new_case, stride, tree=NESTED):
     """A worker is stopped past its lease, another finishes its job, and then the first goes on."""
     stopped = []
     try:
         for step in itertools.count(0, stride):
-            case = new_case(NESTED).pause()
-            pid = fork(partial(resume_until, case, step, lambda: os.kill(os.getpid(), signal.SIGSTOP)))
+            case = new_case(tree).pause()
+            pid = fork(partial(resume_until, case, step, stop))
             if not os.WIFSTOPPED(os.waitpid(pid, os.WUNTRACED)[1]):
                 break
             stopped.append((case, pid))
@@ -171,9 +203,11 @@ def random_kills(new_case, trees):
         assert end_of(fork(lambda case=case: case.open()("go"))) == FINISHED
         while questions := case.open().pending_interrupts:
             case.prompt = case.operator.answers(questions, case.effects)
-            while end_of(fork(partial(_resume_if_due, case, dice.randrange(60)))) == KILLED:
-                killed += 1
+            while (end := end_of(fork(partial(_resume_if_due, case, dice.randrange(60))))) in (KILLED, CONFLICT):
+                assert end == KILLED or case.store in SQL
+                killed += end == KILLED
                 case.operator.check(case.effects)
+                time.sleep(SHORT_LEASE if case.store in SQL else 0)  # The dead worker's lease has to lapse.
             case.operator.check(case.effects)
         case.check_end()
     return {"trees": trees, "kills": killed, "outcome_unknown": summary(cases)["outcome_unknown"]}
@@ -187,8 +221,14 @@ def _resume_if_due(case, step):
 
 
 if __name__ == "__main__":
-    trial, store, folder, bucket, number = sys.argv[1:]
-    make = partial(Case, store, folder, bucket=bucket)
+    trial, store, folder, bucket, number, kind = sys.argv[1:]
+    case_class = {"small": Case, "padded": PaddedCase, "durable": DurableCase}[kind]
     for warm_up in (NESTED, TEAMS[0]):  # Loads every module before the first fork.
-        make(warm_up).pause().finish()
-    print(json.dumps(globals()[trial](make, int(number))))
+        Case(store, folder, warm_up, bucket).pause().finish()
+    arguments = {
+        "race": {"turns": case_class.one_payment},
+        "kills": {"trees": [case_class.nested]},
+        "stalls": {"tree": case_class.nested},
+    }
+    make = partial(case_class, store, folder, bucket=bucket)
+    print(json.dumps(globals()[trial](make, int(number), **arguments.get(trial, {}))))
