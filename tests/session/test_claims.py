@@ -102,6 +102,10 @@ class TestMemory(OneStore):
 class TestThirdParty(OneStore):
     store = ClaimingTable()
 
+    def test_a_worker_that_has_lost_its_claim_cannot_write(self):
+        with pytest.warns(UserWarning, match="On ClaimingTable, a worker that had lost its claim overwrote"):
+            super().test_a_worker_that_has_lost_its_claim_cannot_write()
+
 
 def test_the_suite_catches_a_store_that_lets_everyone_in():
     class Careless(Table):
