@@ -88,3 +88,16 @@ def test_the_record_of_answers_is_whole_and_a_turn_does_not_rewrite_it(store, tm
     min(pages).unlink()
     with pytest.raises(SessionException, match="answers_0.json"):
         build()
+
+
+def test_an_edit_of_an_old_message_is_in_the_next_step(tmp_path):
+    def scrub(event: AfterToolCallEvent):
+        if world.paid == [1, 2]:
+            event.agent.messages[0]["content"][0]["text"] = "[scrubbed]"
+        if world.paid == [1, 2, 3]:
+            shutil.copytree(world.folder, tmp_path / "copy")
+
+    world = World("snapshot", tmp_path / "store")
+    world(long_resume(world, 3, [scrub]))
+    world.folder = tmp_path / "copy"
+    assert list(world.folder.rglob("step_*")) and world.top.messages[0]["content"] == [{"text": "[scrubbed]"}]

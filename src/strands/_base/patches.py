@@ -5,6 +5,8 @@ A change is `[operation, path, value]`. "set" and "delete" act on a key or a pos
 """
 
 from collections.abc import Iterator
+from itertools import compress, count
+from operator import is_not
 from typing import Any
 
 Change = list[Any]
@@ -48,10 +50,10 @@ def _list_changes(old: list[Any], new: list[Any], path: tuple[Any, ...]) -> Iter
     kept = old[start : start + len(new)]
     if len(kept) != len(old):
         yield ["keep", [*path], [start, start + len(kept)]]
-    if kept != new[: len(kept)]:  # One comparison in C spares the usual case the loop below.
-        for position, (before, after) in enumerate(zip(kept, new, strict=False)):
-            if _differs(before, after):
-                yield from changes_between(before, after, (*path, position))
+    # Most items are the very same objects as before, and this passes over those with no loop in Python.
+    for position in compress(count(), map(is_not, kept, new)):
+        if _differs(kept[position], new[position]):
+            yield from changes_between(kept[position], new[position], (*path, position))
     if len(new) > len(kept):
         yield ["extend", [*path], new[len(kept) :]]
 
@@ -62,4 +64,4 @@ def _differs(old: Any, new: Any) -> bool:
 
 def _is_object(value: Any) -> bool:
     """A key that is no text changes on its way through JSON, so it cannot be part of a path."""
-    return isinstance(value, dict) and all(type(key) is str for key in value)
+    return isinstance(value, dict) and set(map(type, value)) <= {str}

@@ -13,7 +13,7 @@ from ..event_loop._driver import drive
 from ..event_loop._owed_results import INTERRUPTED, put_back
 from ..event_loop._session import store_of
 from ..event_loop._steps import Loop, Stop
-from ..event_loop._transcript import Transcript, calls_in
+from ..event_loop._transcript import Copies, Transcript, calls_in
 from ..hooks.events import AfterInvocationEvent, BeforeInvocationEvent
 from ..interrupt._answers import holds_answers
 from ..interrupt._child import Runnable
@@ -54,6 +54,7 @@ class Invocation(Runnable["Agent", AgentResult]):
         self._said: list[ContentBlock] = []
         self._parts = parts
         self._transcript = Transcript(agent)
+        self._copies = Copies(self._transcript)
         self._request = request
         self._streaming = streaming
         self._handler = handler
@@ -343,6 +344,9 @@ class Invocation(Runnable["Agent", AgentResult]):
 
     def capture(self) -> dict[str, Any]:
         return {**read_core(self.host), **(self._published or {})}
+
+    def capture_at_work(self) -> dict[str, Any]:
+        return {**self.capture(), "messages": self._copies.current()}
 
     def restore(self, snapshot: dict[str, Any]) -> None:
         self._parts.restore(self.host, snapshot)

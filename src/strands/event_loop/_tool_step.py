@@ -189,7 +189,8 @@ async def _close(loop: Loop, results: Message) -> bool | str | list[ContentBlock
         if failure is not None:
             error.__notes__ = [*getattr(error, "__notes__", ()), f"AfterToolsEvent hook also failed: {failure!r}"]  # type: ignore[attr-defined, unused-ignore]
         raise
-    loop.run.publish()
+    if loop.run.policy.records_steps:
+        loop.run.publish()
     loop.run.state.end_step()
     if failure is not None:
         raise failure

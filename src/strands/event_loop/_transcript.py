@@ -5,6 +5,7 @@ from __future__ import annotations
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+from .._base.codec import copy_tree
 from ..hooks.events import MessageAddedEvent
 from ..models._outgoing import adapt_messages, needs_adapting, outgoing_message
 from ..types.content import Message, Messages, _ensure_tracking_id
@@ -84,6 +85,29 @@ class Transcript:
             redacted: list[Any] = [{"toolResult": {**result, "content": [{"text": text}]}} for result in results]
             message["content"] = redacted or [{"text": text}]
         return message
+
+
+class Copies:
+    """Copies of the messages that nobody else can edit. Only those that are new or changed are copied again."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._handed_out = -1
+        self._sources: Messages = []
+        self._copies: Messages = []
+
+    def current(self) -> Messages:
+        handed_out = self._transcript.handed_out
+        history = self._transcript.messages.copy()
+        if handed_out != self._handed_out or history[: len(self._sources)] != self._sources:
+            known = dict(zip(map(id, self._sources), self._copies, strict=True))
+            pairs = ((known.get(id(message)), message) for message in history)
+            self._copies = [copy if copy == message else copy_tree(message) for copy, message in pairs]  # type: ignore[misc]
+        else:
+            self._copies = [*self._copies, *map(copy_tree, history[len(self._sources) :])]
+        self._sources = history
+        self._handed_out = handed_out
+        return self._copies
 
 
 class Outgoing:

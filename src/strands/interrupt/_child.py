@@ -228,8 +228,7 @@ class Runnable(Resumable[H], Generic[H, R]):
         finally:
             unfollow()
             # The record keeps this run, and a cycle of references would wait for the garbage collector.
-            self.child = None
-            self.caller = None
+            self.attach(None, None)
         return result
 
     async def _note_failure(self, parent: Attempt, child: ChildRecord, error: BaseException, from_before: bool) -> None:
@@ -269,8 +268,7 @@ class Runnable(Resumable[H], Generic[H, R]):
             await self._close_pause(None)
         elif self._holds_pause_of_another_run(parent.run):
             self.state.deactivate()
-        self.child = child
-        self.caller = parent.run
+        self.attach(parent.run, child)
         if child.begun:
             self.publish()
         with records_lock:

@@ -182,12 +182,22 @@ def _phase_of_call(stored: Mapping[str, Any]) -> CallPhase:
 
 
 def _dump_child(child: ChildRecord) -> dict[str, Any]:
+    """A tool may have called thousands, so a finished child is dumped anew only once it has been claimed again."""
+    if not child.is_finished or child.doubt is not None or child.dismissed:
+        return _fields_of_child(child)
+    dumped = child.dumped
+    if dumped is None or dumped["identity"] is not child.identity or dumped["routes"] != child.routes:
+        dumped = child.dumped = _fields_of_child(child)
+    return dumped
+
+
+def _fields_of_child(child: ChildRecord) -> dict[str, Any]:
     stored = {name: getattr(child, name) for name in _CHILD_FIELDS}
     stored["status"], stored["raised"] = _CHILD_STATUS.get(child.phase, _CHILD_STATUS[ChildPhase.CUT_OFF])
     stored.update({name: value for name in _CHILD_FIELDS_SINCE_2 if (value := getattr(child, name))})
     stored["routes"] = child.routes.copy()
     if child.run is not None and child.begun:
-        stored["snapshot"] = child.run.capture() if child.run.session is None else None
+        stored["snapshot"] = child.run.capture_at_work() if child.run.session is None else None
     if child.error is not None:
         stored["error"] = describe_error(child.error)
     return stored

@@ -64,6 +64,7 @@ class ChildRecord:
     run: Runnable[Any, Any] | None = None
     last_run: Runnable[Any, Any] | None = None
     questions: list[Interrupt] = field(default_factory=list)
+    dumped: dict[str, Any] | None = None
 
     def advance(self, event: ChildEvent) -> None:
         self.phase = next_phase(CHILD_TRANSITIONS, self.phase, event)

@@ -69,6 +69,7 @@ class Run(Generic[H]):
     lease: Lease | None = None
     loop: AbstractEventLoop | None = None
     policy = ORDINARY
+    _callers: tuple[Run, ...] = ()
     revoked = False
     threads_at_work = 0
     has_new_answers = False
@@ -106,18 +107,27 @@ class Run(Generic[H]):
                 f"{MAX_DEPTH}. Look for an agent that delegates to itself."
             )
 
+    def attach(self, caller: Run | None, child: ChildRecord | None) -> None:
+        """Become a child in the caller's journal or, with None, stop being one."""
+        self.caller = caller
+        self.child = child
+        self._callers = () if caller is None else caller.chain()
+
+    def chain(self) -> tuple[Run, ...]:
+        """Give this run, and then each of its callers up to the top."""
+        return (self, *self._callers)
+
     @property
     def top(self) -> Run:
-        *_, top = self.chain()
-        return top
+        return self.chain()[-1]
 
     @property
     def is_stored(self) -> bool:
-        return any(run.session is not None for run in self.chain())
+        return self.session is not None or (self.caller is not None and self.caller.is_stored)
 
     @property
     def is_durable(self) -> bool:
-        return any(run.lease is not None for run in self.chain())
+        return self.lease is not None or (self.caller is not None and self.caller.is_durable)
 
     @property
     def requester(self) -> str | None:
@@ -146,8 +156,9 @@ class Run(Generic[H]):
 
     def raise_if_revoked(self) -> None:
         """Stop a run whose caller has gone on without it, as a thread's has after a timeout."""
-        if any(run.revoked for run in self.chain()):
-            raise Halt(None)
+        for run in self.chain():
+            if run.revoked:
+                raise Halt(None)
 
     def publish(self) -> None:
         """Call `read_extensions` if this is the run's own loop, where none of its hooks or async tools is running."""
@@ -161,16 +172,25 @@ class Run(Generic[H]):
         """Give the host's state as plain data. The caller holds `records_lock`, so no user code may run here."""
         raise NotImplementedError("A direct tool call has no state to store")
 
+    def capture_at_work(self) -> dict[str, Any]:
+        """Like `capture`, while the run goes on. Nothing in the result is ever changed in place.
+
+        What has not changed since the last capture is the very same object, so two captures are quick to compare.
+        """
+        return self.capture()
+
     def collect(self) -> dict[str, Any]:
         """Give what a commit holds: the host's state, with that of each unfinished child inside it."""
         with records_lock:
-            return self.capture()
+            return self.capture_at_work()
 
     async def commit(self) -> None:
         """Make the whole tree durable, if this is part of a resume with a session."""
         if not self.policy.records_steps:
             return
         self.raise_if_revoked()
+        if not self.is_durable:
+            return
         self.publish()
         for run in self.chain():
             if run.lease is not None:
@@ -186,13 +206,6 @@ class Run(Generic[H]):
                 entry.update(details, outcome=outcome)
         if self.child is not None and self.caller is not None and question_id in self.child.routes:
             self.caller.report(self.child.routes[question_id], outcome, **details)
-
-    def chain(self) -> Iterator[Run]:
-        """Yield this run, and then each of its callers up to the top."""
-        run: Run | None = self
-        while run is not None:
-            yield run
-            run = run.caller
 
 
 def _anyone_listens(own: HookRegistry, inherited: Inherited, event_type: type) -> bool:

@@ -113,6 +113,7 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
             self._end_attempt(outcome)
         if isinstance(outcome, Paused):
             self.record.advance(CallEvent.STOP)
+            self.opened_journal = None  # It refers back to this attempt, and cycles wait for the garbage collector.
             if self.halted is not None:
                 raise self.halted
         return outcome
@@ -150,8 +151,8 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
             record.advance(CallEvent.START_REPEATABLE if self.repeatable else CallEvent.START)
             record.spent_approval = self.spends
         try:
-            run.publish()
             if run.policy.records_steps:
+                run.publish()  # A commit may come from anywhere in the tree while the body runs.
                 await self._store_start()
         except BaseException:
             record.advance(CallEvent.START_NOT_STORED)

@@ -16,7 +16,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Protocol
 
-from .._base.codec import copy_tree
 from .._base.patches import apply_changes, changes_between
 from ..interrupt._revision import KEY
 from ..storage._held import folder_of
@@ -103,6 +102,7 @@ class StoredRecord:
         return record
 
     async def write(self, record: dict[str, Any]) -> None:
+        """Store the record. The next write may be compared with it, so nobody may change it in place afterwards."""
         holder = self._holder_in(record)
         pause = holder.get("interrupt_state", {})
         is_resuming = pause.get("context", {}).get(KEY, {}).get("resuming") is not None
@@ -119,27 +119,23 @@ class StoredRecord:
             await self._write_whole(record, may_take_steps=self._is_leased and is_resuming)
 
     async def _append_step(self, previous: dict[str, Any], record: dict[str, Any]) -> None:
-        changes = copy_tree(list(changes_between(previous, record)))
+        changes = list(changes_between(previous, record))
         self._step_count += 1
         await self._write_file(self._step_key(self._steps_id, self._step_count), {"changes": changes})
-        apply_changes(previous, changes)
-        self.last_written = previous
+        self.last_written = record
 
     async def _write_whole(self, record: dict[str, Any], *, may_take_steps: bool) -> None:
         outdated = [self._step_key(self._steps_id, number) for number in range(self._step_count, 0, -1)]
         data = encode(record, self._locate(self._key))
         steps_id = None
-        kept = None
         if may_take_steps and len(data) >= _LEAST_BYTES_FOR_STEPS:
-            # The copy is what gets stored, so that an edit by another thread is either in it or in the next step.
             steps_id = os.urandom(8).hex()
-            kept = copy_tree(record)
-            data = encode({**kept, STEPS: steps_id}, self._locate(self._key))
+            data = encode({**record, STEPS: steps_id}, self._locate(self._key))
         with using_store():
             await self._files.write(self._key, data)
         self._steps_id = steps_id
         self._step_count = 0
-        self.last_written = kept
+        self.last_written = None if steps_id is None else record
         with suppress(Exception):  # No record names these steps any more, so they are only litter.
             for key in outdated:
                 await self._files.delete(key)

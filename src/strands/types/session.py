@@ -172,7 +172,7 @@ class SessionAgent(_Record):
             return cls(agent.agent_id, data["state"], data["conversation_manager_state"], kept)
         full: Any = agent
         internal = {**full._interrupt_state.stored(), "model_state": copy_tree(full._model_state)}
-        return cls(full.agent_id, full.state.get(), full.conversation_manager.get_state(), internal)
+        return cls(full.agent_id, full.state.get(), copy_tree(full.conversation_manager.get_state()), internal)
 
     def initialize_internal_state(self, agent: "LocalAgent") -> None:
         """Hand the stored pause and model state back to the agent.
