@@ -18,6 +18,7 @@ PACKAGES = [
     "strands-agents-tools",
     "strands-ai-functions",
     "strands-compose",
+    "strands-harness",
     "temporalio-strands-agents",
 ]
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .agent.agent import Agent
     from .agent.base import AgentBase
     from .agent.invocation_context import InvocationContext, InvocationContextUsage, ModelUsage
+    from .background_tasks import BackgroundTasksConfig
     from .decisions import DecisionModel, LLMDecisionModel, Uncertain
     from .interventions import InterventionHandler
     from .plugins import MultiAgentPlugin, Plugin
@@ -25,6 +26,7 @@ __all__ = [
     "Agent",
     "AgentBase",
     "AgentSkills",
+    "BackgroundTasksConfig",
     "ConstantBackoff",
     "DecisionModel",
     "ExponentialBackoff",
@@ -62,6 +64,7 @@ __getattr__ = lazy_exports(
         ".agent.agent": ["Agent"],
         ".agent.base": ["AgentBase"],
         ".agent.invocation_context": ["InvocationContext", "InvocationContextUsage", "ModelUsage"],
+        ".background_tasks": ["BackgroundTasksConfig"],
         ".decisions": ["DecisionModel", "LLMDecisionModel", "Uncertain"],
         ".interventions": ["InterventionHandler"],
         ".plugins": ["MultiAgentPlugin", "Plugin"],

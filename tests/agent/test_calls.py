@@ -347,7 +347,7 @@ def test_a_snapshot_carries_the_chosen_fields_and_the_parts_of_subsystems():
 @pytest.mark.parametrize(
     ("options", "error"),
     [
-        ({"background_tasks": True}, NotImplementedError),
+        ({"background_tasks": "yes"}, TypeError),
         ({"hooks": ["no"]}, ValueError),
         ({"state": [1]}, ValueError),
         ({"sandbox": "here"}, TypeError),

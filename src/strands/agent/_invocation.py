@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from .._base.codec import json_form
@@ -88,15 +89,24 @@ class Invocation(Runnable["Agent", AgentResult]):
 
     async def abandon(self, message: str | None, by: str | None) -> None:
         with self._parts.gate.entered(resumes=True), explaining_conflicts(self):
-            await self.give_up(message, by)
+            async with self._beside_tasks():
+                await self.give_up(message, by)
 
     async def revoke_approvals(self, tool: str, by: str | None) -> None:
         with self._parts.gate.entered(resumes=True):
-            await self.revoke_grants(tool, by)
+            async with self._beside_tasks():
+                await self.revoke_grants(tool, by)
+
+    def _beside_tasks(self) -> AbstractAsyncContextManager[None]:
+        """Wrap work that takes the session's lease, which running background tasks may be holding."""
+        return nullcontext() if self._parts.background is None else self._parts.background.lending_lease(self)
 
     async def work(self, prompt: Any) -> AgentResult:
         try:
-            return await self._rounds(prompt)
+            if self._parts.background is None:
+                return await self._rounds(prompt)
+            async with self._parts.background.serving(self, prompt):
+                return await self._rounds(prompt)
         except HandlerRaised as carrier:
             failure = carrier.error
         raise failure
@@ -249,7 +259,8 @@ class Invocation(Runnable["Agent", AgentResult]):
         put_back(self.host)
         shared["agent"] = self.host
         shared.setdefault("request_state", {})
-        return await drive(loop, continuing=continuing)
+        run_loop = drive if self._parts.background is None else self._parts.background.drive
+        return await run_loop(loop, continuing=continuing)
 
     async def _conclude(self, stop: Stop) -> tuple[AgentResult, Any]:
         agent, state, request = self.host, self.state, self._request
@@ -335,6 +346,8 @@ class Invocation(Runnable["Agent", AgentResult]):
             self.state.end_step()
 
     async def close_step(self, message: str | None) -> None:
+        if self._parts.background is not None:
+            await self._parts.background.close_step(self, message or _ABANDONED)
         await self._close_batch(message or _ABANDONED, "abandoned")
 
     def read_extensions(self) -> None:

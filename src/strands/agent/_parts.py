@@ -16,6 +16,7 @@ from ..types._snapshot import ALL_SNAPSHOT_FIELDS
 from .state import AgentState
 
 if TYPE_CHECKING:
+    from ..background_tasks._plugin import BackgroundTasks
     from ..middleware._registry import MiddlewareRegistry
     from ._gate import Gate
     from .agent import Agent
@@ -32,6 +33,7 @@ class Parts:
     gate: Gate
     middleware: MiddlewareRegistry
     snapshot_parts: dict[str, tuple[Callable[[], Any], Callable[[Any], None]]] = field(default_factory=dict)
+    background: BackgroundTasks | None = None
 
     def capture(self, agent: Agent, fields: Collection[str] = ALL_SNAPSHOT_FIELDS) -> dict[str, Any]:
         """Give the data of a snapshot. It shares the messages themselves with the agent."""

@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
     from .._history.manager import ConversationManager
+    from ..background_tasks import BackgroundTasksConfig
     from ..context_manager import ContextManager
     from ..interrupt import Interrupt
     from ..interventions import InterventionHandler
@@ -84,6 +85,7 @@ class Agent(ChecksOverrides, AgentBase):
         agent_id: Its key in a session. Together with `name`, it also tells a resumed sub-agent from its siblings.
         retry_strategy: When to call the model again. None turns retries off.
         checkpointing: Stop after each model reply that asks for tools, and after each batch of them.
+        background_tasks: True, or a `BackgroundTasksConfig`, lets tool calls run while the model goes on.
     """
 
     ToolCaller = ToolCaller
@@ -125,10 +127,8 @@ class Agent(ChecksOverrides, AgentBase):
         checkpointing: bool = False,
         sandbox: Sandbox | None = None,
         storage: Storage | None = None,
-        background_tasks: Any = None,
+        background_tasks: bool | BackgroundTasksConfig | None = None,
     ) -> None:
-        if background_tasks:
-            raise NotImplementedError("background_tasks is not built in Strands Cascade. Leave the argument out.")
         self.agent_id = validate(agent_id or "default", Identifier.AGENT)
         self.name = name or "Strands Agents"
         self.description = description
@@ -162,7 +162,7 @@ class Agent(ChecksOverrides, AgentBase):
         self._sandbox = assembly.checked_sandbox(sandbox)
         self._session_manager = session_manager
         self._checkpointing, self._sort_tools, self._storage = checkpointing, sort_tools, storage
-        self._background_tasks = None
+        self._background_tasks = background_tasks
         self.__tracer: Tracer | None = None
         self._session_id: str | None = None
 
@@ -209,7 +209,13 @@ class Agent(ChecksOverrides, AgentBase):
             from ..memory import resolve_memory_manager
 
             self.memory_manager = resolve_memory_manager(memory)
-        for plugin in (self._model_router, self._context_manager, *plugins, self.memory_manager):
+        if self._background_tasks is not None and self._background_tasks is not False:
+            from ..background_tasks._plugin import BackgroundTasks
+
+            new_run = partial(Agent.__invocation, options={}, streaming=False)
+            self.__parts.background = BackgroundTasks(self._background_tasks, new_run)
+        background = self.__parts.background
+        for plugin in (self._model_router, self._context_manager, *plugins, self.memory_manager, background):
             if plugin is not None:
                 self._plugin_registry.add_and_init(plugin)
 
@@ -397,9 +403,12 @@ class Agent(ChecksOverrides, AgentBase):
         Args:
             message: The reply with which the call ends.
             after_current_tools: Let the whole batch of tools finish first.
+            cancel_background_tasks: Also cancel every unfinished background task, even with no call running.
             force: Also cancel async tools in the middle of their work.
         """
         self.__parts.gate.cancel(message, after_tools=after_current_tools, force=force)
+        if cancel_background_tasks and self.__parts.background is not None:
+            self.__parts.background.cancel_all()
 
     @property
     def cancel_signal(self) -> threading.Event:
@@ -447,7 +456,12 @@ class Agent(ChecksOverrides, AgentBase):
         snapshot.validate()
         if snapshot.scope != "agent":
             raise SnapshotException(f"Expected snapshot scope 'agent', got {snapshot.scope!r}")
+        background = self.__parts.background
+        if background is not None:
+            background.refuse_snapshot_if_running()
         self.__parts.restore(self, snapshot.data)
+        if background is not None and "state" in snapshot.data:
+            background.load()
         self._interrupt_state.revision.loaded = False  # It need not come from this agent's session.
 
     def add_snapshot_part(self, name: str, dump: Callable[[], Any], load: Callable[[Any], None]) -> None:

@@ -35,6 +35,8 @@ async def drive(loop: Loop, *, continuing: bool) -> Stop:
     while not isinstance(step, Stop):
         if isinstance(step, CallModel) and (limit := loop.context.exhausted()) is not None:
             return _limit_stop(loop, limit)
+        if loop.background and isinstance(step, CallModel) and (pause := await loop.background.before_model(loop)):
+            return pause
         try:
             step = await _cycle(loop, step, first)
         except ContextWindowOverflowException as overflow:

@@ -9,6 +9,7 @@ from ._transcript import Outgoing, Transcript
 
 if TYPE_CHECKING:
     from .._base.flow import Emit
+    from ..background_tasks._supervisor import Supervisor
     from ..interrupt import Interrupt
     from ..interrupt._child import Runnable
     from ..middleware._registry import MiddlewareRegistry
@@ -65,6 +66,7 @@ class Loop:
         streaming: `emit` hands them to a reader, and not only to a callback.
         checkpoint_index: The number of the cycle, if the run is to stop at checkpoints.
         offers_tools: False for a reply during a pause, in which the model can only talk.
+        background: Has a say before each model call and each batch, if the agent has background tasks.
     """
 
     run: Runnable[Any, Any]
@@ -80,6 +82,7 @@ class Loop:
     goal: OutputGoal | None
     checkpoint_index: int | None
     offers_tools: bool = True
+    background: Supervisor | None = None
 
     def __post_init__(self) -> None:
         self.outgoing = Outgoing(self.transcript)

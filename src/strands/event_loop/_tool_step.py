@@ -31,6 +31,8 @@ async def run_tools(loop: Loop, message: Message) -> Step:
     try:
         if await _before(loop, batch):
             await _refuse_unfit_calls(site, batch)
+            if loop.background is not None:
+                await loop.background.route(site, batch)
             await _execute(loop, batch)
     except (Exception, asyncio.CancelledError) as error:
         await _break_off(loop, batch, error)

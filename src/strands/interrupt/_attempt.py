@@ -179,7 +179,8 @@ class Attempt:
         for question in questions:
             if any(question is known for known in self.raised):
                 continue
-            if self.opened_journal is not None and self.opened_journal.child_of(question, exactly=True):
+            if self.opened_journal is not None and (child := self.opened_journal.child_of(question, exactly=True)):
+                child.was_relayed = True
                 self.opened_journal.pass_on([question], prefix="")
                 continue
             if question._origin.kind in ("", HANDMADE):
@@ -195,6 +196,14 @@ class Attempt:
         if question.id in self._reasons_used:
             return None
         return self.ask(question.name, question._origin, None)
+
+    def answer_relayed_questions(self) -> None:
+        """A tool that has passed on a child's own `Interrupt` objects looks for the answers in their `response`."""
+        for child in self.record.journal:
+            for question in child.questions if child.was_relayed else ():
+                outer = self.run.state.interrupts.get(child.routes.get(question.id, ""))
+                if outer is not None and outer.response is not None:
+                    question.response = copy_tree(outer.response)
 
     def own(self, question: Interrupt) -> None:
         self.run.state.interrupts[question.id] = question

@@ -41,6 +41,7 @@ class ChildRecord:
         dismissed: A person has said that a later call is not this one, so no call is mistaken for it any more.
         error: What the child raised, once that is pinned. A later attempt gets it again.
         run: The run that is working on it now. This and the fields after it are never stored.
+        was_relayed: The tool has raised or yielded the child's own `Interrupt` objects.
     """
 
     identity: list[str] | None = None
@@ -65,6 +66,7 @@ class ChildRecord:
     last_run: Runnable[Any, Any] | None = None
     questions: list[Interrupt] = field(default_factory=list)
     dumped: dict[str, Any] | None = None
+    was_relayed: bool = False
 
     def advance(self, event: ChildEvent) -> None:
         self.phase = next_phase(CHILD_TRANSITIONS, self.phase, event)

@@ -61,6 +61,7 @@ class Run(Generic[H]):
         threads_at_work: How many of its own sync tools are running.
         has_new_answers: Its resume brought answers that had not been sent before.
         divergence: Why a tool below has asked `replay_diverged`. The top run raises that once the pause is stored.
+        task_requester: Set for a background task, which a later call with another requester may continue.
         tools_run: The names of the tools that it and its children have started.
     """
 
@@ -74,6 +75,7 @@ class Run(Generic[H]):
     threads_at_work = 0
     has_new_answers = False
     divergence: str | None = None
+    task_requester: str | None = None
 
     def __init__(
         self,
@@ -132,7 +134,7 @@ class Run(Generic[H]):
     @property
     def requester(self) -> str | None:
         """On whose behalf the top call was made."""
-        return self.top.state.notes.get(REQUESTER)
+        return self.top.task_requester or self.top.state.notes.get(REQUESTER)
 
     @contextmanager
     def hiding_parent(self) -> Iterator[None]:

@@ -103,6 +103,7 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
         """
         self.wants_events = emit is not None
         await self._record_start()
+        self.answer_relayed_questions()
         outcome: Outcome[T] | None = None
         try:
             ending = self._classify(await self._run_body(emit))

@@ -170,7 +170,8 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
     def _store_message(self, message: "Message", agent: AgentT) -> None:
         appended = vars(self).setdefault("_last_appended", {})
         resuming = getattr(getattr(agent, "_interrupt_state", None), "resume_answers", None) is not None
-        with self._seam.resume_errors(agent):
+        # A background task that ends stores the agent from its own thread, and has to wait for this message.
+        with self._seam.resume_errors(agent), self._seam.in_turn(agent):
             if not (resuming and appended.get(id(agent)) is message):  # A continued resume announces it again.
                 self._seam.check_fresh_now(agent)
                 self.append_message(message, agent)
