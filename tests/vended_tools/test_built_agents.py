@@ -230,3 +230,20 @@ def test_a_graph_that_cannot_run_is_explained(names, edges, error):
 def test_settings_that_cannot_work_are_refused(factory, settings):
     with pytest.raises((ValueError, TypeError), match=next(iter(settings))):
         factory(**settings)
+
+
+def test_a_built_agent_cannot_manage_its_parents_background_tasks():
+    offered = {}
+
+    @tool(context=True)
+    def look(tool_context: ToolContext) -> str:
+        """Note the tools of the agent that calls."""
+        offered["tools"] = tool_context.agent.tool_names
+        return "seen"
+
+    model = model_for("subagent", [tool_call("look")])
+    agent = Agent(model, tools=[subagent, look], background_tasks=True, callback_handler=None)
+    agent("Go.")
+    assert "strands_manage_background_task" in agent.tool_names
+    assert "look" in offered["tools"]
+    assert "strands_manage_background_task" not in offered["tools"]

@@ -285,3 +285,20 @@ def test_a_direct_call_cannot_pause(shop):
     with pytest.raises(RuntimeError, match="direct tool call"):
         agent.tool.programmatic_tool_caller(code="try:\n  await pay(amount=1)\nfinally:\n  await note(text='n')")
     assert shop.done == []
+
+
+async def test_a_forced_cancel_tells_the_model_what_the_code_had_done(shop):
+    agent = Agent(**shop.options("await pay(amount=1)\nawait hang()"))
+    hanging = asyncio.Event()
+
+    def on_call(event: BeforeToolCallEvent):
+        if event.tool_use["name"] == "hang":
+            hanging.set()
+
+    agent.add_hook(on_call)
+    running = asyncio.create_task(agent.invoke_async("Go."))
+    await hanging.wait()
+    agent.cancel(force=True)
+    assert (await running).stop_reason == "cancelled"
+    assert shop.done == [1]
+    assert "pay" in text_of(agent)

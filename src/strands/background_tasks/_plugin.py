@@ -33,6 +33,12 @@ if TYPE_CHECKING:
 _SECONDS_TO_STORE_A_CANCEL = 5
 
 
+def manages_tasks(candidate: object) -> bool:
+    """Tell whether this is the tool with which a model lists and cancels the tasks of some agent."""
+    function = getattr(candidate, "__wrapped__", None)
+    return isinstance(getattr(function, "__self__", None), BackgroundTasks)
+
+
 class BackgroundTasks(Plugin):
     """The background tasks of one agent."""
 
@@ -47,7 +53,7 @@ class BackgroundTasks(Plugin):
     def init_agent(self, agent: Agent) -> None:
         name = self._policy.manage_tool_name
         tools = agent.tool_registry.registry
-        if isinstance(getattr(getattr(tools.get(name), "__wrapped__", None), "__self__", None), BackgroundTasks):
+        if manages_tasks(tools.get(name)):
             del tools[name]  # The agent was built from the tools of another, whose tasks are not its own.
         if name in tools:
             raise ValueError(f"manage_tool_name=<{name}> | tool already registered. Choose another name for either.")

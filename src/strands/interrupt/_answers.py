@@ -22,7 +22,8 @@ _EFFECTS = ("succeeded", "failed")
 _WAYS_ON = (
     "must resume from interrupt with list of interruptResponse's. "
     "Answer pending_interrupts (if a resume was cut short, send its answers again, or []), "
-    'call abandon_interrupts() to give the pause up, or pass while_paused="reply" or "abandon" with a new prompt.'
+    "or call abandon_interrupts() to give the pause up. "
+    'An Agent, but not a Graph or a Swarm, also takes a new prompt with while_paused="reply" or "abandon".'
 )
 
 

@@ -117,7 +117,9 @@ class ToolBody(GuardedStep[ToolResultEvent]):
             case TimedOut(lingers=lingers):
                 return self._timed_out(lingers)
             case Forced():
-                return self._failure(CANCELLED)
+                ending = self._failure(CANCELLED)
+                tell_what_was_done(ending.tool_result, self.record)
+                return ending
 
     def _checked(self, ending: ToolResultEvent) -> ToolResultEvent:
         name = self._call["name"]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..._base.settle import settled
 from ...agent.agent import Agent
+from ...background_tasks._plugin import manages_tasks
 from ...hooks import AfterToolCallEvent, BeforeToolCallEvent, BeforeToolsEvent
 from ...interrupt._attempt import current_attempt
 from ...interrupt._ids import child_prefix
@@ -73,7 +74,8 @@ def _agent_like(parent: Agent | None, spec: AgentSpec) -> Agent:
 
 
 def _tools_of(parent: Agent, names: list[str] | None) -> list[AgentTool]:
-    tools = parent.tool_registry.registry.copy()
+    # The new agent must not be able to cancel its parent's background tasks.
+    tools = {name: tool for name, tool in parent.tool_registry.registry.items() if not manages_tasks(tool)}
     if parent.context_manager is not None:  # Its tools work on the parent's history, and the new agent gets its own.
         for own in parent.context_manager._tools_for(parent):  # noqa: SLF001
             tools.pop(own.tool_name, None)
