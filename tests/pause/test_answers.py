@@ -50,7 +50,7 @@ def block(name, value):
         (lambda ids: block("unknown", "yes"), KeyError),
         (lambda ids: block(ids[1], None), ValueError),
         (lambda ids: block(ids[0], "no"), ValueError),
-        (lambda ids: {"text": "and also"}, TypeError),
+        (lambda ids: {"cachePoint": {"type": "default"}}, TypeError),
         (lambda ids: {"interruptResponse": {"response": "yes"}}, KeyError),
     ],
 )
