@@ -34,7 +34,7 @@ async def release_children(record: CallRecord, state: InterruptState, message: s
 
 
 def work_done_inside(record: CallRecord) -> list[str]:
-    """Describe the tool calls that the scope's children have made, so that nobody takes them for undone."""
+    """Describe the tool calls that this call's children have made, so that nobody takes them for undone."""
     steps = [f"the step {key!r}" for key, entry in record.once.items() if "value" in entry and "attempt" in entry]
     return steps + [line for child in record.journal for line in _work_in(child.snapshot or {})]
 

@@ -95,7 +95,7 @@ class Askable:
         return None if tool_use is None else tool_use["toolUseId"]
 
     def _ask_unbound(self, question: Interrupt) -> Any:
-        """An event that was built by hand has no scope, so the id alone finds its answer."""
+        """An event that was built by hand has no call record, so the id alone finds its answer."""
         owner: Any = getattr(self, "agent", None) or getattr(self, "source", None)
         question = owner._interrupt_state.interrupts.setdefault(question.id, question)
         if question.response is None:

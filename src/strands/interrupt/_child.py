@@ -256,7 +256,7 @@ class Runnable(Resumable[H], Generic[H, R]):
             parent.halt(None)
 
     async def _enter(self, parent: Attempt, child: ChildRecord, prompt: Any, from_before: bool) -> Any:
-        """Put the host in the state that the entry calls for, and give the prompt that it is to work on."""
+        """Put the host in the state that the child's record calls for, and give the prompt that it is to work on."""
         if child.begun:
             self._take_over(child)
         elif parent.prepare_child is not None:
@@ -275,11 +275,11 @@ class Runnable(Resumable[H], Generic[H, R]):
             child.advance(ChildEvent.ENTER)
             child.questions = []
             child.run = self
-        parent.check_open()  # If another thread has ended the pass meanwhile, it did not see this run to revoke it.
+        parent.check_open()  # If another thread has ended the attempt, it did not see this run to revoke it.
         return prompt
 
     def _take_over(self, child: ChildRecord) -> None:
-        """Load the entry's snapshot, unless the host knows better: from a session of its own, or from memory."""
+        """Load the record's snapshot, unless the host knows better: from a session of its own, or from memory."""
         earlier = child.last_run
         if child.snapshot is not None and self.session is None and not self._is_up_to_date(child):
             self.state.ledger.replace_log([])  # It may have served another call since, with the same ids.

@@ -1,4 +1,4 @@
-"""Errors that a later pass has to see again, perhaps in another process."""
+"""Errors that a later attempt has to see again, perhaps in another process."""
 
 from collections.abc import Iterator
 from contextlib import suppress

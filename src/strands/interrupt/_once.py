@@ -109,7 +109,7 @@ class Once:
         return isinstance(error, Exception) and not any(error is each for each in of_children)
 
     def _repeat_error(self, errors: list[list[Any]]) -> None:
-        """A try that failed may still have had its effect, so a later pass sees the error again and does not try."""
+        """A try that failed may still have had its effect, so a later attempt sees the error again and does not try."""
         seen = self._attempt.journal.once_errors
         if (count := seen.get(self._key, 0)) < len(errors):
             seen[self._key] = count + 1

@@ -31,7 +31,7 @@ class Continue:
     """The prompt of a child that is taken up from a journal: go on from wherever you are, with these answers.
 
     Attributes:
-        cascaded: The ids of its questions that went up in an earlier pass, and were checked against the clock there.
+        cascaded: The ids of its questions that went up in an earlier attempt, and were checked against the clock there.
         counted: The ids whose answers came down from a caller, which has enforced their rules.
         signers: Who has signed the answers that the tool itself has passed.
     """
@@ -201,7 +201,7 @@ class Resumable(Run[H], abc.ABC):
             raise Halt(
                 self.replay_error(
                     f"A resumed tool called {self.name!r} with a session that knows nothing of its pause. Give it the "
-                    "same session id on every pass, or no session. The pause is intact."
+                    "same session id every time, or no session. The pause is intact."
                 )
             )
 

@@ -147,7 +147,7 @@ class Run(Generic[H]):
             reset_variable(covered)
 
     async def fire(self, event: BaseHookEvent, attempt: Attempt | None = None) -> None:
-        """Run the event's hooks. Their questions go to `asking`."""
+        """Run the event's hooks. Their questions go to `attempt`."""
         if attempt is not None:
             bind(event, attempt)
         if self.inherited:

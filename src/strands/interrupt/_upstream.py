@@ -28,7 +28,7 @@ def older_batch(context: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def drop_outdated_additions(team: InterruptState, internal: Mapping[str, Any]) -> None:
-    """A team that upstream has written lacks our ledger. It still has our scopes, but as they were before its run."""
+    """A team that upstream has written lacks our ledger. Its call records are as they were before that run."""
     if team.activated and KEY not in internal:
         team.records, team.resume_answers = {}, None
         for question in team.interrupts.values():
@@ -36,7 +36,7 @@ def drop_outdated_additions(team: InterruptState, internal: Mapping[str, Any]) -
 
 
 def adopt_questions(state: InterruptState, name: str) -> None:
-    """Put each question that has no scope into the one that its id names."""
+    """Put each question that has no call record into the one that its id names."""
     strays = [question for question in state.interrupts.values() if not question._origin.kind]
     if not strays:
         return
@@ -66,7 +66,7 @@ def adopt_own_question(record: CallRecord, question: Interrupt, kind: str, path:
 def adopt_child_question(
     record: CallRecord, question: Interrupt, inner: str, snapshot: dict[str, Any] | None, path: list[str]
 ) -> None:
-    """File the question as cascaded from the scope's one child, which is paused as `snapshot` has it."""
+    """File the question as cascaded from the call's one child, which is paused as `snapshot` has it."""
     if not record.journal:
         record.journal.append(ChildRecord(phase=ChildPhase.PAUSED, begun=True, snapshot=snapshot))
     record.journal[0].routes[inner] = question.id

@@ -23,7 +23,7 @@ class TeamAsTool(AgentAsTool):
         return error_result(call_id, f"{self.tool_name!r} did not finish. This is how far it got:\n{result}")
 
     def _state_for(self, given: dict[str, Any], current: Attempt | None) -> dict[str, Any]:
-        """Nodes talk through this dict, and nobody else has it. So the scope keeps their writes across a pause."""
+        """Nodes talk through this dict, and nobody else has it. So the call record keeps their writes."""
         if current is None:
             return given
         own, record = {**given}, current.record

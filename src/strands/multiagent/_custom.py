@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from ..interrupt._attempt import Attempt
     from ._node import Node
 
-# Keys in the node's `scope.once`.
+# Keys in the `once` of the node's call record.
 ROUTES, _SAVED = "routes", "saved"
 
 
 def raise_questions(body: Attempt, node: Node, questions: Sequence[Interrupt]) -> None:
-    """Pause the node's scope on what it returned, under ids that no other node has."""
+    """Pause the node on what it returned, under ids that no other node has."""
     run, record = body.run, body.record
     earlier, routes = record.once.get(ROUTES, {}), {}
     for inner in questions:

@@ -34,7 +34,7 @@ class NodeCancelled(RuntimeError):
 
 
 class NodeCall:
-    """After `run`, the node has a result or its scope has open questions."""
+    """After `run`, the node has a result or its call record has open questions."""
 
     def __init__(self, run: TeamRun, node: Node) -> None:
         self._run = run

@@ -19,7 +19,7 @@ _AGENT_FIELDS = ("interrupt_state", "state", "messages", "model_state")
 
 
 def adopt_pause(pause: InterruptState, payload: Mapping[str, Any], team: Any) -> None:
-    """Give each question that upstream stored to the scope of its node."""
+    """Give each question that upstream stored to the call record of its node."""
     drop_outdated_additions(pause, payload.get("_internal_state", {}))
     contexts, pause.context = pause.context, {}
     if all(question._origin.kind for question in pause.interrupts.values()):
