@@ -1,11 +1,19 @@
 """`status`, `since` and `limit` give the same pages on every kind of store."""
 
+import asyncio
 import itertools
 from datetime import datetime, timezone
 
 import pytest
 
-from strands.approvals import find_waiting, list_waiting, read_log
+from strands.approvals import (
+    find_waiting,
+    find_waiting_async,
+    list_waiting,
+    list_waiting_async,
+    read_log,
+    read_log_async,
+)
 from strands.session import SnapshotSessionManager
 from strands.storage import InMemoryStorage, LocalFileStorage, SQLStorage
 from strands.types.exceptions import ResumeConflictError
@@ -104,3 +112,21 @@ def test_a_resume_that_was_cut_short_is_listed_from_a_database(monkeypatch, tmp_
 def test_a_wrong_filter_is_refused(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
         list_waiting(InMemoryStorage(), **wrong)
+
+
+async def test_the_async_forms_give_the_same(storage):
+    page = await list_waiting_async(storage, status="open", limit=3)
+    assert [item.id for item in page.items] == [item.id for item in list_waiting(storage, status="open").items[:3]]
+    assert (await find_waiting_async(storage, page.items[0].id)).session_id == page.items[0].session_id
+    assert (await read_log_async(storage, limit=3)).items == read_log(storage).items[:3]
+
+
+async def test_the_async_forms_call_a_storage_on_the_callers_loop():
+    class TiedToLoop(InMemoryStorage):
+        async def list(self, query=""):
+            loops.append(asyncio.get_running_loop())
+            return await super().list(query)
+
+    loops = []
+    assert (await list_waiting_async(TiedToLoop())).items == []
+    assert loops == [asyncio.get_running_loop()]

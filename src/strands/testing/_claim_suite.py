@@ -118,6 +118,7 @@ class ClaimSuite(abc.ABC):
         """A failure, or only a warning for a store that keeps its claims itself."""
         session_id = uuid.uuid4().hex
         late = self._agent(session_id, [])
+        _store_name(late, "first")
         late_claim = _claim_of(late)
         is_ours = isinstance(late_claim, (Lease, FileClaim))
         if isinstance(self.connect(), InMemoryStorage) and type(late_claim).__module__.startswith("strands."):
