@@ -28,3 +28,9 @@ def filed(tmp_path):
 def live():
     """With no session, whose JSON would make a copy of everything."""
     return World(None, None)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """A sub-agent call that fits no record does not wait for siblings. For tools that call one agent at a time."""
+    monkeypatch.setattr("strands.interrupt._journal._SECONDS_IN_OWN_FLOW", 0)

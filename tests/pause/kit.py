@@ -8,6 +8,7 @@ from strands.approvals import RequireApproval
 from strands.hooks import BeforeToolCallEvent
 from strands.interrupt import Interrupt, InterruptException
 from strands.middleware import ExecuteToolStage
+from strands.multiagent import GraphBuilder, Swarm
 from strands.session import FileSessionManager, SnapshotSessionManager
 from strands.storage import LocalFileStorage
 from strands.testing import ScriptedModel, tool_call
@@ -202,3 +203,34 @@ def gated(live, *hooks, middleware=None):
     if middleware is not None:
         top.add_middleware(ExecuteToolStage.Input, middleware)
     return top
+
+
+def strict(*names, **options):
+    return RequireApproval(*names, strict=True, **options)
+
+
+def approve(result):
+    return [question.approve() for question in result.interrupts]
+
+
+def names(result):
+    return [question.name for question in result.interrupts or ()]
+
+
+def approve_to_the_end(world, result):
+    for _ in range(10):
+        if result.stop_reason != "interrupt":
+            return result
+        result = world(approve(result))
+    raise AssertionError(f"The run keeps asking: {result.interrupts}")
+
+
+def team_of(kind, member, **options):
+    """A Graph or a Swarm with this one agent."""
+    if kind == "swarm":
+        return Swarm([member], **options)
+    builder = GraphBuilder()
+    builder.add_node(member, member.name)
+    if options.get("session_manager"):
+        builder.set_session_manager(options["session_manager"])
+    return builder.set_max_node_executions(9).build()
