@@ -23,15 +23,17 @@ def first_questions(world, build):
     return asyncio.run(read())
 
 
-@pytest.mark.parametrize("kind", ["agent", "graph", "swarm"])
-def test_the_question_can_be_answered(nested, kind):
+@pytest.mark.parametrize(("kind", "depth"), [("agent", 0), ("agent", 2), ("graph", 0), ("swarm", 0)])
+def test_the_question_can_be_answered(world, kind, depth):
+    world.depth = depth
+
     def build(**options):
         if kind == "agent":
-            return agent("clerk", pay(1), tools=[nested.pay], hooks=[strict("pay")], **options)
-        return team_of(kind, agent("clerk", pay(1), tools=[nested.pay], hooks=[strict("pay")]), **options)
+            return agent("clerk", pay(1), tools=[world.pay], hooks=[strict("pay")], **options)
+        return team_of(kind, agent("clerk", pay(1), tools=[world.pay], hooks=[strict("pay")]), **options)
 
-    [question] = first_questions(nested, build)
-    assert (names(nested([question.approve()])), nested.paid) == ([], [1])
+    [question] = first_questions(world, build)
+    assert (names(world([question.approve()])), world.paid) == ([], [1])
 
 
 def test_a_sibling_that_this_cuts_off_is_asked_about(world):

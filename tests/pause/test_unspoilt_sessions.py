@@ -8,7 +8,7 @@ import pytest
 from strands import tool
 from strands.testing import tool_call
 from strands.types.exceptions import ResumeConflictError, SessionException
-from tests.pause.kit import approve, pay, strict
+from tests.pause.kit import agent, approve, pay, session_in, strict
 
 DEPTHS = pytest.mark.parametrize("depth", [0, 2])
 
@@ -50,17 +50,14 @@ def test_a_conflict_before_any_tool_says_that_nothing_ran(stored, depth):
 def test_a_conflict_after_a_tool_names_that_tool(stored, depth):
     @tool
     def email():
-        if not stored.paid:
-            stored.paid.append("email")
-            rival = threading.Thread(target=stored, args=["A second message."])
-            rival.start()
-            rival.join()
-
-    def first_or_second(messages):
-        return pay(1) if stored.paid else tool_call("email")
+        session = session_in(stored.store, stored.folder)
+        rival = agent("rival", pay(2), pay(2), tools=[stored.pay], hooks=[strict("pay")], session_manager=session)
+        thread = threading.Thread(target=rival, args=["A second message."])
+        thread.start()
+        thread.join()
 
     stored.depth = depth
     with pytest.raises(ResumeConflictError, match="email") as caught:
-        stored.clerk(first_or_second, pay(1), tools=[email], hooks=[strict("pay")])
+        stored.clerk(tool_call("email"), pay(1), tools=[email], hooks=[strict("pay")])
     assert type(caught.value) is ResumeConflictError
     assert "Nothing ran" not in str(caught.value)

@@ -38,7 +38,7 @@ def take_verdict(attempt: Attempt, child: ChildRecord) -> Any:
     return question.response
 
 
-def raise_doubt(attempt: Attempt, child: ChildRecord, call: ChildCall, problem: str) -> Interrupt:
+def raise_doubt(attempt: Attempt, child: ChildRecord, call: ChildCall, problem: str, reruns: list[str]) -> Interrupt:
     """Put the question about a record among those that the attempt has run into."""
     question = question_about(attempt, child)
     if question is None:
@@ -49,7 +49,7 @@ def raise_doubt(attempt: Attempt, child: ChildRecord, call: ChildCall, problem: 
             "problem": problem,
             "question": 'Answer "same" to go on with the earlier call, "new" to run this as another one, or reject.',
         }
-        origin = origin_of_doubt(attempt, REPLAY_DIVERGED, reason)._replace(schema={"enum": [SAME, NEW]})
+        origin = origin_of_doubt(attempt, REPLAY_DIVERGED, reason)._replace(schema={"enum": [SAME, NEW]}, reruns=reruns)
         subject = attempt.tool_use and attempt.tool_use["toolUseId"]
         question = attempt.new_question(REPLAY_DIVERGED, origin, subject or None)
         child.doubt = question.id
@@ -68,7 +68,9 @@ def raise_doubt(attempt: Attempt, child: ChildRecord, call: ChildCall, problem: 
 def _rejections_alone(attempt: Attempt) -> list[Interrupt]:
     """Give the answers that are on their way down to the call's children, if all of them are rejections."""
     state = attempt.run.state
-    routed = (state.interrupts.get(name) for child in attempt.record.journal for name in child.routes.values())
+    # The answers for a dismissed child go nowhere, so they must not keep a rejection from ending the call.
+    children = (child for child in attempt.record.journal if not child.dismissed)
+    routed = (state.interrupts.get(name) for child in children for name in child.routes.values())
     answered = [question for question in routed if question is not None and question.response is not None]
     pending = [question for question in answered if (state.ledger.latest(question.id) or {}).get("outcome") is None]
     are_rejections = all(refusal_in(each.response, is_approval=each._origin.approval) for each in pending)

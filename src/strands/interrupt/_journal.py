@@ -1,4 +1,4 @@
-"""The child calls of one pass: which entry each call claims, and how their questions travel up."""
+"""The child calls of one attempt: which record each call claims, and how their questions travel up."""
 
 from __future__ import annotations
 
@@ -40,13 +40,13 @@ _SECONDS_IN_OWN_FLOW = 1
 
 
 class Journal:
-    """A scope's entries, as one pass claims them.
+    """The children in a call's record, as one attempt claims them.
 
     Attributes:
-        begun_once: The keys of `once` that this pass has started.
+        begun_once: The keys of `once` that this attempt has started.
         running_once: Those of them whose functions have not ended.
         parked_once: Those of them whose functions wait for a parked child.
-        once_errors: How many errors each key has raised in this pass.
+        once_errors: How many errors each key has raised in this attempt.
     """
 
     def __init__(self, owner: Attempt) -> None:
@@ -97,7 +97,7 @@ class Journal:
     def doubt(self, child: ChildRecord, call: ChildCall, problem: str) -> InterruptException:
         """Ask whether the call is the one that the record stands for. Give the exception that pauses on that."""
         with records_lock:
-            return InterruptException(raise_doubt(self._attempt, child, call, problem))
+            return InterruptException(raise_doubt(self._attempt, child, call, problem, self._own_rerun()))
 
     def continuation(self, child: ChildRecord, prompt: Any, questions: dict[str, Interrupt], asked: bool) -> Continue:
         """Give the prompt with which a child goes on. `asked` says that its questions went up in an earlier attempt."""
@@ -148,7 +148,7 @@ class Journal:
         return found[0] if len(found) == 1 else None
 
     def cascade(self, questions: Sequence[Interrupt]) -> NoReturn:
-        """Pause the pass on its children's questions."""
+        """Pause the attempt on its children's questions."""
         if not questions:
             raise ValueError("There is nothing to cascade. Call this only when stop_reason is 'interrupt'.")
         self.pass_on(questions, prefix=self._attempt.child_prefix())
@@ -158,7 +158,7 @@ class Journal:
         """Give each question an id of the parent's, or open again the one that it has."""
         with records_lock:
             if self._attempt.over:
-                return  # The child is journaled as paused, and asks again in the next pass.
+                return  # The child is journaled as paused, and asks again in the next attempt.
             found = [(self.child_of(question), question.id) for question in questions]
             askers = [(child, inner) for child, inner in found if child is not None]
             if len(askers) < len(found):
@@ -239,7 +239,7 @@ class Journal:
                 run.revoke()
 
     def drop_within(self, key: str) -> None:
-        """Forget the children of a `once` that has its value: no later pass will call them."""
+        """Forget the children of a `once` that has its value: no later attempt will call them."""
         with records_lock:
             self._matcher.forget([child for child in self._record.journal if child.within == key])
             self._record.journal = [child for child in self._record.journal if child.within != key]

@@ -93,9 +93,10 @@ async def _pass_gate(site: CallSite, attempt: Attempt, admission: Admission) -> 
             await admission.gate.admit()
             admission.tool_use = admission.gate.tool_use
     except InterruptException:
-        return
+        pass  # The attempt has the question in `raised`.
     except NotRun as refusal:
         admission.refusal = str(refusal)
         return
-    if tool is not None and site.run.parent is None and not attempt.policies and policy_of(tool) is None:
-        warn_if_out_of_reach(tool.tool_name)
+    is_alone = site.run.parent is None and not attempt.policies
+    if is_alone and tool is not None and (attempt.raised or policy_of(tool) is None):
+        warn_if_out_of_reach(tool.tool_name, is_paused=bool(attempt.raised))

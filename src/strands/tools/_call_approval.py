@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._base.codec import copy_tree, dumps, same_value
 from .._base.replay import unique_hex
@@ -23,7 +23,7 @@ from ..interrupt._rules import (
     setting,
     voters_in,
 )
-from ._policy import Policy, demands_approval, policy_of, rule_for, schema_of
+from ._policy import Demand, demand_of, policy_of, rule_for, schema_of
 
 if TYPE_CHECKING:
     from ..interrupt._attempt import Attempt
@@ -34,13 +34,6 @@ QUESTION_NAME = "approval"
 
 class NotRun(Exception):
     """The gate has refused the call. The message is for the model."""
-
-
-class Demand(NamedTuple):
-    """A policy that wants a person asked, and how many callers up it belongs."""
-
-    policy: Policy
-    distance: int
 
 
 def approvals_of(attempt: Attempt, tool_name: str | None = None) -> list[Interrupt]:
@@ -130,7 +123,7 @@ class Gate:
             raise NotRun(f"Error: the call was not run, and nobody was asked to approve it: {reason}")
         origin = self._origin(demands, rules)
         if not self._use_remembered(origin):
-            self._ask(origin)
+            self._ask(origin, next((demand.slip for demand in demands if demand.slip), None))
 
     async def _hold_to(self, question: Interrupt) -> None:
         """Let the call run on an earlier yes, unless something has cast doubt on it."""
@@ -206,16 +199,17 @@ class Gate:
 
     async def _demands(self, tool: AgentTool, call: ToolUse, other_names: Collection[str]) -> list[Demand]:
         run = self._attempt.run
-        covering = [Demand(*pair) for pair in self._attempt.policies]
+        covering = list(self._attempt.policies)
         if (own := policy_of(tool)) is not None:  # Its question is for the person at the top.
-            covering.append(Demand(own, len(list(run.chain())) - 1))
+            covering.append((own, len(list(run.chain())) - 1))
         aliases = vars(tool).get("tool_aliases", ())
         names = {tool.tool_name, *aliases, *other_names}
         demands = []
-        for demand in covering:
-            with acting_for_caller(demand.distance):
-                if await demands_approval(demand.policy, tool, call, names, run.host):
-                    demands.append(demand)
+        for policy, distance in covering:
+            with acting_for_caller(distance):
+                demand = await demand_of(policy, distance, tool, call, names, run.host)
+            if demand is not None:
+                demands.append(demand)
         return demands
 
     async def _rules(self, demands: list[Demand]) -> list[Rule]:
@@ -255,7 +249,7 @@ class Gate:
 
 
 def ask_for_approval(attempt: Attempt, origin: Origin, doubt: str | None, superseded: Interrupt | None) -> NoReturn:
-    """Pause on a new question. `doubt` tells the person why they are asked again."""
+    """Pause on a new question. `doubt` tells the person why they are asked, or asked again."""
     if superseded is not None:
         attempt.run.report(superseded.id, "superseded")
     if doubt is not None:

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._base.codec import copy_tree
 from .._base.forks import after_fork
@@ -59,6 +59,19 @@ class Policy:
         self.seen = Seen()
 
 
+class Demand(NamedTuple):
+    """A policy that wants a person asked.
+
+    Attributes:
+        distance: How many callers up the policy belongs.
+        slip: What looks mistyped in a strict policy, if that is why it asks.
+    """
+
+    policy: Policy
+    distance: int
+    slip: str | None = None
+
+
 def policy_of(tool: AgentTool) -> Policy | None:
     """Give the policy that `needs_approval` stands for."""
     setting = vars(tool).get("needs_approval", getattr(type(tool), "needs_approval", False))
@@ -71,15 +84,19 @@ def names_tool(policy: Policy, name: str) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in policy.tools)
 
 
-async def demands_approval(policy: Policy, tool: AgentTool, call: ToolUse, names: Collection[str], agent: Any) -> bool:
-    """Tell whether the policy wants a person asked. `names` has every name under which the call is known."""
+async def demand_of(
+    policy: Policy, distance: int, tool: AgentTool, call: ToolUse, names: Collection[str], agent: Any
+) -> Demand | None:
+    """Give the policy's demand, if it wants a person asked. `names` has every name under which the call is known."""
     if tool.tool_type == "structured_output" and tool.tool_name not in policy.tools:
-        return False  # Giving the answer has no effect, so a pattern does not mean it.
+        return None  # Giving the answer has no effect, so a pattern does not mean it.
     matching = {pattern for pattern in policy.tools if any(fnmatchcase(name, pattern) for name in names)}
     policy.seen.patterns_in_use |= matching
-    if not (matching or _is_near_miss(policy, tool, agent)):
-        return False
-    return policy.when is None or await _meets_condition(policy, policy.when, tool, call)
+    slip = None if matching else _near_miss(policy, tool, agent)
+    if not matching and slip is None:
+        return None
+    demand = Demand(policy, distance, slip)
+    return demand if policy.when is None else await _under_condition(demand, policy.when, tool, call)
 
 
 async def rule_for(policy: Policy, call: ToolUse) -> Rule:
@@ -124,17 +141,19 @@ def at_work(policies: list[Policy]) -> Iterator[None]:
         _at_work.pop(key, None)
 
 
-def warn_if_out_of_reach(name: str) -> None:
-    """An agent with no caller and no policy is about to run this tool."""
+def warn_if_out_of_reach(name: str, *, is_paused: bool) -> None:
+    """An agent with no caller and no policy is about to run this tool, or has paused on its `needs_approval`."""
+    fix = "A raw thread loses its caller. Start it with asyncio.to_thread or contextvars.copy_context().run"
+    if is_paused:
+        problem = f"{name!r} needs approval, but its question cannot reach the policy at work on another thread."
+        fix += "."
+    else:
+        problem = f"{name!r} runs with no approval, while a policy that names it is at work on another thread."
+        fix += ", or give the tool needs_approval=True."
     for thread, policies in _at_work.copy().values() if _at_work else ():
         for policy in policies if thread != threading.get_ident() else ():
             if names_tool(policy, name) and _is_news(policy, Doubt.OUT_OF_REACH, name):
-                weigh(
-                    Doubt.OUT_OF_REACH,
-                    f"{name!r} runs with no approval, while a policy that names it is at work on another thread.",
-                    "A raw thread loses the policy. Start it with asyncio.to_thread or contextvars.copy_context().run, "
-                    "or give the tool needs_approval=True.",
-                )
+                weigh(Doubt.OUT_OF_REACH, problem, fix)
 
 
 def schema_of(tool: AgentTool) -> dict[str, Any]:
@@ -146,32 +165,36 @@ async def _evaluated(setting: Any, call: ToolUse) -> Any:
     return await settled(setting(copy_tree(call))) if callable(setting) else setting
 
 
-async def _meets_condition(policy: Policy, when: Condition, tool: AgentTool, call: ToolUse) -> bool:
+async def _under_condition(demand: Demand, when: Condition, tool: AgentTool, call: ToolUse) -> Demand | None:
+    """Give the demand if the call meets the policy's condition, or if the condition cannot be trusted."""
     from ._call_fit import gets_converted
 
     try:
         verdict = await _evaluated(when, call)
         if type(verdict).__name__ not in ("bool", "bool_"):  # The second is NumPy's.
             problem = f"`when` gave {verdict!r:.40} for a call of {call['name']!r}, which is no bool."
-            if weigh(Doubt.POLICY_SLIP, problem, "Return True or False.", strict=policy.strict) is Remedy.ASK:
-                return True
-        return bool(verdict) or gets_converted(tool, call["input"])
+            fix = "Return True or False."
+            if weigh(Doubt.POLICY_SLIP, problem, fix, strict=demand.policy.strict) is Remedy.ASK:
+                return demand._replace(slip=f"{problem} {fix}")
+        return demand if verdict or gets_converted(tool, call["input"]) else None
     except Exception:
         logger.warning("`when` failed for a call of %r, so it needs approval", call["name"], exc_info=True)
-        return True
+        return demand
 
 
-def _is_near_miss(policy: Policy, tool: AgentTool, agent: Any) -> bool:
-    """Tell whether to treat the tool as named, because a pattern that matches no tool looks meant for it."""
+def _near_miss(policy: Policy, tool: AgentTool, agent: Any) -> str | None:
+    """Say why to treat the tool as named, if a pattern that matches no tool looks meant for it."""
     name = tool.tool_name
     unused = [pattern for pattern in policy.tools if pattern not in policy.seen.patterns_in_use]
     slips = [pattern for pattern in unused if looks_like(name, pattern)]
     slips = [pattern for pattern in slips if not any(fnmatchcase(own, pattern) for own in agent.tool_registry.registry)]
     if not slips or not (policy.strict or _is_news(policy, Doubt.POLICY_SLIP, name)):
-        return False
+        return None
     kind = "only in case" if fnmatchcase(name.lower(), slips[0].lower()) else "only slightly"
-    problem = f"{name!r} runs with no approval: {slips[0]!r} matches no tool, and differs from it {kind}."
-    return weigh(Doubt.POLICY_SLIP, problem, "Correct the name in RequireApproval.", strict=policy.strict) is Remedy.ASK
+    mismatch = f"{slips[0]!r} matches no tool, and differs from it {kind}."
+    fix = "Correct the name in RequireApproval."
+    remedy = weigh(Doubt.POLICY_SLIP, f"{name!r} runs with no approval: {mismatch}", fix, strict=policy.strict)
+    return f"No policy names {name!r}, but {mismatch} {fix}" if remedy is Remedy.ASK else None
 
 
 def looks_like(name: str, pattern: str) -> bool:
