@@ -43,7 +43,7 @@ def report_cancelled(event: AfterToolCallEvent) -> None:
 
 
 def build_desk(model="scripted", expires_in=None, session=None):
-    approval = RequireApproval("refund", expires_in=expires_in)
+    approval = RequireApproval("refund", strict=True, expires_in=expires_in)
 
     @tool(cascade=True)  # When the billing agent pauses, the desk pauses with it.
     def ask_billing(request: str) -> str:

@@ -1,6 +1,7 @@
 """What the tests of the pause mechanism share."""
 
 import asyncio
+import shutil
 import warnings
 
 from strands import Agent, ToolContext, tool
@@ -63,6 +64,15 @@ def session_in(kind, folder, name="s"):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         return FileSessionManager(name, str(folder))
+
+
+def remove_locks(folder):
+    """Remove what a store keeps beside its records, which has no place in a stored sample."""
+    for path in list(folder.rglob(".__strands_*")):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
 def delegating_to(build, name="delegate"):

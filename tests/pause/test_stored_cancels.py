@@ -12,7 +12,7 @@ from strands import tool
 from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent
 from strands.testing import tool_call
-from tests.pause.kit import agent, pay, session_in, texts
+from tests.pause.kit import agent, pay, remove_locks, session_in, texts
 
 SAMPLES = Path(__file__).parents[1] / "data" / "cascade-sessions"
 
@@ -60,5 +60,4 @@ def test_a_stored_pause_remembers_what_was_cut_off(sample, tmp_path):
 if __name__ == "__main__":
     for layout in ("file", "snapshot"):
         desk(layout, SAMPLES / sys.argv[1] / f"{layout}_cancels", [], hangs=True)("go")
-    for lock in SAMPLES.rglob(".__strands_*"):
-        lock.unlink()
+    remove_locks(SAMPLES)

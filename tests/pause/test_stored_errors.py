@@ -10,7 +10,7 @@ from strands import tool
 from strands.hooks import AfterToolCallEvent
 from strands.multiagent import Swarm
 from strands.testing import tool_call
-from tests.pause.kit import agent, session_in, texts
+from tests.pause.kit import agent, remove_locks, session_in, texts
 
 SAMPLES = Path(__file__).parents[1] / "data" / "cascade-sessions"
 
@@ -54,5 +54,4 @@ def test_a_stored_pause_brings_back_its_errors_and_writes(sample, tmp_path):
 if __name__ == "__main__":
     for layout in ("file", "snapshot"):
         desk(layout, SAMPLES / sys.argv[1] / f"{layout}_errors", ConnectionError("down"))("go")
-    for lock in SAMPLES.rglob(".__strands_*"):
-        lock.unlink()
+    remove_locks(SAMPLES)

@@ -13,7 +13,7 @@ from strands import tool
 from strands.approvals import RequireApproval
 from strands.testing import tool_call
 from strands.types.exceptions import SessionException
-from tests.pause.kit import World, agent, assert_valid, gate, pay, session_in, texts
+from tests.pause.kit import World, agent, assert_valid, gate, pay, remove_locks, session_in, texts
 
 SAMPLES = Path(__file__).parents[1] / "data" / "cascade-sessions"
 
@@ -127,8 +127,7 @@ def write_samples(version):
         if os.fork() == 0:
             desk(store, killed, lambda effect: os._exit(0))([second.approve()])
         os.wait()
-    for lock in SAMPLES.rglob(".__strands_*"):
-        lock.unlink()
+    remove_locks(SAMPLES)
 
 
 if __name__ == "__main__":
