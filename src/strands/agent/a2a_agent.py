@@ -150,7 +150,8 @@ class A2AAgent(ChecksOverrides, AgentBase):
         Args:
             message: Accepted, as an Agent's is. A2A has no place for it, so it is not sent.
         """
-        paused, self._paused = self._paused, {}
+        paused = self._paused
+        self._paused = {}
         for remote_task in paused:
             await remote_task.abandon_interrupts_async(message)
 
@@ -165,7 +166,8 @@ class A2AAgent(ChecksOverrides, AgentBase):
 
     def _asker_of(self, answers: Any) -> RemoteTask | None:
         """Find a direct call, or one whose tool answers it on the spot. Any other is restored by the journal."""
-        current, ids = current_attempt.get(), read_answers(answers).keys()
+        current = current_attempt.get()
+        ids = read_answers(answers).keys()
         runs = [] if current is None else [child.last_run for child in current.record.journal]
         nearby = [run.host for run in runs if isinstance(run, RemoteCall) and run.parent is current]
         return next((each for each in (*self._paused.copy(), *nearby) if ids & each._interrupt_state.interrupts), None)

@@ -88,6 +88,14 @@ class ContextManager(Plugin):
         return getattr(self, new_name)
 
     def init_agent(self, agent: Agent) -> None:
+        """Open the agent's archive, and connect the strategies. The agent calls this.
+
+        Args:
+            agent: The agent that is being built with this manager.
+
+        Raises:
+            ValueError: It was passed in `plugins`, and not as `context_manager`.
+        """
         if agent.context_manager is not self:
             raise ValueError("A ContextManager was passed via plugins. Pass it as Agent(context_manager=...) instead")
         archive = self._open_archive(agent) if self._archiving else None

@@ -23,6 +23,7 @@ class HostedModel(SystemOneModel):
 
     Raises:
         ValueError: There is no key, or the model id is blank.
+        TypeError: `http_client` is not an `httpx.AsyncClient`.
     """
 
     _url: str

@@ -200,7 +200,8 @@ class _NamedModel:
     """As much of a model as it takes to label its usage."""
 
     def __init__(self, provider: str | None, model_id: str | None) -> None:
-        self._provider_name, self._model_id = provider, model_id
+        self._provider_name = provider
+        self._model_id = model_id
 
     def get_config(self) -> dict[str, str | None]:
         return {"model_id": self._model_id, "endpoint_name": self._model_id}

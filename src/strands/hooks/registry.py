@@ -129,7 +129,8 @@ class HookRegistry(ChecksOverrides):
             hook: Its `register_hooks` is called now, with this registry.
             inherit: Register each of its callbacks with `inherit=True`.
         """
-        before, self._inherit_all = self._inherit_all, self._inherit_all or inherit
+        before = self._inherit_all
+        self._inherit_all = self._inherit_all or inherit
         try:
             hook.register_hooks(self)
         finally:

@@ -63,10 +63,12 @@ class _Panel:
     """The handlers of one step."""
 
     def __init__(self, step: _Step, handlers: list[InterventionHandler]) -> None:
-        self._step, self._handlers = step, handlers
+        self._step = step
+        self._handlers = handlers
 
     async def decide(self, event: Any) -> None:
-        step, feedback = self._step, []
+        step = self._step
+        feedback = []
         for handler in self._handlers:
             action = await (self._hear_on_call if Confirm in step.decisions else self._hear)(handler, event)
             if isinstance(action, Proceed):

@@ -95,7 +95,8 @@ class MemoryManager(Plugin):
             ValueError: A named store does not exist.
         """
         options = options or {}
-        stores, limit = self._stores.readers(options.get("stores")), options.get("max_search_results")
+        stores = self._stores.readers(options.get("stores"))
+        limit = options.get("max_search_results")
         with traced("search", query, [store.name for store in stores], max_search_results=limit) as report:
             results = await outcomes(_search_one(store, query, limit) for store in stores)
             entries = [entry for result in results if isinstance(result, list) for entry in result]

@@ -117,7 +117,8 @@ class _Asker(Askable):
     _asks_as = MIDDLEWARE
 
     def __init__(self, context: ExecuteToolContext, current: Attempt | None) -> None:
-        self.agent, self.tool_use = context.agent, context.tool_use
+        self.agent = context.agent
+        self.tool_use = context.tool_use
         bind(self, current)
 
 

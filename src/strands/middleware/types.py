@@ -46,7 +46,9 @@ class MiddlewareStage(Generic[TContext, TResult, TEvent]):
     """
 
     def __init__(self, name: str, *, result_type: type[TResult], result_event: type[Any]) -> None:
-        self.name, self.result_type, self.result_event = name, result_type, result_event
+        self.name = name
+        self.result_type = result_type
+        self.result_event = result_event
         self.Input = MiddlewareInputPhase(self)
         self.Wrap = MiddlewareWrapPhase(self)
         self.Output = MiddlewareOutputPhase(self)

@@ -185,7 +185,9 @@ class AnthropicModel(Model):
         Raises:
             TypeError: The last user message has a block that Anthropic has no form for.
         """
-        config, able, system = self.get_config(), self.model_info.capabilities, system_prompt_content or system_prompt
+        config = self.get_config()
+        able = self.model_info.capabilities
+        system = system_prompt_content or system_prompt
         request = build_request(
             config, able, self.client, messages, tool_specs, system, tool_choice, dynamic_trailing_blocks
         )

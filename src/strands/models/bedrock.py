@@ -142,7 +142,8 @@ class BedrockModel(Model):
 
     @property
     def model_info(self) -> ModelInfo:
-        listed, dialect = super().model_info, self._dialect
+        listed = super().model_info
+        dialect = self._dialect
         corrections = dialect.corrections(listed, self._recovery.refuses_cache_points(dialect.model_id))
         return ModelInfo.merge(listed, corrections, self.config.get("model_info"))
 

@@ -150,7 +150,8 @@ class LiteLLMModel(OpenAIModel):
             **kwargs: Accepted for subclasses, and not used.
         """
         system = system_prompt_content or ([{"text": system_prompt}] if system_prompt else [])
-        config, takes_points = self.config.get("cache_config"), self._takes_points()
+        config = self.config.get("cache_config")
+        takes_points = self._takes_points()
         plan = plan_cache(config) if config and takes_points else None
         avoid_documents = not self._route.marks_documents
         if takes_points:
@@ -215,7 +216,8 @@ class LiteLLMModel(OpenAIModel):
         return self._route.may_be_claude and (caching is None or self._route.is_claude)
 
     def _cache_fields(self, agent_metadata: Any) -> Json:
-        config, takes_points = self.config.get("cache_config"), self._takes_points()
+        config = self.config.get("cache_config")
+        takes_points = self._takes_points()
         fields = key_field(config, agent_metadata) if takes_points else super()._cache_fields(agent_metadata)
         allowed = _KEY in (self.client_args.get("allowed_openai_params") or ())
         if _KEY in fields and not allowed and (takes_points or self._refuses_key()):

@@ -92,7 +92,8 @@ class LlamaCppModel(CountingModel):
             system_prompt: The system prompt as text.
             **kwargs: Passed on to `stream`.
         """
-        schema, pieces = output_model.model_json_schema(), []
+        schema = output_model.model_json_schema()
+        pieces = []
         kwargs["extra_params"] = {"json_schema": schema, "cache_prompt": True}
         events = self.stream(prompt, system_prompt=prompt_asking_for(system_prompt, schema), **kwargs)
         async with aclosing(events):

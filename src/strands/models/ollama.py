@@ -197,7 +197,9 @@ class _Reader:
         return [step("message_start"), step("content_start", TEXT)]
 
     def feed(self, chunk: "ChatResponse") -> list[Step]:
-        self._last, message, steps = chunk, chunk.message, []
+        self._last = chunk
+        message = chunk.message
+        steps = []
         if message.thinking:
             steps += [*self._set_thinking(True), step("content_delta", REASONING, message.thinking)]
         for call in message.tool_calls or ():
@@ -217,7 +219,8 @@ class _Reader:
         return [*steps, step("message_stop", data=reason), step("metadata", data=self._last)]
 
     def _set_thinking(self, thinking: bool) -> list[Step]:
-        changed, self._thinking = thinking != self._thinking, thinking
+        changed = thinking != self._thinking
+        self._thinking = thinking
         return [step("content_start" if thinking else "content_stop", REASONING)] if changed else []
 
 

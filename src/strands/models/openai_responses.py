@@ -140,8 +140,10 @@ class OpenAIResponsesModel(CountingModel):
         self, messages: Messages, tool_specs: list[ToolSpec] | None, system_prompt: str | None, options: Json
     ) -> Json:
         params = {name: value for name, value in (self.config.get("params") or {}).items() if name != "stream"}
-        cache_config, able = self.config.get("cache_config"), self.model_info.capabilities
-        takes_breakpoints, stateful = able.prompt_caching == "cache_points", self.stateful
+        cache_config = self.config.get("cache_config")
+        able = self.model_info.capabilities
+        takes_breakpoints = able.prompt_caching == "cache_points"
+        stateful = self.stateful
         breakpoints = _breakpoints(cache_config, options) if takes_breakpoints and "input" not in params else None
         cache_fields = openai_cache_fields(cache_config, options.get("agent_metadata"), breakpoints=takes_breakpoints)
 
@@ -182,7 +184,8 @@ class OpenAIResponsesModel(CountingModel):
         try:
             return await method(**arguments_for(request))
         except openai.BadRequestError as error:
-            plain, reason = _without_reasoning(request), str(error).lower()
+            plain = _without_reasoning(request)
+            reason = str(error).lower()
             blames_input = "reasoning" in reason and plain["input"] != request["input"]
             if plain == request or not ("encrypted" in reason or blames_input):
                 raise
@@ -229,7 +232,8 @@ def _add_tools(request: Json, tool_specs: list[ToolSpec] | None, tool_choice: An
 
 def _add_cache_options(request: Json, defaults: Json, explicit: bool) -> None:
     """Send them in `extra_body`, since older SDKs know no such keyword. The user's values win."""
-    name, extra = "prompt_cache_options", request.get("extra_body") or {}
+    name = "prompt_cache_options"
+    extra = request.get("extra_body") or {}
     layers = ({"mode": "explicit"} if explicit else None, defaults.get(name), request.pop(name, None), extra.get(name))
     if merged := {key: value for layer in layers for key, value in (layer or {}).items()}:
         request["extra_body"] = {**extra, name: merged}

@@ -82,7 +82,8 @@ class FunctionCall:
     arguments: str | dict[Any, Any]
 
     def __init__(self, *, name: Any = "", arguments: Any = "", **ignored: Any) -> None:
-        self.name, self.arguments = name, arguments
+        self.name = name
+        self.arguments = arguments
 
 
 @dataclasses.dataclass
@@ -103,7 +104,9 @@ class ToolCall:
     function: FunctionCall
 
     def __init__(self, *, id: Any = "", function: dict[str, Any] | None = None, **ignored: Any) -> None:
-        self.id, self.type, self.function = str(id), "function", FunctionCall(**function or {})
+        self.id = str(id)
+        self.type = "function"
+        self.function = FunctionCall(**function or {})
 
 
 class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
@@ -239,6 +242,17 @@ class SageMakerAIModel(OpenAIFormatModel, ChoicelessModel):
     async def structured_output(
         self, output_model: type[T], prompt: Messages, system_prompt: str | None = None, **kwargs: Any
     ) -> AsyncGenerator[dict[str, T | Any], None]:
+        """Ask for an answer in the form of `output_model`. The last event holds it under "output".
+
+        Args:
+            output_model: The pydantic model that the reply has to fit.
+            prompt: The conversation to answer.
+            system_prompt: The system prompt as text.
+            **kwargs: Accepted for subclasses, and not used.
+
+        Raises:
+            ValueError: The container refused the request, or its reply does not fit.
+        """
         request = self.format_request(prompt, system_prompt=system_prompt)
         schema = {"name": output_model.__name__, "schema": output_model.model_json_schema(), "strict": True}
         body = json.loads(request["Body"])

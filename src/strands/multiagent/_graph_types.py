@@ -60,7 +60,8 @@ class GraphNode(Node):
 
     def reset_executor_state(self) -> None:
         super().reset_executor_state()
-        self.execution_status, self.result = Status.PENDING, None
+        self.execution_status = Status.PENDING
+        self.result = None
 
 
 @dataclass

@@ -125,7 +125,8 @@ class SwarmState:
             repetitive_handoff_detection_window: How many of the latest turns to look at. 0 turns that check off.
             repetitive_handoff_min_unique_agents: How many different agents those turns have to include.
         """
-        turns, window = len(self.node_history), repetitive_handoff_detection_window
+        turns = len(self.node_history)
+        window = repetitive_handoff_detection_window
         for name, cap in (("handoffs", max_handoffs), ("iterations", max_iterations)):
             if cap is not None and turns >= cap:
                 return False, f"Max {name} reached: {cap}"

@@ -78,7 +78,9 @@ class Graph(Team[GraphResult]):
         seen: set[int] = set()
         for node in nodes.values():
             check_executor(node.executor, seen)
-        self.nodes, self.edges, self.entry_points = nodes, edges, entry_points
+        self.nodes = nodes
+        self.edges = edges
+        self.entry_points = entry_points
         self.max_node_executions = max_node_executions
         self.execution_timeout = execution_timeout
         self.node_timeout = node_timeout

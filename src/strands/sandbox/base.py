@@ -88,6 +88,7 @@ class Sandbox(ABC):
 
         Raises:
             SandboxPathNotFoundError: There is no such file.
+            OSError: It cannot be read, or is a directory.
         """
 
     @abstractmethod

@@ -14,7 +14,9 @@ class SandboxTimeoutError(TimeoutError):
 
     def __init__(self, seconds: float | None, stdout: str = "", stderr: str = "") -> None:
         super().__init__(f"Execution timed out after {seconds} seconds")
-        self._seconds, self.stdout, self.stderr = seconds, stdout, stderr
+        self._seconds = seconds
+        self.stdout = stdout
+        self.stderr = stderr
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._seconds, self.stdout, self.stderr), {"args": self.args}
@@ -30,7 +32,8 @@ class SandboxAbortError(Exception):
 
     def __init__(self, stdout: str = "", stderr: str = "") -> None:
         super().__init__("Execution aborted")
-        self.stdout, self.stderr = stdout, stderr
+        self.stdout = stdout
+        self.stderr = stderr
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.stdout, self.stderr), {"args": self.args}

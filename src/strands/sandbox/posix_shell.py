@@ -25,7 +25,9 @@ __all__ = ["PosixShellSandbox", "build_shell_env_prefix", "validate_env_keys"]
 _PIECE_BYTES = 60_000
 
 # Exit codes of the scripts below, chosen clear of those that shells and transports use.
-_ABSENT, _DIRECTORY, _FORBIDDEN = 102, 121, 113
+_ABSENT = 102
+_DIRECTORY = 121
+_FORBIDDEN = 113
 
 # `test -e` also fails under a directory that may not be searched, so look at the nearest one that exists.
 _MUST_EXIST = f"""

@@ -61,7 +61,8 @@ class _Run:
     """Watches a child from timers, so that the limits hold while nobody reads the stream."""
 
     def __init__(self, transport: asyncio.SubprocessTransport, child: _Child) -> None:
-        self._transport, self._child = transport, child
+        self._transport = transport
+        self._child = child
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self.failure: Exception | None = None
 

@@ -27,7 +27,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SESSION_PREFIX, AGENT_PREFIX, MESSAGE_PREFIX, MULTI_AGENT_PREFIX = "session_", "agent_", "message_", "multi_agent_"
+SESSION_PREFIX = "session_"
+AGENT_PREFIX = "agent_"
+MESSAGE_PREFIX = "message_"
+MULTI_AGENT_PREFIX = "multi_agent_"
 MESSAGE_FILENAME_PATTERN = re.compile(rf"{MESSAGE_PREFIX}(0|[1-9]\d*)\.json", re.ASCII)
 
 

@@ -148,7 +148,8 @@ class SessionManager(ChecksOverrides, HookProvider, ABC, Generic[AgentT]):
 
     def _slot(self, owner: Any) -> RecordLocation:
         is_agent = hasattr(owner, "agent_id")
-        name, session = owner.agent_id if is_agent else owner.id, getattr(self, "session_id", "")
+        name = owner.agent_id if is_agent else owner.id
+        session = getattr(self, "session_id", "")
         write = partial(self.sync_agent if is_agent else self.sync_multi_agent, owner)
         key = f"{session}/{'agent' if is_agent else 'multi_agent'}/{name}"
         return RecordLocation(f"{name!r} in session {session!r}", self, key, lambda: None, write)

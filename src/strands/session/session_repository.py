@@ -133,6 +133,9 @@ class SessionRepository(ABC):
             session_id: The session that the record belongs to.
             multi_agent: The Graph or Swarm, whose `id` is the record's key.
             **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+
+        Raises:
+            NotImplementedError: The subclass keeps only agents.
         """
         raise NotImplementedError(_agents_only(self))
 
@@ -143,6 +146,9 @@ class SessionRepository(ABC):
             session_id: The session that the record belongs to.
             multi_agent_id: Its `id`.
             **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+
+        Raises:
+            NotImplementedError: The subclass keeps only agents.
         """
         raise NotImplementedError(_agents_only(self))
 
@@ -153,6 +159,9 @@ class SessionRepository(ABC):
             session_id: The session that the record belongs to.
             multi_agent: The Graph or Swarm, whose `id` is the record's key.
             **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+
+        Raises:
+            NotImplementedError: The subclass keeps only agents.
         """
         raise NotImplementedError(_agents_only(self))
 

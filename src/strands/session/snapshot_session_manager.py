@@ -278,7 +278,8 @@ class SnapshotSessionManager(SessionManager["LocalAgent"]):
             keep = self._trigger is not None and bool(self._trigger(agent_data=agent))
         except Exception:
             logger.exception("The snapshot trigger of session %r failed; saving the latest snapshot", self.session_id)
-            keep, due = False, True
+            keep = False
+            due = True
         if keep or due:
             await self._save(agent, keep=keep)
 

@@ -311,7 +311,8 @@ class EventLoopMetrics:
             success: False counts it as an error.
             message: The message that holds its result, to keep on the trace.
         """
-        name, call_id = tool.get("name", "unknown_tool"), tool.get("toolUseId", "unknown")
+        name = tool.get("name", "unknown_tool")
+        call_id = tool.get("toolUseId", "unknown")
         totals = self.tool_metrics.get(name)
         if totals is None:
             totals = self.tool_metrics[name] = ToolMetrics(tool)
@@ -319,7 +320,8 @@ class EventLoopMetrics:
         totals.add_call(tool, duration, success, client, {"tool_name": name, "tool_use_id": call_id})
 
         tool_trace.raw_name = f"{name} - {call_id}"
-        tool_trace.metadata["toolUseId"], tool_trace.metadata["tool_name"] = call_id, name
+        tool_trace.metadata["toolUseId"] = call_id
+        tool_trace.metadata["tool_name"] = name
         if message is not None:
             tool_trace.message = message
         tool_trace.end()

@@ -111,7 +111,8 @@ class ScriptedModel(Model):
 
 def _chunks(block: Any, call_id: str) -> Iterator[dict[str, Any]]:
     if isinstance(block, str):
-        start, delta = {}, {"text": block}
+        start = {}
+        delta = {"text": block}
     else:
         call = block["toolUse"]
         start = {"toolUse": {"toolUseId": call.get("toolUseId") or call_id, "name": call["name"]}}

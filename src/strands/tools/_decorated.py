@@ -87,7 +87,8 @@ class DecoratedFunctionTool(FunctionTool, Generic[P, R]):
             if type(value) is not str and inspect.isawaitable(value):
                 value = await value
             if isinstance(value, AsyncGeneratorType):
-                updates, value = value, None
+                updates = value
+                value = None
                 try:
                     async for value in updates:
                         yield ToolStreamEvent(tool_use, value)

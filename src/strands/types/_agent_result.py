@@ -66,7 +66,8 @@ class AgentResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Give the stop reason, the message and the checkpoint as JSON data."""
-        message, checkpoint = stored_form(self.message), self.checkpoint and self.checkpoint.to_dict()
+        message = stored_form(self.message)
+        checkpoint = self.checkpoint and self.checkpoint.to_dict()
         return {"type": "agent_result", "message": message, "stop_reason": self.stop_reason, "checkpoint": checkpoint}
 
     @classmethod

@@ -42,7 +42,8 @@ class FrontCutter(BuiltInManager):
 
     def restore_from_session(self, state: dict[str, Any]) -> list[Message] | None:
         super().restore_from_session(state)
-        self._head, self._held_back = [], 0
+        self._head = []
+        self._held_back = 0
         if stored := state.get("pinned_head"):
             self._head = codec.loads(codec.dumps(stored["messages"]))
             self.removed_message_count = stored["tail_start"]

@@ -144,7 +144,8 @@ class SummarizingConversationManager(FrontCutter):
             self._forget_overflows()
 
     def _forget_overflows(self) -> None:
-        self._overflows_in_a_row, self._refused = 0, None
+        self._overflows_in_a_row = 0
+        self._refused = None
 
 
 def _ask_agent(summarizer: Agent, messages: Messages, context: InvocationContext | None) -> Message:

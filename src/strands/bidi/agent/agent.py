@@ -50,8 +50,8 @@ class BidiAgent:
     A live conversation cannot pause, so an interrupt fails its tool call.
 
     Args:
-        model: A `BidiModel`, or the id of a Nova Sonic model. The default is Nova Sonic, which needs Python 3.12
-            and the `bidi` extra.
+        model: A `BidiModel`, or the id of a Nova Sonic model. The default is Nova Sonic, which needs Python 3.12 and
+            the `bidi` extra.
         tools: The tools that the model may call, in any form that an `Agent` takes.
         system_prompt: The model's instructions, as text or as blocks.
         messages: The history to go on from. The agent appends to this list.
@@ -67,6 +67,7 @@ class BidiAgent:
     Raises:
         ImportError: If Nova Sonic is asked for and its SDK is not available.
         TypeError: If `model` is of another type.
+        ValueError: `state` is neither a dict nor an `AgentState`.
     """
 
     context_manager = None
@@ -146,6 +147,9 @@ class BidiAgent:
             event_type: The event class, or a list of them. By default, the function's annotation says which.
             order: Callbacks with a lower order run first.
             inherit: Whether sub-agents get the hook too.
+
+        Raises:
+            ValueError: `callback` is neither a hook provider nor a function of an event.
         """
         if hasattr(callback, "register_hooks"):
             self.hooks.add_hook(callback, inherit=inherit)
@@ -286,6 +290,7 @@ class BidiAgent:
 
         Raises:
             RuntimeError: If the agent is started.
+            SnapshotException: The snapshot has an unknown schema version, or is not of an agent.
         """
         snapshot.validate()
         if snapshot.scope != "agent":

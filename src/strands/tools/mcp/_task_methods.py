@@ -45,6 +45,9 @@ class TaskMethods:
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
             meta: The request's `_meta`.
             progress_callback: Replaces the client's `progress_callback`.
+
+        Raises:
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         on_progress = progress_callback or self._progress_callback
         call = ToolCall(name, arguments, read_timeout_seconds, with_trace_context(meta), on_progress)
@@ -57,6 +60,9 @@ class TaskMethods:
         Args:
             task_id: From the handle that `submit_tool_async` returned.
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+
+        Raises:
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         reply: MCPGetTaskResult = await self._with_tasks(
             lambda tasks: tasks.get(_checked(task_id), read_timeout_seconds)
@@ -72,6 +78,10 @@ class TaskMethods:
             task_id: From the handle that `submit_tool_async` returned.
             input_responses: An answer, such as an `ElicitResult`, for each key.
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+
+        Raises:
+            TypeError: `input_responses` is not a dict.
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         if not isinstance(input_responses, dict):
             raise TypeError("input_responses must be a dictionary")
@@ -88,6 +98,9 @@ class TaskMethods:
         Args:
             task_id: From the handle that `submit_tool_async` returned.
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+
+        Raises:
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         reply: MCPCancelTaskResult = await self._with_tasks(
             lambda tasks: tasks.cancel(_checked(task_id), read_timeout_seconds)
@@ -110,6 +123,9 @@ class TaskMethods:
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
             meta: The request's `_meta`.
             progress_callback: Replaces the client's `progress_callback`.
+
+        Raises:
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         return self._link.wait_for(
             lambda: self.submit_tool_async(name, arguments, read_timeout_seconds, meta, progress_callback)
@@ -121,6 +137,9 @@ class TaskMethods:
         Args:
             task_id: From the handle that `submit_tool_async` returned.
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+
+        Raises:
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         return self._link.wait_for(lambda: self.get_task_async(task_id, read_timeout_seconds))
 
@@ -133,6 +152,10 @@ class TaskMethods:
             task_id: From the handle that `submit_tool_async` returned.
             input_responses: An answer, such as an `ElicitResult`, for each key.
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+
+        Raises:
+            TypeError: `input_responses` is not a dict.
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         return self._link.wait_for(lambda: self.update_task_async(task_id, input_responses, read_timeout_seconds))
 
@@ -142,6 +165,9 @@ class TaskMethods:
         Args:
             task_id: From the handle that `submit_tool_async` returned.
             read_timeout_seconds: Replaces the `request_timeout` of `tasks_config`.
+
+        Raises:
+            RuntimeError: The client has no `tasks_config` or no mcp 2.x, or the server does not offer tasks.
         """
         return self._link.wait_for(lambda: self.cancel_task_async(task_id, read_timeout_seconds))
 

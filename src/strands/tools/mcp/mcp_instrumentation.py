@@ -51,7 +51,8 @@ def mcp_instrumentation() -> None:
         @wraps(plain)
         def traced(session: Any, read_stream: Any, *args: Any, **kwargs: Any) -> None:
             plain(session, TransportContextExtractingReader(read_stream), *args, **kwargs)
-            inside, stem = vars(session), "_incoming_message_stream"
+            inside = vars(session)
+            stem = "_incoming_message_stream"
             inside[f"{stem}_writer"] = SessionContextSavingWriter(inside[f"{stem}_writer"])
             inside[f"{stem}_reader"] = SessionContextAttachingReader(inside[f"{stem}_reader"])
 

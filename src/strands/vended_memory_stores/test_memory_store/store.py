@@ -49,7 +49,8 @@ class TestMemoryStore(RewritingStore):
             query: What to look for, in plain words.
             options: How many entries to give. By default the store's `max_search_results`, or else 10.
         """
-        limit, words = self._limit(options), tokenize(query)
+        limit = self._limit(options)
+        words = tokenize(query)
         records = sorted(await self._records(), key=lambda record: record["createdAt"])
         ranked = sorted((token_overlap_score(words, record["content"]), age) for age, record in enumerate(records))
         return [

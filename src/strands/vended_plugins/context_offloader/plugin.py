@@ -54,6 +54,9 @@ class ContextOffloader(Plugin):
         include_retrieval_tool: Give the model `retrieve_offloaded_content`.
         should_offload: Can spare a result.
         evict_after_cycles: Delete content from a `strands.storage` store once it has gone unused this long.
+
+    Raises:
+        ValueError: A limit is out of range, or `preview_tokens` is not below `max_result_tokens`.
     """
 
     name = "context_offloader"
@@ -128,7 +131,8 @@ class ContextOffloader(Plugin):
         await self._shelf(event.agent).next_cycle()
 
     async def _after_tool(self, event: AfterToolCallEvent) -> None:
-        name, result = event.tool_use.get("name", ""), event.result
+        name = event.tool_use.get("name", "")
+        result = event.result
         attempt = bound_attempt(event)
         needed_whole = (
             event.cancel_message is not None
@@ -154,7 +158,9 @@ class ContextOffloader(Plugin):
             return True
 
     async def _offloaded(self, result: ToolResult, tokens: int, shelf: Shelf) -> ToolResult:
-        items, listing, left = result["content"], [], []
+        items = result["content"]
+        listing = []
+        left = []
         for position, item in enumerate(items):
             if stored := packed(item):
                 reference = await shelf.put(f"{result['toolUseId']}_{position}", *stored)

@@ -60,6 +60,9 @@ class InMemoryStorage:
 
     Args:
         evict_after_turns: The offloader discards what has gone unused for this many cycles. None keeps everything.
+
+    Raises:
+        ValueError: The number is not positive.
     """
 
     def __init__(self, evict_after_turns: int | None = 20) -> None:

@@ -34,6 +34,9 @@ class Todos(Plugin):
         name: The plugin's name.
         state_key: Where the list is kept in `agent.state`.
         reminder_interval: How many model calls may pass after the list was last shown.
+
+    Raises:
+        ValueError: `reminder_interval` is not a positive int.
     """
 
     name = "strands:todos"
@@ -47,6 +50,14 @@ class Todos(Plugin):
         super().__init__()
 
     def init_agent(self, agent: "Agent") -> None:
+        """Set up the reminder. The agent calls this.
+
+        Args:
+            agent: The agent that is being built with this plugin.
+
+        Raises:
+            ValueError: It has a `todo_write` tool already.
+        """
         if "todo_write" in agent.tool_registry.registry:
             raise ValueError("tool_name=<todo_write> is taken: an agent has one list, so give it one Todos plugin")
         ContextInjector(self._reminder, name=self.name, trigger="everyTurn").init_agent(agent)

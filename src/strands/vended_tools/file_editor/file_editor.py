@@ -72,7 +72,8 @@ def build_file_editor(sandbox: Sandbox | None, name: str, description: str) -> D
                 old = _given(old_str, "old_str", command)
                 return await file.change(lambda document: document.replace(old, new_str or ""))
             if command == "insert":
-                line, new = _given(insert_line, "insert_line", command), _given(new_str, "new_str", command)
+                line = _given(insert_line, "insert_line", command)
+                new = _given(new_str, "new_str", command)
                 return await file.change(lambda document: document.insert(line, new))
         raise ValueError(f"Unknown command {command!r}: use view, create, str_replace or insert")
 

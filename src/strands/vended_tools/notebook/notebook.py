@@ -47,7 +47,8 @@ def make_notebook(
             insert_line: For write, the line to insert after, as a number (0 is the top, -1 the end) or part of it.
             read_range: For read, the first and last line wanted, from 1. Negative numbers count from the end.
         """
-        state, name = tool_context.agent.state, name or "default"
+        state = tool_context.agent.state
+        name = name or "default"
         books: dict[str, str] = {"default": "", **(state.get(_STATE_KEY) or {})}
         if mode == "list":
             return _index(books)

@@ -72,7 +72,8 @@ def _media_block(file: PurePath, data: bytes) -> dict[str, Any] | None:
 
 
 def _window(document: Document, first: int, limit: int, max_bytes: int) -> str:
-    total, last = document.line_count, first + limit - 1
+    total = document.line_count
+    last = first + limit - 1
     if limit < 1 or not 1 <= first <= max(total, 1):
         raise ValueError(f"The file has {total} lines: give an offset among them, and a limit of 1 or more")
     shown = document.view([first, last] if total else None)

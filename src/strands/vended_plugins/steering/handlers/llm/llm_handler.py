@@ -47,7 +47,8 @@ class LLMSteeringHandler(SteeringHandler):
         context_providers: list[SteeringContextProvider] | None = None,
     ) -> None:
         super().__init__([LedgerProvider()] if context_providers is None else context_providers)
-        self.system_prompt, self.model = system_prompt, model
+        self.system_prompt = system_prompt
+        self.model = model
         self.prompt_mapper = DefaultPromptMapper() if prompt_mapper is None else prompt_mapper
 
     async def steer_before_tool(
