@@ -6,7 +6,7 @@ import contextlib
 import copy
 import threading
 import warnings
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import aclosing
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -54,10 +54,11 @@ if TYPE_CHECKING:
 
     from .._history.manager import ConversationManager
     from ..background_tasks import BackgroundTasksConfig
-    from ..context_manager import ContextManager
+    from ..context_manager import ContextManager, ContextManagerConfig
     from ..interrupt import Interrupt
     from ..interventions import InterventionHandler
-    from ..memory import MemoryManager
+    from ..memory import MemoryManager, MemoryManagerConfig
+    from ..middleware.types import MiddlewareStage, Phase
     from ..models.model import Model
     from ..models.routing import ModelRouter
     from ..plugins import Plugin
@@ -66,6 +67,7 @@ if TYPE_CHECKING:
     from ..session.session_manager import SessionManager
     from ..storage.storage import Storage
     from ..telemetry.tracer import Tracer
+    from ..tools._source import ToolSource
     from ..tools.executors._executor import ToolExecutor
     from ..types.tools import AgentTool
 
@@ -77,15 +79,57 @@ class Agent(ChecksOverrides, AgentBase):
 
     Args:
         model: A `Model`, a `ModelRouter`, a Bedrock model id, or None for Bedrock's default.
+        messages: The history to start from. The agent keeps this very list, and appends to it.
         tools: Tools, tool providers, agents, modules, paths, or lists of these.
+        system_prompt: Instructions that go with every model call, as text or as blocks that may include cache points.
+        structured_output_model: A pydantic model that every call's answer has to fit, unless the call names another.
+            The instance is `result.structured_output`.
         callback_handler: Gets each stream event as keyword arguments. It prints by default; None is silent.
+        conversation_manager: Decides which messages leave the history. By default the latest 40 stay.
         record_direct_tool_call: Whether `agent.tool.name(...)` is written into the history.
         load_tools_from_directory: Load the files in `./tools`, and load them again when they change.
+        trace_attributes: Added to the agent's spans. Values other than strings, numbers, booleans and lists of these
+            are dropped.
+        baggage_attributes: OpenTelemetry baggage that is set for the length of each call.
+        sort_tools: Offer the tools in order of name and not of registration, which keeps a prompt cache valid.
         aux_model: The model for side jobs, such as summaries.
         agent_id: Its key in a session. Together with `name`, it also tells a resumed sub-agent from its siblings.
+        name: Shown in traces and in the `path` of its questions. It is also its default name as a tool or a node.
+        description: Tells other models what this agent is for, when it is a tool or a member of a Swarm.
+        state: JSON values for tools and hooks, as `agent.state`. A session stores them, and the model never sees them.
+        context_manager: Keeps the history inside the context window, in place of `conversation_manager`. "auto"
+            truncates large tool results and summarizes old messages, and "agentic" gives the model tools for the job. A
+            dict holds the arguments of `ContextManager`. False turns the default trimming off.
+        plugins: Bundles of hooks and tools, each with a different name.
+        hooks: Hook providers, such as `RequireApproval`, and functions whose parameter is annotated with an event
+            class.
+        interventions: Handlers that can deny, confirm, guide or change each step. They are asked in this order.
+        session_manager: Restores the history, the state and any pause now, and stores them as they change.
+        memory_manager: Connects the agent to long-term memory. A dict holds the arguments of `MemoryManager`.
+        structured_output_prompt: What the model is told if it ends its turn without giving the structured output.
+        tool_executor: Schedules the calls of one model reply. By default they all run at once.
         retry_strategy: When to call the model again. None turns retries off.
+        concurrent_invocation_mode: What a second call does while one is running. By default it raises.
         checkpointing: Stop after each model reply that asks for tools, and after each batch of them.
+        sandbox: Where shell and file tools work. By default that is this machine, with no isolation.
+        storage: The default store for a `SnapshotSessionManager`, a context manager and a context offloader.
         background_tasks: True, or a `BackgroundTasksConfig`, lets tool calls run while the model goes on.
+
+    Raises:
+        ValueError: A tool cannot be loaded, two tools or plugins have one name, `agent_id` has a path separator, or a
+            stateful model is given a manager for its history.
+        TypeError: `aux_model`, `sandbox` or a plugin is of the wrong kind.
+        SessionException: The stored session cannot be read.
+
+    Example:
+        @tool
+        def word_count(text: str) -> int:
+            '''Count the words in a text.'''
+            return len(text.split())
+
+        agent = Agent(system_prompt="Be brief.", tools=[word_count])
+        result = agent("How many words are in 'to be or not to be'?")
+        print(result.stop_reason, result)
     """
 
     ToolCaller = ToolCaller
@@ -98,7 +142,7 @@ class Agent(ChecksOverrides, AgentBase):
         self,
         model: Model | str | ModelRouter | None = None,
         messages: Messages | None = None,
-        tools: list[Any] | None = None,
+        tools: Sequence[ToolSource] | None = None,
         system_prompt: str | list[SystemContentBlock] | None = None,
         structured_output_model: type[BaseModel] | None = None,
         callback_handler: Callable[..., Any] | None = assembly.DEFAULT,
@@ -114,12 +158,12 @@ class Agent(ChecksOverrides, AgentBase):
         name: str | None = None,
         description: str | None = None,
         state: AgentState | dict[str, Any] | None = None,
-        context_manager: Any = None,
+        context_manager: ContextManager | ContextManagerConfig | Literal["auto", "agentic", False] | None = None,
         plugins: list[Plugin] | None = None,
         hooks: list[HookProvider | HookCallback[Any]] | None = None,
         interventions: list[InterventionHandler] | None = None,
         session_manager: SessionManager[Any] | None = None,
-        memory_manager: Any = None,
+        memory_manager: MemoryManager | MemoryManagerConfig | None = None,
         structured_output_prompt: str | None = None,
         tool_executor: ToolExecutor | None = None,
         retry_strategy: ModelRetryStrategy | None = assembly.DEFAULT,
@@ -161,7 +205,9 @@ class Agent(ChecksOverrides, AgentBase):
         self._retry_strategy = assembly.retry_strategy_from(retry_strategy)
         self._sandbox = assembly.checked_sandbox(sandbox)
         self._session_manager = session_manager
-        self._checkpointing, self._sort_tools, self._storage = checkpointing, sort_tools, storage
+        self._checkpointing = checkpointing
+        self._sort_tools = sort_tools
+        self._storage = storage
         self._background_tasks = background_tasks
         self.__tracer: Tracer | None = None
         self._session_id: str | None = None
@@ -177,7 +223,7 @@ class Agent(ChecksOverrides, AgentBase):
         check_delegation(self)
         self.hooks.invoke_callbacks(AgentInitializedEvent(self))
 
-    def __add_tools(self, tools: list[Any]) -> None:
+    def __add_tools(self, tools: Sequence[ToolSource]) -> None:
         self.tool_registry = registry = ToolRegistry(sort_tool_specs=self._sort_tools)
         registry.process_tools(tools)
         registry.initialize_tools(self.load_tools_from_directory)
@@ -241,11 +287,29 @@ class Agent(ChecksOverrides, AgentBase):
             prompt: Text, content blocks, messages, the answers to a pause, or None to go on from the history.
             invocation_state: Shared with hooks and tools for this call. The model never sees it.
             structured_output_model: A pydantic model for `result.structured_output`.
+            structured_output_prompt: Replaces the agent's own `structured_output_prompt` for this call.
             idempotency_token: A call with the same token as the one that is running waits for that one's result.
+            limits: Caps on turns and tokens, such as `{"turns": 10}`. Reaching one ends the call with a `stop_reason`
+                that begins with "limit_".
             cancel_signal: Setting it is the same as `cancel()`.
             invocation_context: Count towards the usage and limits of another call.
             while_paused: What to do with a new prompt if the agent is paused. "abandon" gives the pause up first.
                 "reply" lets the model answer with no tools, and the pause stays. By default it is a `TypeError`.
+            **kwargs: Deprecated. They are put into the invocation state.
+
+        Returns:
+            The last message and why the run stopped. If `stop_reason` is "interrupt", answer its `interrupts`.
+
+        Raises:
+            ValueError: The prompt is blank or has none of the forms above.
+            TypeError: The agent is paused and the prompt holds no answers, or `limits` is not valid.
+            ConcurrencyException: Another call is running.
+            ResumeConflictError: Another worker is resuming this pause, or has moved the session on.
+            PermissionError: An answer was refused by a hook or by the rules of its question.
+            ContextWindowOverflowException: The history is too long for the model, and could not be shortened.
+            MaxTokensReachedException: The model ran out of output tokens in the middle of its reply.
+            ModelThrottledException: The provider still refused after the last retry.
+            StructuredOutputException: The model would not answer in the requested structure.
         """
         options = given_options(locals())
 
@@ -272,7 +336,22 @@ class Agent(ChecksOverrides, AgentBase):
         while_paused: Literal["abandon", "reply"] | None = None,
         **kwargs: Any,
     ) -> AgentResult:
-        """The async form of calling the agent."""
+        """The async form of calling the agent. It raises the same errors.
+
+        Args:
+            prompt: Text, content blocks, messages, the answers to a pause, or None to go on from the history.
+            invocation_state: Shared with hooks and tools for this call. The model never sees it.
+            structured_output_model: A pydantic model for `result.structured_output`.
+            structured_output_prompt: Replaces the agent's own `structured_output_prompt` for this call.
+            idempotency_token: A call with the same token as the one that is running waits for that one's result.
+            limits: Caps on turns and tokens, such as `{"turns": 10}`. Reaching one ends the call with a `stop_reason`
+                that begins with "limit_".
+            cancel_signal: Setting it is the same as `cancel()`.
+            invocation_context: Count towards the usage and limits of another call.
+            while_paused: What to do with a new prompt if the agent is paused. "abandon" gives the pause up first.
+                "reply" lets the model answer with no tools, and the pause stays. By default it is a `TypeError`.
+            **kwargs: Deprecated. They are put into the invocation state.
+        """
         options = given_options(locals())
         if is_unpatched(self, "stream_async"):
             return await self.__invocation(options, streaming=False).call(prompt)
@@ -296,7 +375,32 @@ class Agent(ChecksOverrides, AgentBase):
         while_paused: Literal["abandon", "reply"] | None = None,
         **kwargs: Any,
     ) -> AsyncIterator[Any]:
-        """Yield the events of a call as dicts, and last `{"result": ...}`. Closing the stream cancels the call."""
+        """Make a call, and yield its events. Closing the stream cancels the call.
+
+        It raises the same errors as calling the agent.
+
+        Args:
+            prompt: Text, content blocks, messages, the answers to a pause, or None to go on from the history.
+            invocation_state: Shared with hooks and tools for this call. The model never sees it.
+            structured_output_model: A pydantic model for `result.structured_output`.
+            structured_output_prompt: Replaces the agent's own `structured_output_prompt` for this call.
+            idempotency_token: A call with the same token as the one that is running waits for that one's result.
+            limits: Caps on turns and tokens, such as `{"turns": 10}`. Reaching one ends the call with a `stop_reason`
+                that begins with "limit_".
+            cancel_signal: Setting it is the same as `cancel()`.
+            invocation_context: Count towards the usage and limits of another call.
+            while_paused: What to do with a new prompt if the agent is paused. "abandon" gives the pause up first.
+                "reply" lets the model answer with no tools, and the pause stays. By default it is a `TypeError`.
+            **kwargs: Deprecated. They are put into the invocation state.
+
+        Yields:
+            Dicts, which are told apart by their keys: "data" is more of the answer, "current_tool_use" a tool call that
+            is being written, and "message" a finished message. The last is `{"result": AgentResult}`.
+
+        Example:
+            async for event in agent.stream_async("Tell me a story."):
+                print(event.get("data", ""), end="")
+        """
         run = self.__invocation(given_options(locals()), streaming=True)
         source = Events(lambda: run.call(prompt), run.set_idle if run.parent is not None else None)
         async with aclosing(source.read(lambda result: {"result": result})) as events:
@@ -312,12 +416,30 @@ class Agent(ChecksOverrides, AgentBase):
         return Invocation(self, self.__parts, request, handler, streaming=streaming)
 
     def structured_output(self, output_model: type[T], prompt: AgentInput = None) -> T:
-        """Deprecated: pass `structured_output_model=` to an ordinary call."""
+        """Deprecated: pass `structured_output_model=` to an ordinary call.
+
+        Args:
+            output_model: The pydantic model to fill in, with one model call and no tools.
+            prompt: Sent after the history, and not added to it.
+
+        Raises:
+            ValueError: There is neither a history nor a prompt.
+            RuntimeError: The agent is paused.
+        """
         _deprecated("structured_output")
         return run_sync(lambda: self.structured_output_async(output_model, prompt))
 
     async def structured_output_async(self, output_model: type[T], prompt: AgentInput = None) -> T:
-        """Deprecated: pass `structured_output_model=` to `invoke_async`."""
+        """Deprecated: pass `structured_output_model=` to `invoke_async`.
+
+        Args:
+            output_model: The pydantic model to fill in, with one model call and no tools.
+            prompt: Sent after the history, and not added to it.
+
+        Raises:
+            ValueError: There is neither a history nor a prompt.
+            RuntimeError: The agent is paused.
+        """
         from ._direct_output import ask_for_output
 
         _deprecated("structured_output_async")
@@ -344,8 +466,13 @@ class Agent(ChecksOverrides, AgentBase):
         """Offer this agent to another as a tool. Its questions reach that one's caller.
 
         Args:
+            name: What the calling model knows the tool as. By default the agent's `name`.
+            description: Tells the calling model when to use it. By default the agent's `description`.
             preserve_context: Keep the history between calls. By default each starts from how the agent is now.
             delegate: Make its reply the calling agent's final answer.
+
+        Raises:
+            ValueError: The agent has a session manager, and `preserve_context` is not set.
         """
         if self._session_manager is not None and not preserve_context:
             raise ValueError(
@@ -367,11 +494,29 @@ class Agent(ChecksOverrides, AgentBase):
         return state.open_questions()
 
     def abandon_interrupts(self, message: str | None = None, *, by: str | None = None) -> None:
-        """Give the pause up. Finished calls keep their results, and the model is told `message` of the others."""
+        """Give the pause up, so that the agent takes a new prompt. Finished calls keep their results.
+
+        Args:
+            message: The error result that the model gets for each unfinished call. By default, that the request for
+                approval was abandoned.
+            by: Who gives it up, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
         run_sync(lambda: self.abandon_interrupts_async(message, by=by))
 
     async def abandon_interrupts_async(self, message: str | None = None, *, by: str | None = None) -> None:
-        """The async form of `abandon_interrupts`."""
+        """The async form of `abandon_interrupts`.
+
+        Args:
+            message: The error result that the model gets for each unfinished call. By default, that the request for
+                approval was abandoned.
+            by: Who gives it up, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
         await self.__invocation({}, streaming=False).abandon(message, by)
 
     def revoke_approvals(self, tool: str, *, by: str | None = None) -> None:
@@ -387,7 +532,15 @@ class Agent(ChecksOverrides, AgentBase):
         run_sync(lambda: self.revoke_approvals_async(tool, by=by))
 
     async def revoke_approvals_async(self, tool: str, *, by: str | None = None) -> None:
-        """The async form of `revoke_approvals`, with the same `tool` and `by`."""
+        """The async form of `revoke_approvals`.
+
+        Args:
+            tool: The tool's name.
+            by: Who revokes them, for the record.
+
+        Raises:
+            ResumeConflictError: A call is running, or another worker has moved the session on.
+        """
         await self.__invocation({}, streaming=False).revoke_approvals(tool, by)
 
     def cancel(
@@ -417,6 +570,7 @@ class Agent(ChecksOverrides, AgentBase):
 
     @property
     def is_invoking(self) -> bool:
+        """Whether a call is running. A paused agent is not running."""
         return self.__parts.gate.invocations > 0
 
     # Extending
@@ -429,11 +583,33 @@ class Agent(ChecksOverrides, AgentBase):
         order: float = HookOrder.DEFAULT,
         inherit: bool = False,
     ) -> None:
-        """Register a callback or a provider. With `inherit`, it also covers the agents called within our tools."""
+        """Register a callback or a hook provider.
+
+        Args:
+            callback: A sync or async function of one event, or an object with `register_hooks`.
+            event_type: The event class, or a list of them. By default it is read from the callback's annotation.
+            order: Callbacks with a lower number run first. `HookOrder` has landmarks. A provider sets its own orders.
+            inherit: Also run it for the agents that are called within this one's tools, at any depth.
+
+        Raises:
+            ValueError: No event class is given, and the annotation names none.
+        """
         assembly.add_hook(self.hooks, callback, event_type, order, inherit)
 
-    def add_middleware(self, stage_or_phase: Any, handler: Any) -> None:
-        """Wrap model calls or tool calls. `strands.middleware` has the stages."""
+    def add_middleware(
+        self, stage_or_phase: MiddlewareStage[Any, Any, Any] | Phase[Any, Any, Any], handler: Callable[..., Any]
+    ) -> None:
+        """Wrap model calls or tool calls.
+
+        Args:
+            stage_or_phase: `InvokeModelStage` or `ExecuteToolStage` from `strands.middleware`, or the `Input`, `Wrap`
+                or `Output` of one.
+            handler: For a stage or its `Wrap`, an async generator of the context and the next handler. For `Input`, a
+                function from context to context. For `Output`, one from result to result.
+
+        Raises:
+            TypeError: The first argument is neither a stage nor a phase.
+        """
         self.__parts.middleware.add_middleware(stage_or_phase, handler)
 
     # State
@@ -446,13 +622,31 @@ class Agent(ChecksOverrides, AgentBase):
         exclude: list[SnapshotField] | None = None,
         app_data: dict[str, Any] | None = None,
     ) -> Snapshot:
-        """Copy the chosen fields. The "session" preset has all but the system prompt."""
+        """Copy the chosen parts of the agent, for `load_snapshot` to restore.
+
+        Args:
+            preset: The fields to start from. "session" has all but the system prompt.
+            include: Fields to add to the preset, such as "messages" or "system_prompt".
+            exclude: Fields to leave out, even if the preset or `include` has them.
+            app_data: Your own data, which is copied into the snapshot and never read.
+
+        Raises:
+            SnapshotException: A name is unknown, or no field is left.
+        """
         fields = resolve_snapshot_fields(preset=preset, include=include, exclude=exclude)
         data = copy_tree(self.__parts.capture(self, fields))
         return Snapshot("agent", SNAPSHOT_SCHEMA_VERSION, data, copy.deepcopy(app_data) if app_data else {})
 
     def load_snapshot(self, snapshot: Snapshot) -> None:
-        """Take on the fields that the snapshot has, and keep the others."""
+        """Take on the fields that the snapshot has, and keep the others.
+
+        Args:
+            snapshot: What `take_snapshot` gave, on this agent or another.
+
+        Raises:
+            SnapshotException: It has an unknown schema version, or is not of an agent.
+            RuntimeError: A background task is running.
+        """
         snapshot.validate()
         if snapshot.scope != "agent":
             raise SnapshotException(f"Expected snapshot scope 'agent', got {snapshot.scope!r}")
@@ -465,7 +659,13 @@ class Agent(ChecksOverrides, AgentBase):
         self._interrupt_state.revision.loaded = False  # It need not come from this agent's session.
 
     def add_snapshot_part(self, name: str, dump: Callable[[], Any], load: Callable[[Any], None]) -> None:
-        """Have snapshots keep more JSON beside the messages. If `dump` gives None, the key is left out."""
+        """Have snapshots keep more JSON beside the messages.
+
+        Args:
+            name: The key in the snapshot's `data`.
+            dump: Gives the value whenever the messages are captured. If that is None, the key is left out.
+            load: Gets the value when a snapshot that has the key is loaded.
+        """
         self.__parts.snapshot_parts[name] = (dump, load)
 
     def _reset_point(self) -> Callable[[], None]:
@@ -483,14 +683,17 @@ class Agent(ChecksOverrides, AgentBase):
 
     @property
     def system_prompt_content(self) -> list[SystemContentBlock] | None:
+        """A copy of the system prompt as a list of blocks, cache points included."""
         return None if self._system_prompt_content is None else self._system_prompt_content.copy()
 
     @property
     def tool_names(self) -> list[str]:
+        """The names of the tools that the model is offered."""
         return list(self.tool_registry.get_all_tools_config())
 
     @property
     def aux_model(self) -> Model:
+        """The model for side jobs, such as summaries. Unless one was given, it is `model`."""
         return self.model if self._aux_model is None else self._aux_model
 
     @aux_model.setter
@@ -516,6 +719,7 @@ class Agent(ChecksOverrides, AgentBase):
 
     @property
     def tracer(self) -> Tracer:
+        """What writes this agent's spans. Unless one is set, it is the tracer of the process."""
         from ..telemetry.tracer import get_tracer
 
         return self.__tracer or get_tracer()
@@ -526,14 +730,17 @@ class Agent(ChecksOverrides, AgentBase):
 
     @property
     def storage(self) -> Storage | None:
+        """The default store that the agent was built with, if any."""
         return self._storage
 
     @property
     def context_manager(self) -> ContextManager | None:
+        """The `ContextManager` that the argument of this name resolved to, if any."""
         return self._context_manager  # type: ignore[no-any-return]
 
     @property
     def concurrent_invocation_mode(self) -> ConcurrentInvocationMode:
+        """What a second call does while one is running."""
         return self.__parts.gate.mode
 
     # Ending

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from types import ModuleType
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from ..types.tools import AgentTool
 from .tool_provider import ToolProvider
@@ -15,6 +15,8 @@ class OffersTool(Protocol):
     def as_tool(self) -> AgentTool: ...
 
 
+# `Any` is among them because mypy takes a variable such as `tools = [refund, mcp_client]` for a list of their common
+# base, and would refuse it. Editors still show the other choices.
 ToolSource: TypeAlias = (
     AgentTool
     | ToolProvider
@@ -24,4 +26,5 @@ ToolSource: TypeAlias = (
     | os.PathLike[str]
     | dict[str, str]
     | Iterable["ToolSource"]
+    | Any
 )
