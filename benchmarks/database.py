@@ -26,6 +26,7 @@ from .listing import pause
 TARGET_SECONDS = 0.1
 PAGE = 50
 REAL_WAITING = 200
+LISTINGS = 20
 PASSES = 3
 DRIVER = ("sqlalchemy[asyncio]", "psycopg[binary]")
 CHECKPOINTERS = ("langgraph-checkpoint-postgres", "langgraph-checkpoint-sqlite")
@@ -71,11 +72,14 @@ def time_first_page(url):
 def listing(server, args):
     url = server.new_database()
     fill(url, args.sessions, args.waiting)
-    first, *times = (time_first_page(url) * 1000 for _ in range(21))
+    first = time_first_page(url) * 1000
+    cpu_before = time.process_time()
+    times = [time_first_page(url) * 1000 for _ in range(LISTINGS)]
+    cpu = (time.process_time() - cpu_before) * 1000 / LISTINGS
     median = statistics.median(times)
     print(
         f"First {PAGE} open questions of {args.waiting}, among {args.sessions} sessions: median {median:.0f} ms "
-        f"({min(times):.0f} to {max(times):.0f}); {first:.0f} ms with a new connection"
+        f"({min(times):.0f} to {max(times):.0f}), with {cpu:.0f} ms of CPU; {first:.0f} ms with a new connection"
     )
     return median < TARGET_SECONDS * 1000
 

@@ -4,6 +4,8 @@
     python examples/refund_desk.py --session DIR      pause and exit; a second run takes the answers
     python examples/refund_desk.py --model bedrock    a real model in place of the script
 
+In place of DIR, give sqlite:///desk.db, a postgresql:// URL or an s3:// URL.
+
 `open_desk` is a factory for the command line, which can answer in place of that second run:
 
     strands-approvals --store DIR --agent examples/refund_desk.py:open_desk review
@@ -18,7 +20,7 @@ from strands import Agent, tool
 from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent
 from strands.session import SnapshotSessionManager
-from strands.storage import LocalFileStorage, S3Storage
+from strands.storage import LocalFileStorage, S3Storage, SQLStorage
 from strands.testing import ScriptedModel, tool_call
 
 REQUEST = "Refund 40 dollars for order A-1001, and 900 dollars for order A-1002."
@@ -74,11 +76,16 @@ def build_desk(model="scripted", expires_in=None, session=None):
 
 def open_desk(session_id, store=None, model=None, expires_in=None):
     """Build the desk on a stored session. `strands-approvals` passes the id, and its store in the environment."""
-    store = store or os.environ["STRANDS_APPROVALS_STORE"]
-    bucket, _, prefix = store.removeprefix("s3://").partition("/")
-    storage = S3Storage(bucket, prefix=prefix) if store.startswith("s3://") else LocalFileStorage(store)
+    storage = open_storage(store or os.environ["STRANDS_APPROVALS_STORE"])
     model = model or os.environ.get("REFUND_DESK_MODEL", "scripted")
     return build_desk(model, expires_in, SnapshotSessionManager(session_id, storage=storage))
+
+
+def open_storage(address):
+    if address.startswith("s3://"):
+        bucket, _, prefix = address.removeprefix("s3://").partition("/")
+        return S3Storage(bucket, prefix=prefix)
+    return SQLStorage(address) if "://" in address else LocalFileStorage(address)
 
 
 # The models
@@ -172,7 +179,7 @@ def serve(desk, stored):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--model", default=os.environ.get("REFUND_DESK_MODEL", "scripted"), help=MODELS)
-    parser.add_argument("--session", metavar="DIR", help="keep the pause in this folder, or under this s3:// URL")
+    parser.add_argument("--session", metavar="DIR", help="keep the pause in this folder, database URL or s3:// URL")
     parser.add_argument("--id", default="customer-1", help="which session in DIR (default: %(default)s)")
     parser.add_argument("--expires-in", type=float, metavar="SECONDS", help="an older question counts as rejected")
     args = parser.parse_args()

@@ -130,3 +130,13 @@ async def test_the_async_forms_call_a_storage_on_the_callers_loop():
     loops = []
     assert (await list_waiting_async(TiedToLoop())).items == []
     assert loops == [asyncio.get_running_loop()]
+
+
+def test_the_log_tells_who_asked_and_what_ran(monkeypatch, tmp_path):
+    monkeypatch.setenv("OFFICE_EFFECTS", str(tmp_path / "effects"))
+    storage = InMemoryStorage()
+    agent = open_clerk(storage, "one")
+    [question] = agent("Go", invocation_state={"requested_by": "cy"}).interrupts
+    agent([question.approve({"amount": 3}, by="ana")])
+    [entry] = read_log(storage).items
+    assert (entry["requested_by"], entry["ran_with"]["amount"]) == ("cy", 3)

@@ -176,7 +176,7 @@ def _waiting(scan: Scan, page: _Page) -> Listing[Waiting]:
 
     def pick(items: list[Waiting]) -> list[Waiting]:
         wanted = [item for item in items if (item.interrupt.id, _asked_at(item)) not in given_up]
-        topmost = _topmost(wanted, Waiting.to_dict)
+        topmost = _topmost(wanted, _origin_of)
         matching = [item for item in topmost if page.status in (None, item.status) and _asked_at(item) >= page.since]
         return sorted(matching, key=lambda item: (_asked_at(item), item.session_id))[: page.limit]
 
@@ -192,6 +192,17 @@ def _waiting(scan: Scan, page: _Page) -> Listing[Waiting]:
 def _asked_at(item: Waiting) -> float:
     """`strands-agents` stores no time, so its questions come first."""
     return item.interrupt._origin.asked_at or 0
+
+
+def _origin_of(item: Waiting) -> dict[str, Any]:
+    """Give the fields that `_topmost` compares, under their names in the record of answers."""
+    origin = item.interrupt._origin
+    return {
+        "interrupt_id": item.interrupt.id,
+        "path": origin.path,
+        "tool_use": origin.tool_use,
+        "asked_at": origin.asked_at,
+    }
 
 
 def _log(scan: Scan, page: _Page) -> Listing[dict[str, Any]]:

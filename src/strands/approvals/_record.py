@@ -20,6 +20,7 @@ from ._places import TEAM, Place, pause_in
 from ._waiting import Waiting, short_id
 
 _LAST_TIME = 2e11  # Within what `datetime` can show.
+_OPTIONAL_FIELDS = ("requested_by", "ran_with", "remembered")
 
 
 def state_in(data: bytes, place: Place, *, with_log: bool) -> InterruptState | None:
@@ -70,7 +71,9 @@ def _entry(record: dict[str, Any], place: Place) -> dict[str, Any]:
     entry = {"id": _short_id(place, record["id"], record["asked_at"], record["reason"]), "interrupt_id": record["id"]}
     entry.update(session_id=place.session_id, owner_kind=place.layout.kind, owner_id=place.owner_id)
     fields = ("name", "path", "tool_use", "reason", "decision", "response", "by", "asked_at", "answered_at", "outcome")
-    return {**entry, **json.loads(dumps({name: record[name] for name in fields}))}
+    told = {name: record[name] for name in fields}
+    told.update({name: record[name] for name in _OPTIONAL_FIELDS if name in record})
+    return {**entry, **json.loads(dumps(told))}
 
 
 def _being_acted_on(state: InterruptState) -> Iterator[Interrupt]:
