@@ -59,6 +59,8 @@ def test_the_record_is_searchable_with_the_newest_first(desk, visitor, ana):
     [row] = exported(ana, "?q=march")
     assert (row["Decision"], row["By"], row["Note"]) == ("Rejected", "ben", "Paid in March.")
     assert row["Input asked"] == '{"order": "A-2", "amount": 40}'
+    assert row["Requested by"] == "sam"
+    assert exported(ana, "?decision=approve")[0]["Input that ran"].startswith('{"order": "A-1", "amount": 40')
 
 
 @pytest.mark.parametrize(
