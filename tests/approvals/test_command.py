@@ -138,7 +138,9 @@ def test_a_running_resume_keeps_other_operators_out(counter):
     first = counter.start("approve", small, mishap="hang in tool")
     while not effects() and first.poll() is None:
         time.sleep(0.01)
-    rivals = [counter.start(*line) for line in (["approve", small], ["continue", small], ["approve", large])]
+    rivals = [
+        counter.start(*line) for line in (["approve", small], ["continue", small], ["approve", large, "--wait", "0.2"])
+    ]
     codes = [finish(rival).returncode for rival in rivals]
     Path(os.environ["OFFICE_EFFECTS"] + ".go").touch()
     assert (codes, finish(first).returncode, effects()) == ([CONFLICT] * 3, PAUSED, [5])

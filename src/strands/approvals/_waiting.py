@@ -117,7 +117,7 @@ class Waiting:
 
     def _refuse_copy(self, owner: Any) -> None:
         """An answer that is given in a copy leaves the question open here, to be approved a second time."""
-        session = owner._session_manager if self.owner_kind == AGENT else owner.session_manager
+        session = session_manager_of(self, owner)
         if session is None:
             raise ValueError(f"The factory's agent has no session manager to store the answer in {self.location}.")
         theirs = session.locate(owner) if hasattr(session, "locate") else None
@@ -140,6 +140,10 @@ class Waiting:
             gave = ", ".join(f"{kind} {name!r}" for kind, name in found) or "nothing"
             raise ValueError(f"{self.id} belongs to {self.owner_kind} {self.owner_id!r}, but the factory gave {gave}.")
         return owner
+
+
+def session_manager_of(item: Waiting, owner: Any) -> Any:
+    return owner._session_manager if item.owner_kind == AGENT else owner.session_manager
 
 
 def _is_same_file(one: str, other: str) -> bool:

@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 import argparse
+import math
 import os
 from collections.abc import Sequence
+from datetime import datetime
 
-STORE_VARIABLE, AGENT_VARIABLE = "STRANDS_APPROVALS_STORE", "STRANDS_APPROVALS_AGENT"
+from ..approvals._answering import WAIT_SECONDS
+from . import _serve
+from ._factory import STORE_VARIABLE
+
+AGENT_VARIABLE = "STRANDS_APPROVALS_AGENT"
+WEBHOOK_VARIABLE = "STRANDS_APPROVALS_WEBHOOK"
+SECRET_VARIABLE = "STRANDS_APPROVALS_WEBHOOK_SECRET"
 
 _READING = {
     "list": "show what is waiting in every session",
@@ -20,14 +28,20 @@ _ACTING = {
     "continue": "take up a resume that was cut short, or tell the agent of an expiry",
     "abandon": "give up the whole pause that a question is part of",
     "review": "walk through what is waiting, at a terminal",
+    "serve": "run the approvals page on this machine",
 }
+_WATCHING = {"watch": "tell of questions, fire deadlines, and continue resumes whose worker has died"}
 _EXIT_CODES = "exit codes: 0 done, 1 error, 2 wrong command line, 3 paused again, 4 somebody else was first"
 
 
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = _parser()
     defaults = argparse.Namespace(
-        store=os.environ.get(STORE_VARIABLE), agent=os.environ.get(AGENT_VARIABLE), session=None, by=None
+        store=os.environ.get(STORE_VARIABLE),
+        agent=os.environ.get(AGENT_VARIABLE),
+        session=None,
+        by=None,
+        wait=WAIT_SECONDS,
     )
     args = parser.parse_args(arguments, defaults)
     if not args.store:
@@ -55,9 +69,9 @@ def _parser() -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands = {
         name: subparsers.add_parser(name, help=text, description=text, epilog=_EXIT_CODES, parents=[shared])
-        for name, text in {**_READING, **_ACTING}.items()
+        for name, text in {**_READING, **_ACTING, **_WATCHING}.items()
     }
-    for name in commands.keys() - {"list", "log", "review"}:
+    for name in commands.keys() - {"list", "log", "review", "serve", "watch"}:
         commands[name].add_argument("id", metavar="ID", help="from `list`; its first four characters do if unique")
     for name in _READING:
         commands[name].add_argument("--json", action="store_true", help="print JSON")
@@ -65,4 +79,48 @@ def _parser() -> argparse.ArgumentParser:
         commands[name].add_argument("--message", help="what the model is told")
     commands["approve"].add_argument("--input", metavar="JSON", help="run the tool with this whole input instead")
     commands["answer"].add_argument("value", metavar="VALUE", help="JSON, or else plain text")
+    commands["approve"].add_argument(
+        "--remember", choices=["tool", "input"], help="also approve the session's later calls of this tool, or input"
+    )
+    for name in ("approve", "reject", "answer", "review"):
+        commands[name].add_argument(
+            "--wait",
+            type=_seconds,
+            default=WAIT_SECONDS,
+            metavar="SECONDS",
+            help="how long to try while another worker is busy with the session (default: %(default)g)",
+        )
+    _serve.add_arguments(commands["serve"])
+    _add_watch_arguments(commands["watch"])
     return parser
+
+
+def _add_watch_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--once", action="store_true", help="try everything that is owed, and exit")
+    parser.add_argument(
+        "--webhook",
+        metavar="URL",
+        default=os.environ.get(WEBHOOK_VARIABLE) or None,
+        help=f"post notifications here (${WEBHOOK_VARIABLE}), signed if ${SECRET_VARIABLE} is set",
+    )
+    parser.add_argument("--name", help="watchers of one name share what they have told (default: one for each webhook)")
+    parser.add_argument("--interval", type=_seconds, default=5.0, metavar="SECONDS", help="between passes (default: 5)")
+    parser.add_argument("--since", type=_moment, metavar="TIME", help="leave out what was settled before this time")
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds")
+    return seconds
+
+
+def _moment(text: str) -> float:
+    try:
+        # Python 3.10 does not read the letter Z as UTC.
+        return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 2026-03-01 or 2026-03-01T09:30Z") from None

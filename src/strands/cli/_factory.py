@@ -6,6 +6,15 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+STORE_VARIABLE = "STRANDS_APPROVALS_STORE"
+
+
+def share_store(store: str) -> str:
+    """Leave the store's address where the factory, which gets only a session id, can find it."""
+    address = store if "://" in store else os.path.abspath(store)
+    os.environ[STORE_VARIABLE] = address
+    return address
+
 
 def load_factory(name: str) -> Callable[[str], Any]:
     """Take `package.module:function`, looked up in the current folder first, or `path/file.py:function`."""

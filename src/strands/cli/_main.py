@@ -5,15 +5,17 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import getpass
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from ..approvals import Damage, find_waiting, list_waiting, read_log
+from ..approvals._notifications import VERDICTS
 from ..types.exceptions import ResumeConflictError
+from . import _serve, _watch
 from . import _views as views
-from ._arguments import STORE_VARIABLE, parse
+from ._arguments import parse
+from ._factory import share_store
 from ._operator import Exit, Operator, parse_answer, parse_input, report_failure
 from ._review import review
 from ._terminal import discard_output, progress, say, say_json, warn
@@ -24,8 +26,16 @@ T = TypeVar("T")
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run `strands-approvals`, and give its exit code."""
     args = parse(arguments)
+    commands: dict[str, Callable[[argparse.Namespace], int]] = {
+        "list": _list,
+        "log": _log,
+        "show": _show,
+        "review": _review,
+        "serve": _serve.run,
+        "watch": _watch.run,
+    }
     try:
-        return int({"list": _list, "log": _log, "show": _show, "review": _review}.get(args.command, _act)(args))
+        return int(commands.get(args.command, _act)(args))
     except KeyboardInterrupt:
         warn("", "Stopped. `list` shows what is left, also of a resume that this cut short.")
         return int(Exit.STOPPED)
@@ -55,7 +65,9 @@ def _show(args: argparse.Namespace) -> Exit:
         entries = [entry for entry in _read(read_log, args).items if entry["id"].startswith(args.id.lower())]
         if not entries:
             raise
-        item, view = entries[-1], views.log_entry
+        settling = [entry for entry in entries if entry["decision"] in VERDICTS]
+        item = (settling or entries)[-1]
+        view = views.log_entry
     if args.json:
         say_json(item)
     else:
@@ -64,10 +76,11 @@ def _show(args: argparse.Namespace) -> Exit:
 
 
 def _act(args: argparse.Namespace) -> Exit:
-    operator, item = _operator(args), _read(find_waiting, args, args.id)
+    operator = _operator(args)
+    item = _read(find_waiting, args, args.id)
     match args.command:
         case "approve":
-            return operator.approve(item, None if args.input is None else parse_input(args.input))
+            return operator.approve(item, None if args.input is None else parse_input(args.input), args.remember)
         case "reject":
             return operator.reject(item, args.message)
         case "answer":
@@ -87,9 +100,8 @@ def _review(args: argparse.Namespace) -> Exit:
 
 
 def _operator(args: argparse.Namespace) -> Operator:
-    store = args.store if args.store.startswith("s3://") else os.path.abspath(args.store)
-    os.environ[STORE_VARIABLE] = store  # For the factory, which gets only the session's id.
-    return Operator(store, args.agent, args.by or _user_name(), shows_next=args.command != "review")
+    by = args.by or _user_name()
+    return Operator(share_store(args.store), args.agent, by, args.wait, shows_next=args.command != "review")
 
 
 def _user_name() -> str:

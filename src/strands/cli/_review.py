@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 
 from ..approvals import Waiting, list_waiting
+from ..interrupt._rules import allows_remembering, setting
 from . import _views as views
 from ._operator import Exit, Operator, parse_answer, parse_input, report_failure
 from ._terminal import ask, rows_out_of_sight, say
@@ -15,7 +16,9 @@ Choices = dict[str, Callable[[], Exit | None]]
 
 def review(operator: Operator, items: list[Waiting]) -> Exit:
     """Put each question to the person, and then those that their answers lead to."""
-    sessions, seen, codes = dict.fromkeys(item.session_id for item in items), set(), {Exit.DONE}
+    sessions = dict.fromkeys(item.session_id for item in items)
+    seen = set()
+    codes = {Exit.DONE}
     try:
         for session_id in sessions:
             # Read anew for each question: the last answer, or a colleague, may have changed what waits.
@@ -81,11 +84,21 @@ def _choices(operator: Operator, item: Waiting) -> Choices:
     def reject() -> Exit:
         return operator.reject(item, _ask("A message for the agent, if any? ") or None)
 
+    def always() -> Exit | None:
+        scope = _ask("Also approve later calls of this tool, or with this input? Type tool or input: ")
+        return operator.approve(item, remember=scope) if scope else None
+
+    origin = item.interrupt._origin
     if item.status != "open":
         return {"continue": lambda: operator.take_up(item)}
-    if item.interrupt._origin.approval:
-        return {"approve": lambda: operator.approve(item), "edit": edit, "reject": reject}
-    return {"value": value, "reject": reject}
+    if not origin.approval:
+        return {"value": value, "reject": reject}
+    choices: Choices = {"approve": lambda: operator.approve(item)}
+    if all(setting(rule, "allow_edit") for rule in origin.rules):
+        choices["edit"] = edit
+    if allows_remembering(origin.rules):
+        choices["keep approving"] = always
+    return {**choices, "reject": reject}
 
 
 def _ask(prompt: str) -> str:

@@ -6,7 +6,6 @@ import atexit
 import functools
 import json
 import os
-import re
 import sys
 import threading
 import time
@@ -15,23 +14,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TextIO
 
-_NOT_PLAIN_ASCII = re.compile(r"[^ -~]")
-# Python calls these printable, yet they show as nothing: fillers, joiners and variation selectors.
-_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+from ..approvals._plain_text import plain
+
 _GOES_ON = "        : "
 _QUIET_SECONDS, _REDRAW_SECONDS, _LINE_SECONDS = 0.5, 0.1, 5.0
 
 _ours: dict[str, TextIO] = {}  # The real streams, once the relay has taken the standard ones.
-
-
-def plain(text: str) -> str:
-    """Spell out, as JSON would, each character that moves the cursor, reorders text or cannot be seen."""
-    return _NOT_PLAIN_ASCII.sub(_spelt, text)
-
-
-def _spelt(match: re.Match[str]) -> str:
-    char = match[0]
-    return char if char.isprintable() and not _BLANK.match(char) else json.dumps(char)[1:-1]
 
 
 def say(*lines: str) -> None:
