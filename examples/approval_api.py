@@ -24,7 +24,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from refund_desk import REQUEST, open_desk
 
-from strands.approvals import find_waiting, list_waiting
+from strands.approvals import find_waiting, list_waiting, send_answer
 from strands.types.exceptions import ResumeConflictError, SessionException
 
 MAX_BODY_BYTES = 1_000_000
@@ -44,9 +44,8 @@ class Service:
 
     def answer(self, question_id, body):
         item = find_waiting(self.store, question_id)
-        answers = answers_in(body, item)
-        desk = item.open(self._desk, by=text_in(body, "by"))
-        return self._report(item.session_id, desk(answers))
+        result = send_answer(item, self._desk, answer_in(body, item), by=text_in(body, "by"))
+        return self._report(item.session_id, result)
 
     def _desk(self, session_id):
         return open_desk(session_id, self.store, expires_in=self.expires_in)
@@ -56,18 +55,19 @@ class Service:
         return {"session_id": session_id, "waiting": waiting, "reply": None if waiting else str(result).strip()}
 
 
-def answers_in(body, item):
-    decision, question = body.get("decision"), item.interrupt
+def answer_in(body, item):
+    decision = body.get("decision")
+    question = item.interrupt
     if item.status != "open":
         if decision == "continue":
-            return []
+            return None
         raise ResumeConflictError(f'{item.id} is {item.status}, and takes only "continue".')
     if decision == "approve":
-        return [question.approve(body.get("input"), text_in(body, "by"))]
+        return question.approve(body.get("input"), text_in(body, "by"))
     if decision == "reject":
-        return [question.reject(text_in(body, "message"), text_in(body, "by"))]
+        return question.reject(text_in(body, "message"), text_in(body, "by"))
     if decision == "answer":
-        return [question.respond(body.get("value"))]
+        return question.respond(body.get("value"))
     raise ValueError('"decision" has to be "approve", "reject" or "answer".')
 
 

@@ -5,7 +5,7 @@ import os
 from strands import Agent, tool
 from strands.approvals import RequireApproval, list_waiting, read_log, send_answer
 from strands.session import SnapshotSessionManager
-from strands.storage import LocalFileStorage
+from strands.storage import LocalFileStorage, SQLStorage
 from strands.testing import ScriptedModel, tool_call
 from tests.approvals.office import effects, mishap, note_effect
 
@@ -69,8 +69,6 @@ def storage_at(store):
         return store
     if "://" not in store:
         return LocalFileStorage(store)
-    from strands.storage import SQLStorage
-
     return SQLStorage(store, lease_seconds=float(os.environ.get("BANK_LEASE", "30")))
 
 

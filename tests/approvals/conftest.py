@@ -4,7 +4,7 @@ from tests.approvals.bank import Branch
 from tests.approvals.counter import counter, layout  # noqa: F401
 
 
-@pytest.fixture(params=["files"])
+@pytest.fixture(params=["files", "sqlite"])
 def store(request, tmp_path, monkeypatch):
     monkeypatch.setenv("OFFICE_EFFECTS", str(tmp_path / "effects"))
     if request.param == "sqlite":

@@ -1,5 +1,7 @@
 """`strands-approvals` with rules, votes and the questions that a doubt raises."""
 
+import json
+
 import pytest
 
 from tests.approvals.bank import Branch
@@ -101,3 +103,24 @@ def test_an_unknown_outcome_needs_the_same_people(branch):
     assert branch.paid == [5]
     branch.send(branch.question.respond("retry", by="cy"))
     assert branch.paid == [5, 5]
+
+
+def test_a_listing_takes_a_status_a_limit_and_a_time(nested):
+    for kind in ("lapsed", "anyone", "one"):
+        nested.ask(kind)
+
+    def sessions(*arguments):
+        return [item["session_id"] for item in json.loads(command(nested, *arguments, "--json").stdout)["items"]]
+
+    assert sessions("list", "--status", "open", "--limit", "1", "--since", "2020-01-01T00:00Z") == ["2-anyone"]
+    assert sessions("log", "--since", "2999-01-01") == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["list", "--store", "postgresql:/ana:hunter2@db/desk"], ["list", "postgresql://ana:hunter2@db/desk"]],
+    ids=["mistyped", "misplaced"],
+)
+def test_no_password_is_shown(arguments):
+    done = finish(start(*COMMAND, *arguments))
+    assert done.returncode != DONE and "@db/desk" in done.stderr and "hunter2" not in done.stderr

@@ -5,7 +5,6 @@ import base64
 import hmac
 import itertools
 import json
-import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -154,7 +153,7 @@ def test_a_watcher_that_is_killed_at_any_step_loses_no_notification(store, tmp_p
         expected.add(f"{branch.waiting()[0].id}_opened")
         record = folder / "told"
         record.touch()
-        line = [sys.executable, "-m", "tests.approvals.dying_watcher", branch.store, record, str(last_step)]
+        line = ["-m", "tests.approvals.dying_watcher", branch.store, record, str(last_step)]
         done = finish(start(*line, cwd=ROOT))
         assert done.returncode in (0, 9), done.stderr
         told = set(record.read_text().split())

@@ -20,14 +20,14 @@ from typing import TYPE_CHECKING, Any
 from .._base.bridge import run_in_thread, run_sync
 from ..types.exceptions import SessionException
 from ._answering import Factory
-from ._listing import Damage, list_waiting, read_log
+from ._listing import Damage, list_waiting_async, read_log_async
 from ._marks import Marks
 from ._notifications import Notification, notifications_for
 from ._upkeep import move_on
 from ._webhook import Webhook
 
 if TYPE_CHECKING:
-    from ._places import Store
+    from ._stores import Store
 
 logger = logging.getLogger(__name__)
 
@@ -167,11 +167,11 @@ class _Watcher:
         return [job.task for job in self._jobs.values() if job.task is not None and job.is_running]
 
     async def _find_owed(self) -> dict[str, _Job]:
-        waiting = await run_in_thread(list_waiting, self.store, session_id=self.session_id)
+        waiting = await list_waiting_async(self.store, session_id=self.session_id)
         damage = set(waiting.damaged)
         owed: dict[str, _Job] = {}
         if self.notify is not None:
-            log = await run_in_thread(read_log, self.store, session_id=self.session_id)
+            log = await read_log_async(self.store, session_id=self.session_id)
             damage.update(log.damaged)
             delivered = await self._marks.delivered()
             for news in notifications_for(waiting.items, log.items):

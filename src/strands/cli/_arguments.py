@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import math
 import os
+import re
 from collections.abc import Sequence
 from datetime import datetime
+from typing import NoReturn
 
 from ..approvals._answering import WAIT_SECONDS
 from . import _serve
@@ -34,6 +36,13 @@ _WATCHING = {"watch": "tell of questions, fire deadlines, and continue resumes w
 _EXIT_CODES = "exit codes: 0 done, 1 error, 2 wrong command line, 3 paused again, 4 somebody else was first"
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """Hide the password of a database URL. argparse quotes any argument that it does not expect."""
+        message = re.sub(r"://.*@", "://***@", message)
+        super().error(re.sub(r"password=[^&'\s]+", "password=***", message))
+
+
 def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser = _parser()
     defaults = argparse.Namespace(
@@ -54,13 +63,13 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 def _parser() -> argparse.ArgumentParser:
     # These may stand before or after the command. With a default, the later parser would undo the earlier.
     shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
-    shared.add_argument("--store", metavar="DIR|s3://URL", help=f"where the sessions are (${STORE_VARIABLE})")
+    shared.add_argument("--store", metavar="DIR|URL", help=f"a folder, or an S3 or database URL (${STORE_VARIABLE})")
     shared.add_argument(
         "--agent", metavar="MODULE:FACTORY", help=f"builds the agent from a session id (${AGENT_VARIABLE})"
     )
     shared.add_argument("--session", metavar="SESSION_ID", help="read only this session")
     shared.add_argument("--by", metavar="NAME", help="who answers, for the log (default: your user name)")
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "strands-approvals",
         description="See and answer what your agents are waiting for.",
         epilog=_EXIT_CODES,
@@ -75,6 +84,10 @@ def _parser() -> argparse.ArgumentParser:
         commands[name].add_argument("id", metavar="ID", help="from `list`; its first four characters do if unique")
     for name in _READING:
         commands[name].add_argument("--json", action="store_true", help="print JSON")
+    commands["list"].add_argument("--status", choices=["open", "expired", "unfinished"], help="show only these")
+    for name, verb in (("list", "asked"), ("log", "answered")):
+        commands[name].add_argument("--since", type=_moment, metavar="TIME", help=f"only what was {verb} from then on")
+        commands[name].add_argument("--limit", type=int, metavar="N", help="only the oldest N")
     for name in ("reject", "abandon"):
         commands[name].add_argument("--message", help="what the model is told")
     commands["approve"].add_argument("--input", metavar="JSON", help="run the tool with this whole input instead")

@@ -11,7 +11,7 @@ STORE_VARIABLE = "STRANDS_APPROVALS_STORE"
 
 def share_store(store: str) -> str:
     """Leave the store's address where the factory, which gets only a session id, can find it."""
-    address = store if "://" in store else os.path.abspath(store)
+    address = os.path.abspath(store) if os.path.isdir(store) else store
     os.environ[STORE_VARIABLE] = address
     return address
 

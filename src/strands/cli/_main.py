@@ -47,13 +47,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _list(args: argparse.Namespace) -> Exit:
-    found = _read(list_waiting, args)
+    found = _read(list_waiting, args, status=args.status, since=args.since, limit=args.limit)
     items = [item.to_dict() for item in found.items]
     return _print_all(args, items, found.damaged, views.summary, f"{len(items) or 'Nothing is'} waiting.")
 
 
 def _log(args: argparse.Namespace) -> Exit:
-    found = _read(read_log, args)
+    found = _read(read_log, args, since=args.since, limit=args.limit)
     return _print_all(args, found.items, found.damaged, views.log_entry, f"{len(found.items) or 'Nothing'} on record.")
 
 
@@ -111,9 +111,9 @@ def _user_name() -> str:
         raise ValueError("This user has no name to put in the log. Give one with --by.") from None
 
 
-def _read(reader: Callable[..., T], args: argparse.Namespace, *more: str) -> T:
+def _read(reader: Callable[..., T], args: argparse.Namespace, *more: str, **filters: Any) -> T:
     with progress() as note:
-        return reader(args.store, *more, session_id=args.session, progress=note)
+        return reader(args.store, *more, session_id=args.session, progress=note, **filters)
 
 
 def _print_all(

@@ -58,6 +58,8 @@ def log_entry(entry: dict[str, Any]) -> Iterator[str]:
     yield f"{entry['id']}  {_moment(entry['answered_at'])}  session {entry['session_id']}  {verdict}"
     yield from _subject(entry)
     yield from _details(entry["decision"], entry["response"])
+    if entry.get("ran_with") is not None and as_json(entry["ran_with"]) != as_json(entry["tool_use"]["input"]):
+        yield _row("ran", as_json(entry["ran_with"]))
     if entry.get("remembered"):
         yield _row("granted", "by a remembered approval; nobody was asked")
     if entry["decision"] == "refused":
