@@ -113,7 +113,7 @@ async def test_a_resume_that_was_stopped_is_left_alone(branch, how):
         await asyncio.sleep(0 if how == "cancelled" else 60)
 
     agent = branch.open()
-    agent.add_hook(stop, inherit=True)
+    agent.add_hook(stop)
     resume = asyncio.create_task(agent.invoke_async([branch.question.approve()]))
     await asyncio.wait([resume])
     resume.cancelled() or resume.exception()
@@ -122,7 +122,7 @@ async def test_a_resume_that_was_stopped_is_left_alone(branch, how):
     branch.options = {"hooks": [model_call_counter(calls)]}
     await watch_async(branch.store, branch.open, once=True)
     assert ([item.status for item in branch.waiting()], calls) == (before, [])
-    assert before == ["unfinished"] or how == "cancelled"
+    assert before == ["unfinished"]
 
 
 def model_call_counter(calls):
