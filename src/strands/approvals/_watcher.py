@@ -182,7 +182,7 @@ class _Watcher:
             # One resume serves all the questions of a run.
             for item in {item.location: item for item in waiting.items if item.status != "open"}.values():
                 work = partial(run_in_thread, move_on, item, self.factory)
-                owed[f"{item.id}_{item.status}"] = _Job(item.session_id, work, self._resume_slots)
+                owed[f"resume {item.id}"] = _Job(item.session_id, work, self._resume_slots)
         for each in damage - self._known_damage:
             await self._report(SessionException(f"{each.location} is damaged: {each.problem}"), each.session_id)
         self._known_damage = damage
