@@ -6,7 +6,8 @@ from a2a.server.tasks import TaskUpdater
 from a2a.types import TaskState
 
 from ...agent._a2a.content import text_part
-from ...agent._a2a.wire import REPLY_NAME, question_parts
+from ...agent._a2a.wire import REPLY_NAME, question_parts, refusal_parts
+from ...interrupt import Interrupt
 from ...types._agent_result import AgentResult
 
 
@@ -28,6 +29,11 @@ class Reply:
 
     async def set_state(self, state: TaskState, text: str) -> None:
         await self.updater.update_status(state, self.updater.new_agent_message([text_part(text)]))
+
+    async def refuse(self, reason: str, questions: list[Interrupt]) -> None:
+        """Ask the open questions once more, and say why the answers were not taken."""
+        parts = [*question_parts(questions), *refusal_parts(reason)]
+        await self.updater.requires_input(self.updater.new_agent_message(parts))
 
     async def finish(self, result: AgentResult) -> None:
         updater = self.updater

@@ -10,7 +10,9 @@ from typing import Any
 from ..._base.extras import needs_extra
 from ..._base.overrides import ChecksOverrides
 from ...agent.agent import Agent
-from ...interrupt._answers import check_answers, holds_answers, read_answers
+from ...interrupt._answers import check_answers, holds_answers, read_answers, signers_in
+from ...interrupt._ledger import REFUSED
+from ...types._agent_result import AgentResult
 from ._contexts import AgentFactory, Contexts
 
 with needs_extra("a2a"):
@@ -22,7 +24,7 @@ with needs_extra("a2a"):
     from a2a.utils.errors import ServerError
 
     from ...agent._a2a.content import blocks_from
-    from ...agent._a2a.wire import BUSY, answers_in, questions_in
+    from ...agent._a2a.wire import BUSY, answers_in, earlier_votes_in, questions_in
     from ._reply import Reply
 
 __all__ = ["AgentFactory", "StrandsA2AExecutor"]
@@ -126,13 +128,14 @@ class StrandsA2AExecutor(ChecksOverrides, AgentExecutor):
 
     async def _run(self, job: _Job, agent: Agent, prompt: list[Any], context: RequestContext, reply: Reply) -> None:
         job.agent = agent
-        events: Any = agent.stream_async(prompt, invocation_state={"a2a_request_context": context})
+        log_length = len(agent._interrupt_state.ledger.log)
         try:
-            async with aclosing(events):
-                async for event in events:
-                    if isinstance(event.get("data"), str) and event["data"]:
-                        await reply.add_text(event["data"])
-        except Exception:
+            result = await (_resume if holds_answers(prompt) else _stream)(agent, prompt, context, reply)
+        except Exception as error:
+            new_entries = agent._interrupt_state.ledger.log[log_length:]
+            if agent.pending_interrupts and any(entry["decision"] == REFUSED for entry in new_entries):
+                await reply.refuse(str(error), agent.pending_interrupts)
+                return
             asking = context.current_task and _last_question(context.current_task)
             if not (asking and agent._interrupt_state.is_live):
                 raise
@@ -144,7 +147,32 @@ class StrandsA2AExecutor(ChecksOverrides, AgentExecutor):
             job.agent = None
             if job.cancelled:
                 await agent.abandon_interrupts_async()
-        await reply.finish(event["result"])
+        await reply.finish(result)
+
+
+async def _stream(agent: Agent, prompt: list[Any], context: RequestContext, reply: Reply) -> AgentResult:
+    events: Any = agent.stream_async(prompt, invocation_state={"a2a_request_context": context})
+    async with aclosing(events):
+        async for event in events:
+            if isinstance(event.get("data"), str) and event["data"]:
+                await reply.add_text(event["data"])
+    result: AgentResult = event["result"]
+    return result
+
+
+async def _resume(agent: Agent, answers: list[Any], context: RequestContext, reply: Reply) -> AgentResult:
+    """Cast the votes that the client has collected one by one, so that each meets the rules, and then its answers."""
+    for vote in earlier_votes_in(answers):
+        name = vote["interruptResponse"]["interruptId"]
+        if _is_open(agent, name):
+            result = await _stream(agent, [vote], context, reply)
+            if not _is_open(agent, name):  # With the votes that others have cast here, this one was enough.
+                return result
+    return await _stream(agent, answers, context, reply)
+
+
+def _is_open(agent: Agent, question_id: str) -> bool:
+    return any(question.id == question_id for question in agent.pending_interrupts)
 
 
 def busy_error() -> ServerError:
@@ -186,6 +214,8 @@ def _check_fit(agent: Agent, prompt: list[Any]) -> None:
         raise _refusal("This context has no open question. It is finished, or the server no longer holds it.")
     try:
         check_answers(state, read_answers(prompt), stored=False)
+        signers_in(prompt)
+        earlier_votes_in(prompt)
     except (KeyError, TypeError, ValueError) as error:
         raise _refusal(error.args[0]) from error
 
