@@ -202,3 +202,18 @@ class Operator:
             return question.reject()
         self.allowed.add(number)
         return question.approve() if question.name == "approval" else question.respond("yes")
+
+
+def answer_to_the_end(build, tree, dice, effects):
+    """Start the tree, and answer it with a restart before each resume, checking the effects as they come."""
+    operator = Operator(tree, dice)
+    agent = build()
+    result = agent("go")
+    while result.interrupts:
+        operator.check(effects)
+        agent = build()
+        assert agent.pending_interrupts == result.interrupts
+        result = agent(operator.answers(result.interrupts, effects))
+    operator.check(effects, final=True)
+    assert (result.stop_reason, operator.unknown) == ("end_turn", set())
+    assert_valid(agent.messages)

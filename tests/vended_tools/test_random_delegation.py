@@ -7,8 +7,8 @@ import pytest
 
 from strands import vended_tools
 from strands.testing import tool_call
-from tests.pause.kit import assert_valid, session_in
-from tests.pause.trees import Builder, Operator, random_tree
+from tests.pause.kit import session_in
+from tests.pause.trees import Builder, answer_to_the_end, random_tree
 
 pytest.importorskip("pydantic_monty")
 
@@ -62,19 +62,9 @@ class VendedBuilder(Builder):
 def test_each_approved_payment_is_made_once_and_no_other(seed, tmp_path):
     tree = random_tree(seed)
     effects = []
-    operator = Operator(tree, random.Random(seed))
 
     def build():
         session = session_in(["file", "snapshot"][seed % 2], tmp_path)
         return VendedBuilder(effects.append).top(tree, session_manager=session)
 
-    agent = build()
-    result = agent("go")
-    while result.interrupts:
-        operator.check(effects)
-        agent = build()
-        assert agent.pending_interrupts == result.interrupts
-        result = agent(operator.answers(result.interrupts, effects))
-    operator.check(effects, final=True)
-    assert (result.stop_reason, operator.unknown) == ("end_turn", set())
-    assert_valid(agent.messages)
+    answer_to_the_end(build, tree, random.Random(seed), effects)
