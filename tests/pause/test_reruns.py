@@ -7,6 +7,7 @@ import pytest
 
 from strands import tool
 from strands.approvals import RequireApproval
+from strands.hooks import AfterToolCallEvent
 from strands.interrupt import step
 from strands.testing import tool_call
 from tests.pause.kit import (
@@ -120,3 +121,12 @@ def test_an_error_stays_an_error_result(nested):
 
     approve_to_the_end(nested, working(nested, work, [strict("work")]))
     assert texts(nested.seen) == ["Error: OSError - down"]
+
+
+def test_a_hooks_retry_of_an_undeclared_tool_needs_a_new_strict_approval(nested):
+    def retry_once(event: AfterToolCallEvent):
+        event.retry = nested.paid == [1]
+
+    again = nested(approve(nested.clerk(pay(1), hooks=[strict("pay"), retry_once])))
+    assert (names(again), nested.paid) == (["approval"], [1])
+    assert (names(nested(approve(again))), nested.paid) == ([], [1, 1])
