@@ -16,21 +16,33 @@ from pathlib import Path
 
 LIST = Path(__file__).with_name("public_surface.txt")
 SPECIAL = {"__init__", "__call__", "__enter__", "__aenter__"}
+# These modules refuse to be imported on this Python, so they are neither walked nor expected.
+OUT_OF_REACH = ("strands.vended_plugins.cost_estimator",) if sys.version_info < (3, 11) else ()
 
 
 def test_the_surface_is_as_listed(tmp_path):
     found = tmp_path / "found.txt"
     subprocess.run([sys.executable, __file__, found], check=True)  # Importing everything would affect other tests.
     listed, actual = (path.read_text("utf-8").splitlines() for path in (LIST, found))
-    changes = "\n".join(difflib.unified_diff(listed, actual, "listed", "actual", n=0, lineterm=""))
+    changes = "\n".join(difflib.unified_diff(list(within_reach(listed)), actual, "listed", "actual", n=0, lineterm=""))
     assert not changes, f"{changes}\n\nIf this is meant, run: python tests/test_public_surface.py"
+
+
+def within_reach(lines):
+    """Leave out the names of the modules that are out of reach, and the indented members of their classes."""
+    is_kept = True
+    for line in lines:
+        if not line.startswith(" "):
+            is_kept = not line.removeprefix("class ").startswith(OUT_OF_REACH)
+        if is_kept:
+            yield line
 
 
 def public_modules():
     root = Path(import_module("strands").__file__).parent
     paths = (path.relative_to(root.parent).with_suffix("").parts for path in root.rglob("*.py"))
     names = (".".join(parts).removesuffix(".__init__") for parts in paths)
-    return [import_module(name) for name in sorted(names) if "._" not in name]
+    return [import_module(name) for name in sorted(names) if "._" not in name and not name.startswith(OUT_OF_REACH)]
 
 
 def names_in(module):
@@ -112,6 +124,8 @@ def describe():
 
 
 if __name__ == "__main__":
+    if OUT_OF_REACH and not sys.argv[1:]:
+        sys.exit("Write the list with Python 3.11 or later. On this one, some modules would be missing from it.")
     os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"  # Or importing LiteLLM downloads its prices.
     warnings.simplefilter("ignore")
     Path(sys.argv[1] if sys.argv[1:] else LIST).write_text("".join(f"{line}\n" for line in describe()), "utf-8")
