@@ -32,3 +32,31 @@ def test_a_part_is_not_dumped_while_its_agents_tool_is_at_work(stored):
     calls = [tool_call("first"), tool_call("second")]
     stored(answer(stored.clerk(calls, tools=[first, second], hooks=[RequireApproval("first", "second")]), True))
     assert stored.paid == [1] and dumps and not any(dumps)
+
+
+def test_a_dump_that_raises_fails_the_child_and_does_not_hang_its_caller():
+    is_broken = []
+
+    @tool
+    async def work() -> str:
+        """Break the dump."""
+        is_broken.append(True)
+        return "done"
+
+    def dump():
+        if is_broken:
+            raise ValueError("The dump has failed.")
+        return 1
+
+    @tool(context=True)
+    async def delegate(tool_context) -> str:
+        """Ask a person if the child fails."""
+        try:
+            return str(await child.invoke_async("go"))
+        except ValueError as error:
+            return tool_context.interrupt("what now?", reason=str(error))
+
+    child = agent("child", tool_call("work"), tools=[work])
+    child.add_snapshot_part("part", dump, lambda value: None)
+    [question] = agent("top", tool_call("delegate"), tools=[delegate])("go").interrupts
+    assert question.reason == "The dump has failed."

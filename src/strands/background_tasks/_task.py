@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.cancel import CancelToken
 from .._base.codec import copy_tree
 from .._base.waiting import now
-from ..interrupt._lifecycle import CallPhase
+from ..interrupt._lifecycle import CallEvent, CallPhase
 from ..interrupt._question import MIDDLEWARE
 from ..interrupt._records import records_lock
 from ..interrupt._state import InterruptState
@@ -141,8 +141,11 @@ class Task:
         """Go back to the stored state. If the task had not paused there, its call counts as cut off in flight."""
         assert self.stored_state is not None
         self.own_state = InterruptState.from_dict(self.stored_state)
-        if self.status != INPUT_REQUIRED and not self.repeatable:
-            self.own_state.record_of(self.key).phase = CallPhase.RUNNING
+        if self.status == INPUT_REQUIRED or self.repeatable:
+            return
+        record = self.own_state.record_of(self.key)
+        if record.phase in (CallPhase.READY, CallPhase.STOPPED):
+            record.advance(CallEvent.LOSE_TASK)
 
     def lend(self, state: InterruptState) -> None:
         """Make the task's questions part of the agent's pause."""

@@ -102,7 +102,7 @@ class Copies:
         if handed_out != self._handed_out or history[: len(self._sources)] != self._sources:
             known = dict(zip(map(id, self._sources), self._copies, strict=True))
             pairs = ((known.get(id(message)), message) for message in history)
-            self._copies = [copy if copy == message else copy_tree(message) for copy, message in pairs]  # type: ignore[misc]
+            self._copies = [copy if copy == message else copy_tree(message) for copy, message in pairs]
         else:
             self._copies = [*self._copies, *map(copy_tree, history[len(self._sources) :])]
         self._sources = history

@@ -325,6 +325,13 @@ class Runnable(Resumable[H], Generic[H, R]):
         if not parent.repeatable:  # From here on, the tool's own code may have effects.
             await parent.run.commit()
 
+    def _publish_if_possible(self) -> None:
+        """A child that is cut off has to leave its record in any case, or its caller would wait for it for ever."""
+        try:
+            self.publish()
+        except Exception as error:
+            logger.warning("Could not read the snapshot parts of %r, so older ones are kept: %s", self.name, error)
+
     def _leave_record(self, event: ChildEvent) -> None:
         """Put the host's state into the child's record, and stop working on that."""
         child = self.child
@@ -334,7 +341,9 @@ class Runnable(Resumable[H], Generic[H, R]):
         # An agent that is reset for each call has no use for its state once it has finished.
         is_spent = event is ChildEvent.FINISH and parent.has_one_child and parent.prepare_child is not None
         needs_snapshot = self.session is None and not is_spent
-        if needs_snapshot:
+        if needs_snapshot and event is ChildEvent.CUT_OFF:
+            self._publish_if_possible()
+        elif needs_snapshot:
             self.publish()
         with records_lock:
             if child.run is self:

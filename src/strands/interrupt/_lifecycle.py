@@ -32,6 +32,7 @@ class CallEvent(IntEnum):
     FIND_UNFINISHED = auto()  # A later attempt finds the body still marked as running.
     FIND_WAITING = auto()  # The lost body had got no further than waiting for a child, whose steps are stored.
     LOSE_CHILDREN = auto()  # The body was cut off together with children whose steps were not being recorded.
+    LOSE_TASK = auto()  # A background task was cut off. It may have started its body since its record was stored.
     RESUME = auto()  # Somebody has sent answers, or has sent the same answers again.
     RETRY_BY_PERSON = auto()  # The answer to `outcome_unknown` was "retry".
     RETRY_BY_HOOK = auto()  # A hook or a middleware has asked for another try.
@@ -43,6 +44,7 @@ CALL_TRANSITIONS: Mapping[CallPhase, Mapping[CallEvent, CallPhase]] = {
     CallPhase.READY: {
         CallEvent.START: CallPhase.RUNNING,
         CallEvent.START_REPEATABLE: CallPhase.RUNNING_REPEATABLE,
+        CallEvent.LOSE_TASK: CallPhase.LOST,
         CallEvent.RETRY_BY_HOOK: CallPhase.READY,
         CallEvent.END: CallPhase.RAN,
         CallEvent.CLOSE: CallPhase.CLOSED,
@@ -52,6 +54,7 @@ CALL_TRANSITIONS: Mapping[CallPhase, Mapping[CallEvent, CallPhase]] = {
         CallEvent.STOP: CallPhase.STOPPED,
         CallEvent.FIND_UNFINISHED: CallPhase.LOST,
         CallEvent.LOSE_CHILDREN: CallPhase.LOST,
+        CallEvent.RETRY_BY_HOOK: CallPhase.READY,  # Middleware has given up waiting for the body.
         CallEvent.END: CallPhase.RAN,
         CallEvent.CLOSE: CallPhase.CLOSED,
     },
@@ -60,11 +63,13 @@ CALL_TRANSITIONS: Mapping[CallPhase, Mapping[CallEvent, CallPhase]] = {
         CallEvent.STOP: CallPhase.READY,
         CallEvent.FIND_UNFINISHED: CallPhase.READY,
         CallEvent.LOSE_CHILDREN: CallPhase.LOST,
+        CallEvent.RETRY_BY_HOOK: CallPhase.READY,
         CallEvent.END: CallPhase.RAN,
         CallEvent.CLOSE: CallPhase.CLOSED,
     },
     CallPhase.STOPPED: {
         CallEvent.RESUME: CallPhase.READY,
+        CallEvent.LOSE_TASK: CallPhase.LOST,
         CallEvent.RETRY_BY_HOOK: CallPhase.READY,
         CallEvent.END: CallPhase.RAN,
         CallEvent.CLOSE: CallPhase.CLOSED,

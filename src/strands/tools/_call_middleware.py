@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 
 class WrappedCall:
     def __init__(self, site: CallSite, attempt: Attempt, run_tool: Callable[[ExecuteToolContext], Awaitable[Ending]]):
-        self._site, self._asking, self._run_tool = site, attempt, run_tool
+        self._site = site
+        self._asking = attempt
+        self._run_tool = run_tool
         self._ending: Ending | None = None
         self._escaped: BaseException | None = None
 
@@ -68,7 +70,7 @@ class WrappedCall:
             raise self._escaped
         if isinstance(last, ToolInterruptEvent) or (last is not None and isinstance(last.exception, StillRunning)):
             return last
-        if last is not None:
+        if last is not None or self._asking.record.is_running:  # A handler may have cancelled the last try.
             self._asking.record.start_over()
         try:
             self._ending = await self._run_tool(context)

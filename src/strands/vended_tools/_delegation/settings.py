@@ -80,7 +80,7 @@ class AgentSettings:
         }
         return {"type": "array", "description": description, "items": member, "minItems": least, "maxItems": most}
 
-    def read_team(self, members: list[Mapping[str, Any]], least: int, most: int) -> list[AgentSpec]:
+    def read_team(self, members: Sequence[Mapping[str, Any]], least: int, most: int) -> list[AgentSpec]:
         """Read a list that `team_property` describes.
 
         Raises:

@@ -87,7 +87,7 @@ def make_graph(
     settings = AgentSettings(presets or {}, default_preset, instructions, tools, model)
 
     async def graph_tool(
-        task: str, nodes: list[Mapping[str, Any]], edges: list[EdgeSpec], tool_context: ToolContext
+        task: str, nodes: list[dict[str, Any]], edges: list[dict[str, Any]], tool_context: ToolContext
     ) -> AsyncGenerator[Any, None]:
         specs = settings.read_team(nodes, _LEAST_NODES, max_nodes)
         links = _read_edges(edges, [str(spec.name) for spec in specs], max_edges)
@@ -129,10 +129,12 @@ def _input_schema(settings: AgentSettings, max_nodes: int, max_edges: int) -> di
     return {"type": "object", "properties": properties, "required": list(properties)}
 
 
-def _read_edges(edges: list[EdgeSpec], names: list[str], most: int) -> list[tuple[str, str]]:
+def _read_edges(edges: list[dict[str, Any]], names: list[str], most: int) -> list[tuple[str, str]]:
     """Check the edges before any agent is built, and give each as a pair of names."""
     if len(edges) > most:
         raise ValueError(f"The graph has {len(edges)} edges, and the limit is {most}.")
+    if not all(isinstance(edge.get(end), str) for edge in edges for end in EdgeSpec.__annotations__):
+        raise ValueError("Each edge needs the names of two agents, as from_node and to_node.")
     links = [(edge["from_node"].strip(), edge["to_node"].strip()) for edge in edges]
     if unknown := sorted({end for link in links for end in link}.difference(names)):
         raise ValueError(f"The edges name {unknown}, but the nodes are {names}.")

@@ -82,7 +82,7 @@ def make_swarm(
     settings = AgentSettings(presets or {}, default_preset, instructions, tools, model)
 
     async def swarm_tool(
-        task: str, agents: list[Mapping[str, Any]], tool_context: ToolContext, entry_point: str | None = None
+        task: str, agents: list[dict[str, Any]], tool_context: ToolContext, entry_point: str | None = None
     ) -> AsyncGenerator[Any, None]:
         specs = settings.read_team(agents, 1, max_agents)
         names = [spec.name for spec in specs]
