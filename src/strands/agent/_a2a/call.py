@@ -28,7 +28,7 @@ from ...types.exceptions import ReplayError, ResumeConflictError
 from . import TASK_STATE, replies
 from .content import parts_for, texts_in
 from .remote_task import RemoteTask
-from .wire import BUSY, Details, WireQuestion, answer_part
+from .wire import BUSY, Details, WireQuestion, answer_part, refusal_among
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ _NOT_FOUND, _INVALID = TaskNotFoundError().code, InvalidParamsError().code
 class RemoteCall(Runnable[RemoteTask, AgentResult]):
     _client: Client
     _prompt: Any = None
+    _refusal: str | None = None
 
     def __init__(self, remote_task: RemoteTask, name: str, endpoint: str, timeout: float, *, streaming: bool) -> None:
         super().__init__(remote_task, name, remote_task._interrupt_state, HookRegistry(), CancelToken())
@@ -67,6 +68,9 @@ class RemoteCall(Runnable[RemoteTask, AgentResult]):
             return _result("cancelled", [], None)
         if result.interrupts:
             self.mark_paused()
+            # Under a caller, the question has to go up again, and an error would be taken for the tool's result.
+            if self._refusal is not None and self.caller is None:
+                raise PermissionError(self._refusal)
         else:
             self.state.deactivate()
         return result
@@ -123,7 +127,8 @@ class RemoteCall(Runnable[RemoteTask, AgentResult]):
         remote_task, answers = self.host, self.host.answers()
         if not answers:
             return await self._poll(task, replies.is_settled)
-        message = remote_task.message([answer_part(remote_task.asked[name], value) for name, value in answers.items()])
+        parts = [answer_part(remote_task.asked[name], answers[name], self._names_behind(name)) for name in answers]
+        message = remote_task.message(parts)
         under_way = replies.has_received(task, message.message_id) or not replies.is_waiting(task)
         if under_way and any(remote_task.asked[name].details is None for name in answers):
             return await self._poll(task, self._has_moved_on)  # Only our own server is known to take a repeat safely.
@@ -138,6 +143,21 @@ class RemoteCall(Runnable[RemoteTask, AgentResult]):
         if isinstance(reply, Task) and reply.status.message and not self._has_moved_on(reply):
             raise A2AClientError(f"{self.name!r} failed while acting on the answers. Send the same ones to continue.")
         return reply
+
+    def _names_behind(self, name: str) -> list[str]:
+        """Find who gave an answer. Only the run at which it came in has the votes, so look from the top down."""
+        holders = []
+        for run in self.chain():
+            holders.append((run.state.interrupts.get(name), run.state.ledger.latest(name)))
+            if run.child is None or name not in run.child.routes:
+                break
+            name = run.child.routes[name]
+        for question, entry in reversed(holders):
+            if question is not None and entry is not None and entry["by"] is not None:
+                is_rejection = refusal_in(question.response, is_approval=question._origin.approval) is not None
+                others = [] if is_rejection else [each for each in question.approved_by if each != entry["by"]]
+                return [*others, entry["by"]]
+        return []
 
     async def _after_refusal(self, error: A2AClientJSONRPCError, fresh: list[str]) -> Task:
         task = await self._fetch()
@@ -197,7 +217,11 @@ class RemoteCall(Runnable[RemoteTask, AgentResult]):
 
     def _conclude(self, reply: Task | Message) -> AgentResult:
         remote_task = self.host
-        self._note(remote_task.sent, "delivered")
+        status = reply.status.message if isinstance(reply, Task) else None
+        self._refusal = refusal_among(status.parts) if status is not None and remote_task.sent else None
+        if self._refusal is not None:
+            logger.warning("%r has refused the answers, and asks again: %s", self.name, self._refusal)
+        self._note(remote_task.sent, "delivered" if self._refusal is None else "reopened")
         if isinstance(reply, Message):
             return _result("end_turn", texts_in(reply.parts), None)
         if not replies.is_waiting(reply):
