@@ -169,10 +169,61 @@ def test_a_graph_pauses_and_resumes(refund, paid, anew):
     assert paid == ["A1"]
 
 
-def test_require_approval_refuses_the_adapters_wrapped_answer(refund, paid):
-    with serving(template([REFUND, results], refund), hooks=[RequireApproval("refund")]) as run:
-        assert run(resume=answer(run(), True))[-1]["type"] == "RUN_ERROR"
-    assert paid == []
+def desk_over_clerks(refund, **options):
+    @tool(cascade=True)
+    def clerk() -> str:
+        """Delegate."""
+        return str(template([REFUND, results], refund)("Go on."))
+
+    @tool(cascade=True)
+    def manager() -> str:
+        """Delegate."""
+        return str(template([tool_call("clerk"), results], clerk)("Go on."))
+
+    return template([tool_call("manager"), results], manager, **options)
+
+
+@pytest.mark.parametrize("reply", [True, False, "cancelled"])
+def test_a_nested_approval_is_answered_after_a_restart(refund, paid, reply, tmp_path):
+    def server():
+        hooks = [RequireApproval("refund", strict=True)]
+        return serving(desk_over_clerks(refund), hooks=hooks, session_manager_provider=STORES["snapshot"](tmp_path))
+
+    with server() as run:
+        [resume] = answer(run(), reply)
+    if reply == "cancelled":
+        resume = {"interruptId": resume["interruptId"], "status": "cancelled"}
+    with server() as run:
+        assert ("paid A1" if reply is True else "rejected") in text_of(run(resume=[resume]))
+    assert paid == ["A1"] * (reply is True)
+
+
+def test_a_browser_cannot_get_round_a_rule(refund, paid):
+    def signed(name):
+        return {"strands_decision": "approve", "by": name}
+
+    policy = RequireApproval("refund", strict=True, approvers=["ana", "bo"], quorum=2)
+    with serving(desk_over_clerks(refund), hooks=[policy]) as run:
+        asked = run()
+        for payload in (True, signed("eve")):
+            assert run(resume=answer(asked, payload))[-1]["type"] == "RUN_ERROR"
+        voted = run(resume=answer(asked, signed("ana")))
+        assert paid == []
+        assert text_of(run(resume=answer(voted, signed("bo")))) == "paid A1"
+    assert paid == ["A1"]
+
+
+@pytest.mark.parametrize("given", ["to the template", "with add_hook", "to both"])
+def test_a_policy_on_the_template_covers_each_thread(refund, paid, given):
+    policy = RequireApproval("refund", strict=True)
+    agent = desk_over_clerks(refund, hooks=[] if given == "with add_hook" else [policy])
+    if given == "with add_hook":
+        agent.hooks.add_hook(policy)
+    with serving(agent, hooks=[policy] if given == "to both" else None) as run:
+        resume = answer(run(), True)
+        assert paid == []
+        assert text_of(run(resume=resume)) == "paid A1"
+    assert paid == ["A1"]
 
 
 @pytest.mark.parametrize(("reads_wrapping", "said"), [(True, "yes"), (True, "no"), (False, "yes")])

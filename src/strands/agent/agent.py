@@ -22,7 +22,7 @@ from .._base.replay import load, unique_hex
 from .._identifier import Identifier, validate
 from ..event_loop._transcript import History
 from ..handlers.callback_handler import PrintingCallbackHandler, null_callback_handler
-from ..hooks.events import AgentInitializedEvent
+from ..hooks.events import AgentInitializedEvent, BeforeToolCallEvent
 from ..hooks.registry import HookCallback, HookOrder, HookProvider, HookRegistry
 from ..interrupt._state import InterruptState
 from ..interrupt._upstream import adopt_questions
@@ -30,6 +30,7 @@ from ..middleware._registry import MiddlewareRegistry
 from ..plugins.registry import _PluginRegistry
 from ..telemetry.metrics import EventLoopMetrics
 from ..tools._direct import ToolCaller
+from ..tools._policy import Policy
 from ..tools.executors.concurrent import ConcurrentToolExecutor
 from ..tools.registry import ToolRegistry
 from ..types._agent_result import AgentResult
@@ -235,11 +236,24 @@ class Agent(ChecksOverrides, AgentBase):
 
             self.tool_watcher = ToolWatcher(registry)
 
+    @property
+    def _interventions(self) -> list[Any] | None:
+        """What ag-ui-strands passes as `interventions=` when it copies an agent.
+
+        It copies no hooks, so the approval policies go along here. Otherwise the copy would run their tools unasked.
+        """
+        hooks = self.hooks._hooks.get(BeforeToolCallEvent, ())  # noqa: SLF001
+        owners = (getattr(hook.callback, "__self__", None) for hook in hooks)
+        return [*self.__handlers, *(owner for owner in owners if isinstance(owner, Policy))] or None
+
     def __add_extensions(self, hooks: list[Any], interventions: list[Any], plugins: list[Any], memory: Any) -> None:
         self.hooks = HookRegistry()
         self.tool_registry._attach(self.hooks)  # noqa: SLF001
         self._plugin_registry = _PluginRegistry(self)
-        self._interventions = interventions or None
+        # A copy of an agent gets its policies among the interventions. See `_interventions`.
+        hooks = [*hooks, *(each for each in interventions if isinstance(each, Policy) and each not in hooks)]
+        interventions = [each for each in interventions if not isinstance(each, Policy)]
+        self.__handlers = interventions
         self._intervention_registry: Any = None
         self.memory_manager: MemoryManager | None = None
         providers: list[Any] = [self._session_manager, self.conversation_manager, self._retry_strategy]
