@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...multiagent.spec import AgentSpec, Axis, Choice, Fixed, Inherit, Open, Option, Preset
