@@ -1,4 +1,4 @@
-from tests.examples.processes import DESK, run, run_at_terminal
+from tests.examples.processes import COMMAND, DESK, run, run_at_terminal
 
 SMALL, LARGE = "Ran: refund of 40.00 for A-1001", "Ran: refund of 900.00 for A-1002"
 
@@ -40,3 +40,12 @@ def test_a_late_yes_runs_nothing():
 def test_an_unknown_model_lists_the_choices():
     done = run(DESK, "--model", "ollama")
     assert done.returncode == 1 and "ollama:ID" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_the_command_answers_a_pause_in_a_database(tmp_path):
+    store = ("--store", "sqlite:///desk.db")
+    assert "Paused and stored" in run(DESK, "--session", store[1], cwd=tmp_path).stdout
+    listed = run(*COMMAND, *store, "list", cwd=tmp_path).stdout
+    assert "2 waiting" in listed
+    answered = run(*COMMAND, *store, "--agent", f"{DESK}:open_desk", "approve", listed[:12], cwd=tmp_path)
+    assert "Ran: refund of 40.00" in answered.stderr
