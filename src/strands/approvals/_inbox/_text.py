@@ -11,7 +11,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from ._invisible import is_invisible
+from .._plain_text import is_invisible
 
 _NOT_ORDINARY = re.compile(r"[^ -~\n\t]")  # Line breaks and tabs show as themselves.
 _LOOKS_LIKE_NO_TEXT = re.compile(r"-?[\d.]+|true|false|null|\s.*|.*\s", re.DOTALL)
