@@ -72,7 +72,21 @@ async def send_answer_async(
     by: str | None,
     wait: float = WAIT_SECONDS,
 ) -> Any:
-    """Do what `send_answer` does on the running loop. The factory is called on a thread, since it reads the store."""
+    """Do what `send_answer` does on the running loop. The factory is called on a thread, since it reads the store.
+
+    Args:
+        item: From `list_waiting` or `find_waiting`.
+        factory: Builds the agent, Graph or Swarm from a session id.
+        answer: From `item.interrupt.approve`, `reject` or `respond`. None continues a run whose question has expired or
+            whose resume was cut short, and is tried once.
+        by: Who answers. The question's rules are checked against this name, and the record keeps it.
+        wait: For how many seconds to try again.
+
+    Raises:
+        ResumeConflictError: Somebody else has settled the question, or the session stayed busy.
+        PermissionError: The question's rules or a hook refuse this person. The question is still open.
+        ValueError: The answer does not fit, or the factory's agent is not the one that asked.
+    """
     give_up_at = time.monotonic() + wait
     answers = _signed(answer, by)
     while True:

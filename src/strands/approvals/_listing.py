@@ -76,7 +76,20 @@ async def list_waiting_async(
     limit: int | None = None,
     progress: Progress | None = None,
 ) -> Listing[Waiting]:
-    """Like `list_waiting`, without blocking the event loop. `progress` is called on another thread."""
+    """Like `list_waiting`, without blocking the event loop. `progress` is called on another thread.
+
+    Args:
+        store: A folder, an `s3://bucket/prefix` URL, a database URL, or any `Storage`.
+        session_id: Read only this session.
+        status: Give only the "open", the "expired" or the "unfinished" questions.
+        since: Give only those asked at this time or later. A number is seconds since the epoch.
+        limit: Give at most this many.
+        progress: Called with the number of files read so far, after each.
+
+    Raises:
+        StorageError: The store as a whole cannot be listed.
+        ValueError: The status is unknown, the limit is negative, or the URL cannot be understood.
+    """
     page = _Page.of(since, limit, status)
     return await with_reader_async(store, lambda reader: _waiting(Scan(reader, session_id, progress), page))
 
@@ -113,7 +126,18 @@ async def read_log_async(
     limit: int | None = None,
     progress: Progress | None = None,
 ) -> Listing[dict[str, Any]]:
-    """Like `read_log`, without blocking the event loop. `progress` is called on another thread."""
+    """Like `read_log`, without blocking the event loop. `progress` is called on another thread.
+
+    Args:
+        store: As for `list_waiting`.
+        session_id: Read only this session.
+        since: Give only the answers from this time or later. A number is seconds since the epoch.
+        limit: Give at most this many.
+        progress: Called with the number of files read so far, after each.
+
+    Raises:
+        StorageError: The store as a whole cannot be listed.
+    """
     page = _Page.of(since, limit)
     return await with_reader_async(store, lambda reader: _log(Scan(reader, session_id, progress), page))
 
@@ -137,7 +161,18 @@ def find_waiting(store: Store, id: str, *, session_id: str | None = None, progre
 async def find_waiting_async(
     store: Store, id: str, *, session_id: str | None = None, progress: Progress | None = None
 ) -> Waiting:
-    """Like `find_waiting`, without blocking the event loop. `progress` is called on another thread."""
+    """Like `find_waiting`, without blocking the event loop. `progress` is called on another thread.
+
+    Args:
+        store: As for `list_waiting`.
+        id: Its `Waiting.id`, or the first four or more characters of that.
+        session_id: Read only this session, which is much quicker in a large store.
+        progress: Called with the number of files read so far, after each.
+
+    Raises:
+        ResumeConflictError: It has been answered.
+        LookupError: Nothing has that id, or more than one question does.
+    """
     return await with_reader_async(store, lambda reader: _find(Scan(reader, session_id, progress), id))
 
 

@@ -85,7 +85,26 @@ async def watch_async(
     since: float | None = None,
     session_id: str | None = None,
 ) -> None:
-    """Do what `watch` does, with the same arguments, until the task is cancelled."""
+    """Do what `watch` does, with the same arguments, until the task is cancelled.
+
+    Args:
+        store: As for `list_waiting`. The watcher writes a small mark there for each notification that it delivers.
+        factory: Builds the agent, Graph or Swarm from a session id. Without it, no session is resumed.
+        notify: Called, sync or async, with a `Notification` for each question that is open or settled, at least once.
+            If it raises, it is called again later. Several calls may run at once.
+        on_error: Called with the exception and the session's id (None for the whole store) when a delivery or a resume
+            fails, or a session is damaged. By default that is logged. The watcher goes on.
+        name: Watchers with one name share their marks, so give each audience its own. By default it follows from the
+            URL of a `Webhook`, and is "default" for any other callback.
+        once: Try everything that is owed once, and return.
+        interval: The seconds between two passes over the store.
+        since: Leave out questions that were settled before this time, in seconds since the epoch.
+        session_id: Watch only this session.
+
+    Raises:
+        ValueError: There is neither a `factory` nor `notify`, or `name` or `interval` is unusable.
+        StorageError: The store cannot be read at the start.
+    """
     await _Watcher(store, factory, notify, on_error, name, interval, since, session_id).run(once)
 
 

@@ -46,6 +46,9 @@ class Webhook:
     async def __call__(self, notification: Notification) -> None:
         """Post one notification.
 
+        Args:
+            notification: What the watcher has to report. It becomes the body of the request.
+
         Raises:
             ConnectionError: The receiver did not take it in time.
         """

@@ -24,7 +24,11 @@ T = TypeVar("T")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run `strands-approvals`, and give its exit code."""
+    """Run `strands-approvals`, and give its exit code.
+
+    Args:
+        arguments: The words after the program's name. By default they are taken from `sys.argv`.
+    """
     args = parse(arguments)
     commands: dict[str, Callable[[argparse.Namespace], int]] = {
         "list": _list,

@@ -193,7 +193,11 @@ def not_an_approval(question: Interrupt) -> ValueError:
 
 
 class InterruptException(BaseException):
-    """Leaves a hook or tool that has asked a question. Like a cancellation, it passes `except Exception`."""
+    """Leaves a hook or tool that has asked a question. Like a cancellation, it passes `except Exception`.
+
+    Args:
+        interrupt: The question, which reaches the caller in `result.interrupts`.
+    """
 
     def __init__(self, interrupt: Interrupt) -> None:
         super().__init__(interrupt)
@@ -201,7 +205,11 @@ class InterruptException(BaseException):
 
 
 class CascadedInterruptException(BaseException):
-    """Leaves a tool whose sub-agents have asked questions. It too passes `except Exception`."""
+    """Leaves a tool whose sub-agents have asked questions. It too passes `except Exception`.
+
+    Args:
+        interrupts: The open questions of those sub-agents.
+    """
 
     def __init__(self, interrupts: Sequence[Interrupt]) -> None:
         super().__init__(interrupts)

@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 
 @dataclass
 class PendingToolExecution:
-    """A batch of tool calls that is not through, with the results that it has."""
+    """A batch of tool calls that is not through, with the results that it has.
+
+    Attributes:
+        assistant_message: The model's reply, whose `toolUse` blocks are the calls of the batch.
+        completed_tool_results: The results of the calls that have finished, which do not run again.
+    """
 
     assistant_message: Message
     completed_tool_results: list[ToolResult]

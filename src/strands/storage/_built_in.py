@@ -31,7 +31,11 @@ class Backend(Protocol):
 
 
 class BuiltInStorage(ChecksOverrides, ABC):
-    """A `Storage` over a backend, which keeps a search strategy informed."""
+    """A `Storage` over a backend, which keeps a search strategy informed.
+
+    Args:
+        search_strategy: Ranks the hits of `search`. By default it counts shared words.
+    """
 
     _namespaced: object = None
     _label = "the storage"
@@ -40,7 +44,15 @@ class BuiltInStorage(ChecksOverrides, ABC):
         self._search_strategy = search_strategy
 
     async def write(self, key: str, data: bytes) -> None:
-        """Set the key's value, whole or not at all."""
+        """Set the key's value, whole or not at all.
+
+        Args:
+            key: A path whose parts are separated by `/`. It may hold no `..` part and no backslash.
+            data: The whole value, which replaces any earlier one.
+
+        Raises:
+            StorageError: The key is not valid, the value is not bytes, or the store or its search index has failed.
+        """
         key = _normalize_key(key)
         if not isinstance(data, (bytes, bytearray, memoryview)):
             raise StorageError(f"The value for {key!r} is a {type(data).__name__}. Encode it as bytes first.")
@@ -51,11 +63,25 @@ class BuiltInStorage(ChecksOverrides, ABC):
                 await strategy.index(self, key, data)
 
     async def read(self, key: str) -> bytes | None:
-        """Give the key's value, or None if it has none."""
+        """Give the key's value, or None if it has none.
+
+        Args:
+            key: A path whose parts are separated by `/`. It may hold no `..` part and no backslash.
+
+        Raises:
+            StorageError: The key is not valid, or the store has failed.
+        """
         return await self._backend().read(_normalize_key(key))
 
     async def delete(self, key: str) -> None:
-        """Remove the key. A missing one is no error."""
+        """Remove the key. A missing one is no error.
+
+        Args:
+            key: A path whose parts are separated by `/`. It may hold no `..` part and no backslash.
+
+        Raises:
+            StorageError: The key is not valid, or the store has failed.
+        """
         key = _normalize_key(key)
         await self._backend().delete(key)
         if (forget := getattr(self._indexer(), "remove", None)) is not None:
@@ -63,11 +89,22 @@ class BuiltInStorage(ChecksOverrides, ABC):
                 await forget(self, key)
 
     async def list(self, query: str = "") -> builtins.list[str]:
-        """Give, in order, the whole keys that start with `query`."""
+        """Give whole keys, in order.
+
+        Args:
+            query: What they have to start with. An empty string lists all.
+        """
         return await self._backend().list(_normalize_prefix(query))
 
     async def search(self, query: str) -> builtins.list[StorageSearchResult]:
-        """Give the entries that match, best first, as the search strategy ranks them."""
+        """Give the entries that match, best first, as the search strategy ranks them.
+
+        Args:
+            query: What to look for, in plain words.
+
+        Raises:
+            StorageError: The search strategy has failed.
+        """
         from .search.keyword import KeywordSearchStrategy
 
         strategy = KeywordSearchStrategy() if self._search_strategy is None else self._search_strategy
@@ -94,7 +131,12 @@ class BuiltInStorage(ChecksOverrides, ABC):
 
 
 class BlobStorage(BuiltInStorage):
-    """A `Storage` whose every operation is one call to `blobs`, on a thread."""
+    """A `Storage` whose every operation is one call to `blobs`, on a thread.
+
+    Args:
+        blobs: Does the blocking reads and writes, in a folder, a bucket or a database.
+        search_strategy: Ranks the hits of `search`. By default it counts shared words.
+    """
 
     def __init__(self, blobs: Blobs, search_strategy: "SearchStrategy[Any] | None" = None) -> None:
         super().__init__(search_strategy)

@@ -32,7 +32,11 @@ class ConditionalWrites(Protocol):
     """
 
     def read_versioned(self, key: str) -> Versioned | None:
-        """Give the value of `key` with its version, or None if it has none."""
+        """Give the value of `key` with its version, or None if it has none.
+
+        Args:
+            key: Where to read. The version is the one to pass to `write_if`.
+        """
 
     def write_if(self, key: str, data: bytes, version: str | None) -> str | None:
         """Compare and write, in one atomic step. Give the new version, or None if nothing was written.
@@ -63,4 +67,7 @@ class Claimable(Protocol):
 
         The claim has to end when its holder dies: at once, or after a lease. The store should also refuse the writes
         of a holder that has lost it, or that holder may repeat an effect.
+
+        Args:
+            key: Where the state that is to be claimed is stored.
         """

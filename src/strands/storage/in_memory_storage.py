@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 
 class InMemoryStorage(BuiltInStorage):
-    """Keeps values in a dict, which its namespaces share. Safe to use from several threads."""
+    """Keeps values in a dict, which its namespaces share. Safe to use from several threads.
+
+    Args:
+        search_strategy: Ranks the hits of `search`. By default it counts shared words.
+    """
 
     _ephemeral = _EPHEMERAL
 
@@ -24,7 +28,11 @@ class InMemoryStorage(BuiltInStorage):
         self._table = _Table({}, "", {})
 
     def namespace(self, prefix: str) -> Self:
-        """Give a storage of the keys under `prefix`."""
+        """Give a storage of the keys under `prefix`.
+
+        Args:
+            prefix: The folder, such as "tenants/acme". Keys are then given without it.
+        """
         return self._narrowed(_table=replace(self._table, scope=self._table.scope + folder_prefix(prefix)))
 
     def clear(self) -> None:
@@ -33,7 +41,11 @@ class InMemoryStorage(BuiltInStorage):
             self._table.values.pop(self._table.scope + key, None)
 
     def acquire_claim(self, key: str) -> Claim | None:
-        """See `strands.storage.Claimable`."""
+        """Take a claim, or give None at once if it is held. It binds only the users of this storage object.
+
+        Args:
+            key: Where the state that is to be claimed is stored.
+        """
         claim = _Hold(self._table.holds, self._table.scope + key)
         return claim if claim.holds.setdefault(claim.key, claim) is claim else None
 

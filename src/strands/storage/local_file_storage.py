@@ -20,7 +20,16 @@ logger = logging.getLogger(__name__)
 
 
 class LocalFileStorage(BlobStorage):
-    """Keeps each key as a file under `base_dir`. On this machine writes are atomic, synced and owner-only."""
+    """Keeps each key as a file under `base_dir`. On this machine writes are atomic, synced and owner-only.
+
+    Args:
+        base_dir: The folder, which is made when it is first needed.
+        sandbox: Keep the folder there, and not on this machine. Such a storage cannot claim a pause.
+        search_strategy: Ranks the hits of `search`. By default it counts shared words.
+
+    Raises:
+        ValueError: The search strategy needs this machine's files, and a sandbox is given.
+    """
 
     blobs: FolderBlobs
 
@@ -45,13 +54,22 @@ class LocalFileStorage(BlobStorage):
         return self._base_dir
 
     def namespace(self, prefix: str) -> Self:
-        """Give a storage of the subfolder `prefix`."""
+        """Give a storage of the subfolder `prefix`.
+
+        Args:
+            prefix: The folder, such as "tenants/acme". Keys are then given without it.
+        """
         prefix = folder_prefix(prefix)
         folder = os.path.normpath(os.path.join(self._base_dir, prefix))
         return self._narrowed(blobs=self.blobs.under(prefix), _base_dir=folder)
 
     def for_sandbox(self, sandbox: "Sandbox") -> Self:
-        """Give a storage of the same folder inside the sandbox."""
+        """Give a storage of the same folder inside the sandbox.
+
+        Args:
+            sandbox: Where the files are to be. A search strategy that needs this machine's files gives way to keyword
+                search.
+        """
         if sandbox is self._sandbox:
             return self
         if not _needs_host(self._search_strategy):

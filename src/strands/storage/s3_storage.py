@@ -16,11 +16,23 @@ if TYPE_CHECKING:
 
 
 class S3Storage(BlobStorage):
-    """Keeps each key as an object under `prefix`. boto3 is loaded by the first operation.
+    """Keeps each key as an object in a bucket. boto3 is loaded by the first operation.
 
-    `put_object_kwargs` go with every write: encryption, tags, a storage class. `lease_seconds` is how long the
-    claim of a worker that died in a resume keeps others out. `client` is a ready boto3 S3 client, in place of the
-    three arguments that build one. A search strategy cannot use that client, so give it its own `boto_session`.
+    Args:
+        bucket: The bucket's name. It has to exist.
+        prefix: The folder inside the bucket.
+        region_name: The AWS region, if no session is given.
+        boto_session: Supplies the credentials and the region. By default a new one finds them.
+        boto_client_config: botocore's settings, such as timeouts and retries.
+        search_strategy: Ranks the hits of `search`. By default it counts shared words.
+        put_object_kwargs: Sent with every write, for encryption, tags or a storage class.
+        lease_seconds: How long the claim of a worker that died in a resume keeps others out.
+        client: A ready boto3 S3 client, in place of the three arguments that build one. A search strategy cannot use
+            it, so give that its own `boto_session`.
+
+    Raises:
+        StorageError: Both a region and a session are given, or `put_object_kwargs` set what the storage has to choose.
+        ValueError: `client` is given together with an argument that builds one.
     """
 
     blobs: S3Blobs
@@ -66,7 +78,11 @@ class S3Storage(BlobStorage):
         return self.blobs.prefix
 
     def namespace(self, prefix: str) -> Self:
-        """Give a storage of the keys under `prefix`, on the same client."""
+        """Give a storage of the keys under `prefix`, on the same client.
+
+        Args:
+            prefix: The folder, such as "tenants/acme". Keys are then given without it.
+        """
         return self._narrowed(blobs=self.blobs.under(folder_prefix(prefix)))
 
 

@@ -56,7 +56,11 @@ class SQLStorage(BlobStorage):
         return f"<{type(self).__name__} {self.blobs.locate('').removesuffix('#')}>"
 
     def namespace(self, prefix: str) -> Self:
-        """Give a storage of the keys under `prefix`, on the same connections."""
+        """Give a storage of the keys under `prefix`, on the same connections.
+
+        Args:
+            prefix: The folder, such as "tenants/acme". Keys are then given without it.
+        """
         return self._narrowed(blobs=self.blobs.under(folder_prefix(prefix)))
 
 

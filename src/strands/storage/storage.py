@@ -21,7 +21,13 @@ _EPHEMERAL: object = object()
 
 @dataclass
 class StorageSearchResult:
-    """One hit. A higher `score` is better; `data` is there when the search had to read it anyway."""
+    """One hit of a search.
+
+    Attributes:
+        key: What to `read` for the entry's value.
+        score: Higher is better. The scale depends on the search strategy.
+        data: The value, if the search had to read it anyway.
+    """
 
     key: str
     score: float
@@ -33,19 +39,49 @@ class Storage(Protocol[ListQuery, SearchQuery]):
     """Bytes under string keys. Subclass it to inherit `search`."""
 
     async def write(self, key: str, data: bytes) -> None:
-        """Set the key's value, whole or not at all."""
+        """Set the key's value, whole or not at all.
+
+        Args:
+            key: A path whose parts are separated by `/`. It may hold no `..` part and no backslash.
+            data: The whole value, which replaces any earlier one.
+
+        Raises:
+            StorageError: The key is not valid, or the store has failed.
+        """
 
     async def read(self, key: str) -> bytes | None:
-        """Give the key's value, or None if it has none."""
+        """Give the key's value, or None if it has none.
+
+        Args:
+            key: A path whose parts are separated by `/`. It may hold no `..` part and no backslash.
+
+        Raises:
+            StorageError: The key is not valid, or the store has failed.
+        """
 
     async def delete(self, key: str) -> None:
-        """Remove the key. A missing one is no error."""
+        """Remove the key. A missing one is no error.
+
+        Args:
+            key: A path whose parts are separated by `/`. It may hold no `..` part and no backslash.
+
+        Raises:
+            StorageError: The key is not valid, or the store has failed.
+        """
 
     async def list(self, query: ListQuery) -> builtins.list[str]:
-        """Give, in order, the whole keys that start with `query`."""
+        """Give whole keys, in order.
+
+        Args:
+            query: What they have to start with. An empty string lists all.
+        """
 
     async def search(self, query: SearchQuery) -> builtins.list[StorageSearchResult]:
-        """Give the entries that match, best first. Unless overridden, this reads them all and counts shared words."""
+        """Give the entries that match, best first. Unless overridden, this reads them all and counts shared words.
+
+        Args:
+            query: What to look for, in plain words.
+        """
         from .search.keyword import KeywordSearchStrategy
 
         return await KeywordSearchStrategy().search(cast(Storage, self), cast(str, query))

@@ -45,13 +45,20 @@ class ClaimSuite(abc.ABC):
         """
 
     def take(self, key: str) -> Claim | None:
-        """Ask for the claim on `key`, as a new worker would."""
+        """Ask for the claim on `key`, as a new worker would.
+
+        Args:
+            key: Where the state that is to be claimed would be stored.
+        """
         return with_leases(self.connect()).acquire_claim(key)  # type: ignore[no-any-return]
 
     def lose(self, claim: Claim) -> None:
         """End a claim that `acquire_claim` gave, as an accident would.
 
         By default it is released. Override this to cut its connection, or to let it expire.
+
+        Args:
+            claim: One that is still held. Afterwards another worker has to be able to take its key.
         """
         claim.release()
 
@@ -86,7 +93,8 @@ class ClaimSuite(abc.ABC):
         self._held(key).release()
 
     def test_one_of_many_gets_it(self) -> None:
-        key, together = _new_key(), threading.Barrier(_WORKERS)
+        key = _new_key()
+        together = threading.Barrier(_WORKERS)
 
         def contend(_: int) -> Claim | None:
             together.wait()
@@ -99,7 +107,9 @@ class ClaimSuite(abc.ABC):
         assert len(winners) == 1, f"{len(winners)} of {_WORKERS} contenders got the claim"
 
     def test_workers_that_race_for_one_approval_cause_one_effect(self) -> None:
-        session_id, effects, together = uuid.uuid4().hex, list[int](), threading.Barrier(_WORKERS)
+        session_id = uuid.uuid4().hex
+        effects = list[int]()
+        together = threading.Barrier(_WORKERS)
         [question] = self._agent(session_id, effects)("Pay.").interrupts or ()
 
         def resume(worker: Agent) -> bool:

@@ -42,7 +42,13 @@ class Seen:
 
 
 class Policy:
-    """The settings of one policy. `RequireApproval` documents and checks them."""
+    """The settings of one policy. `RequireApproval` documents and checks them.
+
+    Args:
+        tools: The names, or patterns of names, of the tools that it covers.
+        when: A function of the call that tells whether to ask. With None, every covered call is asked about.
+        strict: Refuse or ask wherever one yes might have another effect than was shown, and do not only log a warning.
+    """
 
     approvers: Approvers = None
     quorum: Quorum = 1

@@ -46,6 +46,10 @@ class StrandsA2AExecutor(ChecksOverrides, AgentExecutor):
         agent_factory: Builds the agent of a context, given its id.
         enable_a2a_compliant_streaming: Stream text as artifact chunks, and not as status messages.
         max_contexts: How many conversations stay in memory.
+
+    Raises:
+        ValueError: Both or neither of `agent` and `agent_factory` are given, `agent` has a session manager, or
+            `max_contexts` is below 1.
     """
 
     DEFAULT_MAX_CONTEXTS = 1000
@@ -71,7 +75,15 @@ class StrandsA2AExecutor(ChecksOverrides, AgentExecutor):
         self._jobs: dict[str, _Job] = {}
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
-        """Work on one message. One that does not fit is refused with an error, and leaves its task as it was."""
+        """Work on one message. One that does not fit is refused with an error, and leaves its task as it was.
+
+        Args:
+            context: The client's message, and the task that it continues, if any.
+            event_queue: Where the task's updates are put for the client.
+
+        Raises:
+            ServerError: The message does not fit, or its task is at work on another.
+        """
         try:
             prompt = _prompt_in(context.message)
             if self.is_working_on(str(context.task_id)):
@@ -82,7 +94,15 @@ class StrandsA2AExecutor(ChecksOverrides, AgentExecutor):
             raise
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
-        """Stop a task that is at work, or give up the pause of one that waits."""
+        """Stop a task that is at work, or give up the pause of one that waits.
+
+        Args:
+            context: Its `current_task` is the one to stop.
+            event_queue: Where the task's updates are put for the client.
+
+        Raises:
+            ServerError: There is no such task.
+        """
         task = context.current_task
         if task is None:
             raise ServerError(TaskNotFoundError())
@@ -98,7 +118,11 @@ class StrandsA2AExecutor(ChecksOverrides, AgentExecutor):
         await self._reply_to(task, event_queue).set_state(TaskState.canceled, "The client cancelled this task.")
 
     def is_working_on(self, task_id: str) -> bool:
-        """Tell whether a request for the task with this id is being served right now."""
+        """Tell whether a request for a task is being served right now.
+
+        Args:
+            task_id: The A2A task's id. A paused task is not being served.
+        """
         return task_id in self._jobs
 
     def _reply_to(self, task: Task, queue: EventQueue) -> Reply:

@@ -35,10 +35,20 @@ class A2AServer(ChecksOverrides):
         agent: Deprecated. One agent that serves every context in turn.
         agent_factory: Builds the agent of a context, given its id. It is also called once for the card.
         max_contexts: How many conversations stay in memory.
+        host: The address to listen on. By default only this machine can connect.
+        port: The port to listen on. With `host`, it makes the card's URL unless `http_url` is given.
         http_url: The public address, if it is not the host and port. The app is mounted under its path.
         serve_at_root: Do not mount it there, because a proxy strips the path.
+        version: The version of your agent, as its card shows it.
         skills: What the card lists. By default, one for each tool.
+        task_store: Where the A2A library keeps tasks. By default, in memory.
+        queue_manager: Passes a task's events on to its listeners. By default, within this process.
+        push_config_store: Keeps the webhooks that clients register.
+        push_sender: Calls those webhooks when a task changes.
         enable_a2a_compliant_streaming: Stream text as artifact chunks, and not as status messages.
+
+    Raises:
+        ValueError: Both or neither of `agent` and `agent_factory` are given, or `agent` has a session manager.
     """
 
     def __init__(
@@ -68,7 +78,9 @@ class A2AServer(ChecksOverrides):
         agent = agent if agent_factory is None else agent_factory("__agent_card__")
         assert agent is not None
         self.strands_agent = agent
-        self.name, self.description, self.version = agent.name, agent.description, version
+        self.name = agent.name
+        self.description = agent.description
+        self.version = version
         self.capabilities = AgentCapabilities(streaming=True)
         tasks = InMemoryTaskStore() if task_store is None else task_store
         self.request_handler = RequestHandler(executor, tasks, queue_manager, push_config_store, push_sender)
@@ -79,7 +91,8 @@ class A2AServer(ChecksOverrides):
         self.mount_path = "" if serve_at_root else urlsplit(self.http_url).path.rstrip("/")
 
     def _locate(self, host: str, port: int) -> None:
-        self.host, self.port = host, port
+        self.host = host
+        self.port = port
         own = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         self.http_url = (self._public_url or own).rstrip("/") + "/"
         address = urlsplit(self.http_url)
@@ -124,12 +137,26 @@ class A2AServer(ChecksOverrides):
         self._skills = skills
 
     def to_starlette_app(self, *, app_kwargs: dict[str, Any] | None = None) -> Starlette:
-        """Build the application. `app_kwargs` go to its constructor, `middleware` for example."""
+        """Build the application, for a server of your own to run.
+
+        Args:
+            app_kwargs: Passed to its constructor, `middleware` for example.
+
+        Raises:
+            ValueError: The agent has no name or no description for its card.
+        """
         app = A2AStarletteApplication(self.public_agent_card, self.request_handler).build(**app_kwargs or {})
         return self._mounted(app, Starlette)  # type: ignore[no-any-return]
 
     def to_fastapi_app(self, *, app_kwargs: dict[str, Any] | None = None) -> FastAPI:
-        """Like `to_starlette_app`, for FastAPI."""
+        """Like `to_starlette_app`, for FastAPI.
+
+        Args:
+            app_kwargs: Passed to its constructor, `middleware` for example.
+
+        Raises:
+            ValueError: The agent has no name or no description for its card.
+        """
         app = A2AFastAPIApplication(self.public_agent_card, self.request_handler).build(**app_kwargs or {})
         return self._mounted(app, FastAPI)  # type: ignore[no-any-return]
 
@@ -148,7 +175,17 @@ class A2AServer(ChecksOverrides):
         port: int | None = None,
         **kwargs: Any,
     ) -> None:
-        """Run under uvicorn, which gets `kwargs`, until the process is told to stop."""
+        """Run under uvicorn until the process is told to stop.
+
+        Args:
+            app_type: Which framework's application to build.
+            host: Replaces the constructor's `host`.
+            port: Replaces the constructor's `port`.
+            **kwargs: Passed to `uvicorn.run`, such as `log_level`.
+
+        Raises:
+            ValueError: `app_type` is unknown, or the agent has no name or no description for its card.
+        """
         builders = {"starlette": self.to_starlette_app, "fastapi": self.to_fastapi_app}
         if app_type not in builders:
             raise ValueError(f"app_type is 'starlette' or 'fastapi', not {app_type!r}")

@@ -12,7 +12,17 @@ DEFAULT_EMBEDDER_MODEL_ID = "amazon.titan-embed-text-v2:0"
 
 
 class BedrockEmbedder(Embedder):
-    """Calls any model that takes `inputText` and gives `embedding`, as the Titan ones do."""
+    """Calls any model that takes `inputText` and gives `embedding`, as the Titan ones do.
+
+    Args:
+        model_id: The embedding model. Its vectors have to be as long as those of the index.
+        region_name: The AWS region, if no session is given.
+        boto_session: Supplies the credentials and the region. By default a new one finds them.
+        boto_client_config: botocore's settings, such as timeouts and retries.
+
+    Raises:
+        ValueError: Both a region and a session are given.
+    """
 
     def __init__(
         self,

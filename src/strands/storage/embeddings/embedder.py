@@ -8,4 +8,8 @@ class Embedder(ABC):
 
     @abstractmethod
     async def embed(self, text: str) -> list[float]:
-        """Give the text's vector, which has the same length for every text."""
+        """Give the text's vector, which has the same length for every text.
+
+        Args:
+            text: An entry that is being indexed, or a query.
+        """

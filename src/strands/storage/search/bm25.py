@@ -30,7 +30,11 @@ _SEARCH = """
 
 @dataclass
 class Bm25SearchStrategyConfig:
-    """`db_path` is the index's file. By default that is a hidden one in the storage's folder."""
+    """The settings of a `Bm25SearchStrategy`.
+
+    Attributes:
+        db_path: The index's file. By default that is a hidden one in the storage's folder.
+    """
 
     db_path: str | None = None
 
@@ -39,6 +43,9 @@ class Bm25SearchStrategy:
     """Finds the entries that hold every word of the query, or a word that starts with it.
 
     A search first takes in the files that were changed behind the storage's back, so the index is safe to delete.
+
+    Args:
+        config: Says where the index is kept.
     """
 
     requires_host_fs: Literal[True] = True
@@ -47,15 +54,33 @@ class Bm25SearchStrategy:
         self._db_path = config and config.db_path
 
     async def index(self, storage: LocalFileStorage, key: str, data: bytes, **kwargs: Any) -> None:
-        """Bring the index up to date with the key's file."""
+        """Bring the index up to date with the key's file.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            key: The entry's key within that storage.
+            data: Not used, since the file is read.
+            **kwargs: Accepted, and not used.
+        """
         await run_to_completion(self._refresh, storage.blobs, key)
 
     async def remove(self, storage: LocalFileStorage, key: str) -> None:
-        """Drop a deleted entry from the index."""
+        """Drop a deleted entry from the index.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            key: The entry's key within that storage.
+        """
         await run_to_completion(self._refresh, storage.blobs, key)
 
     async def search(self, storage: LocalFileStorage, query: str, **kwargs: Any) -> list[StorageSearchResult]:
-        """Give the entries that match, best first, with scores between 0 and 1."""
+        """Give the entries that match, best first, with scores between 0 and 1.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            query: What to look for, in plain words.
+            **kwargs: Accepted, and not used.
+        """
         terms = " ".join(f'"{word}"*' for word in tokenize(query) - STOP_WORDS)  # Quoted, so that none is an operator.
         return await run_to_completion(self._search, storage.blobs, terms) if terms else []
 

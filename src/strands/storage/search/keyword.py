@@ -40,12 +40,20 @@ _STEM_RULES = [
 
 
 def tokenize(text: str) -> set[str]:
-    """Give the text's distinct words, in lower case."""
+    """Give the text's distinct words, in lower case.
+
+    Args:
+        text: A word in it is a run of letters, digits and underscores, in any alphabet.
+    """
     return set(re.findall(r"\w+", text.lower()))
 
 
 def stem(token: str) -> str:
-    """Cut the English ending off a lower-case word. Identifiers and words of other alphabets stay whole."""
+    """Cut the English ending off a lower-case word. Identifiers and words of other alphabets stay whole.
+
+    Args:
+        token: One word from `tokenize`. One of up to three letters stays whole.
+    """
     if len(token) > 3 and token.isascii() and token.isalpha():
         for pattern, replacement in _STEM_RULES:
             token = pattern.sub(replacement, token)
@@ -53,7 +61,12 @@ def stem(token: str) -> str:
 
 
 def token_overlap_score(query_tokens: set[str], content: str) -> int:
-    """Count the query's distinct stems that the content shares."""
+    """Count the query's distinct stems that the content shares.
+
+    Args:
+        query_tokens: The query's words, from `tokenize`.
+        content: The text to score. Repeating a word in it adds nothing.
+    """
     wanted = set(map(stem, query_tokens))
     starts = {word[:2] for word in wanted}  # Stemming keeps the first letters, so most words need none.
     return len(wanted.intersection(stem(word) for word in tokenize(content) if word[:2] in starts))
@@ -65,10 +78,23 @@ class KeywordSearchStrategy:
     requires_host_fs: Literal[False] = False
 
     async def index(self, storage: Storage, key: str, data: bytes, **kwargs: Any) -> None:
-        """Do nothing, since there is no index."""
+        """Do nothing, since there is no index.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            key: The entry's key within that storage.
+            data: The value that has just been stored.
+            **kwargs: Accepted, and not used.
+        """
 
     async def search(self, storage: Storage, query: str, **kwargs: Any) -> list[StorageSearchResult]:
-        """Give the entries that share a word with the query, best first and then by key."""
+        """Give the entries that share a word with the query, best first and then by key.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            query: What to look for, in plain words.
+            **kwargs: Accepted, and not used.
+        """
         words = tokenize(query) - STOP_WORDS
         if not words:
             return []

@@ -16,8 +16,14 @@ if TYPE_CHECKING:
 class S3VectorSearchStrategy:
     """Keeps a vector for each text entry, under its object's key, in an index that you have created.
 
-    Without `boto_session` it takes the session or region of the first storage that uses it. Namespaces share the
-    index, so a search within one may give fewer than `max_results`.
+    Args:
+        vector_bucket_name: The S3 Vectors bucket that holds the index.
+        index_name: The index, whose dimension has to match the embedder's.
+        embedder: Turns text into vectors. By default a `BedrockEmbedder`.
+        max_results: How many neighbours to ask for. Namespaces share the index, so a search within one may give fewer.
+        boto_session: Supplies the credentials and the region. By default they are those of the first storage that uses
+            this.
+        boto_client_config: botocore's settings, such as timeouts and retries.
     """
 
     def __init__(
@@ -38,7 +44,14 @@ class S3VectorSearchStrategy:
         self._connection: Connection | None = None
 
     async def index(self, storage: "S3Storage", key: str, data: bytes, **kwargs: Any) -> None:
-        """Replace the entry's vector. One that is blank, or not UTF-8, gets none."""
+        """Replace the entry's vector. One that is blank, or not UTF-8, gets none.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            key: The entry's key within that storage.
+            data: The value that has just been stored.
+            **kwargs: Accepted, and not used.
+        """
         try:
             text = data.decode()
         except UnicodeDecodeError:
@@ -49,11 +62,22 @@ class S3VectorSearchStrategy:
         await self._send(storage, "put_vectors", vectors=[entry])
 
     async def remove(self, storage: "S3Storage", key: str) -> None:
-        """Drop the entry's vector."""
+        """Drop the entry's vector.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            key: The entry's key within that storage.
+        """
         await self._send(storage, "delete_vectors", keys=[storage.prefix + key])
 
     async def search(self, storage: "S3Storage", query: str, **kwargs: Any) -> list[StorageSearchResult]:
-        """Give the nearest entries, each scored 1 / (1 + distance)."""
+        """Give the nearest entries, each scored 1 / (1 + distance).
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            query: What to look for, in plain words.
+            **kwargs: Accepted, and not used.
+        """
         if not query.strip():
             return []
         ask = {"queryVector": await self._vector(storage, query), "topK": self._max_results, "returnDistance": True}

@@ -13,10 +13,23 @@ class SearchStrategy(Protocol[S]):
     """Ranks entries. One that also has `async remove(storage, key)` hears of deletions."""
 
     async def index(self, storage: S, key: str, data: bytes, **kwargs: Any) -> None:
-        """Hear of a value that has just been stored."""
+        """Hear of a value that has just been stored.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            key: The entry's key within that storage.
+            data: The value that has just been stored.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
     async def search(self, storage: S, query: str, **kwargs: Any) -> list[StorageSearchResult]:
-        """Give the entries that match, best first."""
+        """Give the entries that match, best first.
+
+        Args:
+            storage: The storage that holds the entries. One strategy may serve several.
+            query: What to look for, in plain words.
+            **kwargs: Nothing is passed here today. Accept them, so that a later release can.
+        """
 
 
 class SandboxSafeSearchStrategy(SearchStrategy[S], Protocol[S]):
