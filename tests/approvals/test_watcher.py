@@ -13,8 +13,9 @@ import pytest
 
 from strands.approvals import Webhook, list_waiting, watch, watch_async
 from strands.hooks import BeforeModelCallEvent
+from strands.storage import Storage
 from strands.types.exceptions import StorageError
-from tests.approvals.bank import Branch, bank
+from tests.approvals.bank import Branch, bank, storage_at
 from tests.approvals.test_command_for_teams import DONE, ERROR, begin, command, open_id
 from tests.examples.processes import ROOT, finish, start
 
@@ -165,6 +166,36 @@ def test_a_watcher_that_is_killed_at_any_step_loses_no_notification(store, tmp_p
         if done.returncode == 0:
             break
     assert last_step > 8
+
+
+class PlainStorage(Storage):
+    """A third party's storage, which cannot claim."""
+
+    def __init__(self, inner):
+        self.inner = inner
+
+    async def write(self, key, data):
+        await self.inner.write(key, data)
+
+    async def read(self, key):
+        return await self.inner.read(key)
+
+    async def delete(self, key):
+        await self.inner.delete(key)
+
+    async def list(self, query):
+        return await self.inner.list(query)
+
+
+def test_on_a_store_with_no_fencing_only_deadlines_are_fired(top):
+    top.ask("anyone")
+    command(top, "approve", open_id(top), OFFICE_MISHAP="die in model")
+    top.ask("lapsed")
+    top.store = PlainStorage(storage_at(top.store))
+    top.options = {"strict": False}
+    assert sorted(kinds(one_pass(top))) == [(SETTLED, "approve"), (SETTLED, "expire")]
+    assert [(item.session_id, item.status) for item in list_waiting(top.store).items] == [("0-anyone", "unfinished")]
+    assert one_pass(top) == []
 
 
 def test_a_session_that_fails_holds_up_no_other(top):

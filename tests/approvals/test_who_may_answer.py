@@ -213,3 +213,14 @@ def test_the_record_names_who_abandoned(branch):
     branch.ask("one")
     branch.open().abandon_interrupts(by="bo")
     assert branch.story() == [("abandon", "bo")]
+
+
+def test_the_record_has_the_requester_and_the_input_that_ran(branch):
+    branch.ask("one")
+    branch.approve("ana", input={"amount": 7})
+    [entry] = branch.log()
+    assert (entry["requested_by"], entry["tool_use"]["input"], entry["ran_with"]) == (
+        "rex",
+        {"amount": 5},
+        {"amount": 7},
+    )
