@@ -62,7 +62,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 def _parser() -> argparse.ArgumentParser:
     # These may stand before or after the command. With a default, the later parser would undo the earlier.
-    shared = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    shared = _Parser(add_help=False, argument_default=argparse.SUPPRESS)
     shared.add_argument("--store", metavar="DIR|URL", help=f"a folder, or an S3 or database URL (${STORE_VARIABLE})")
     shared.add_argument(
         "--agent", metavar="MODULE:FACTORY", help=f"builds the agent from a session id (${AGENT_VARIABLE})"
