@@ -5,6 +5,8 @@ import base64
 import hmac
 import itertools
 import json
+import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,7 +19,7 @@ from strands.storage import Storage
 from strands.types.exceptions import StorageError
 from tests.approvals.bank import Branch, bank, storage_at
 from tests.approvals.test_command_for_teams import DONE, ERROR, begin, command, open_id
-from tests.examples.processes import ROOT, finish, start
+from tests.examples.processes import ROOT, finish
 
 OPENED, SETTLED = "question.opened", "question.settled"
 KEY = b"a key of at least twenty-four bytes"
@@ -143,7 +145,19 @@ def test_a_running_resume_is_left_alone(top, tmp_path):
     assert (finish(worker).returncode, top.paid, kinds(told)) == (DONE, [5], [(SETTLED, "approve")])
 
 
-def test_a_watcher_that_is_killed_at_any_step_loses_no_notification(store, tmp_path):
+@pytest.fixture
+def dying_watcher():
+    line = [sys.executable, "-m", "tests.approvals.dying_watcher"]
+    with subprocess.Popen(line, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as forker:
+
+        def run(*arguments):
+            print(json.dumps(arguments), file=forker.stdin, flush=True)
+            return int(forker.stdout.readline())
+
+        yield run
+
+
+def test_a_watcher_that_is_killed_at_any_step_loses_no_notification(store, tmp_path, dying_watcher):
     for last_step in itertools.count(1):
         folder = tmp_path / str(last_step)
         folder.mkdir()
@@ -154,16 +168,18 @@ def test_a_watcher_that_is_killed_at_any_step_loses_no_notification(store, tmp_p
         expected.add(f"{branch.waiting()[0].id}_opened")
         record = folder / "told"
         record.touch()
-        line = ["-m", "tests.approvals.dying_watcher", branch.store, record, str(last_step)]
-        done = finish(start(*line, cwd=ROOT))
-        assert done.returncode in (0, 9), done.stderr
+        code = dying_watcher(branch.store, str(record), last_step)
+        assert code in (0, 9)
         told = set(record.read_text().split())
-        give_up_at = time.monotonic() + 60
         told.update(each.id for each in one_pass(branch))
-        while len(list_waiting(branch.store).items) > 1 and time.monotonic() < give_up_at:
+        give_up_at = time.monotonic() + 60
+        while list_waiting(branch.store, status="unfinished").items and time.monotonic() < give_up_at:
             told.update(each.id for each in one_pass(branch))
-        assert (told, [item.status for item in list_waiting(branch.store).items]) == (expected, ["open"])
-        if done.returncode == 0:
+        # A kill inside a delegating tool leaves the question `outcome_unknown`, which has to be told too.
+        left = list_waiting(branch.store).items
+        assert {item.status for item in left} == {"open"}
+        assert told == expected | {f"{item.id}_opened" for item in left}
+        if code == 0:
             break
     assert last_step > 8
 
