@@ -34,6 +34,10 @@ def one_pass(branch, **options):
     return told
 
 
+def is_moving(store):
+    return any(item.status != "open" for item in list_waiting(store).items)
+
+
 def kinds(told):
     return [(each.type, each.data.get("decision")) for each in told]
 
@@ -173,7 +177,7 @@ def test_a_watcher_that_is_killed_at_any_step_loses_no_notification(store, tmp_p
         told = set(record.read_text().split())
         told.update(each.id for each in one_pass(branch))
         give_up_at = time.monotonic() + 60
-        while list_waiting(branch.store, status="unfinished").items and time.monotonic() < give_up_at:
+        while is_moving(branch.store) and time.monotonic() < give_up_at:
             told.update(each.id for each in one_pass(branch))
         # A kill inside a delegating tool leaves the question `outcome_unknown`, which has to be told too.
         left = list_waiting(branch.store).items
