@@ -377,3 +377,16 @@ def test_a_guardrail_redacts_a_prompt_with_no_session():
     worker = Agent(Guarded(["Sorry."]), callback_handler=None)
     worker("a secret")
     assert worker.messages[0]["content"] == [{"text": "[blocked]"}]
+
+
+def test_a_timer_that_one_sync_call_leaves_does_not_fire_in_the_next():
+    timers = []
+
+    @tool
+    async def watch() -> str:
+        """Leave a timer behind."""
+        timers.append(asyncio.get_running_loop().call_later(60, print))
+        return "watching"
+
+    Agent(ScriptedModel([tool_call("watch"), "Done."]), tools=[watch], callback_handler=None)("Go.")
+    assert timers[0].cancelled()

@@ -8,6 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from strands import Agent, ToolContext, tool
+from strands.approvals import RequireApproval
 from strands.hooks import AfterInvocationEvent, AfterToolCallEvent, BeforeToolCallEvent
 from strands.middleware import ExecuteToolStage
 from strands.testing import ScriptedModel, tool_call
@@ -335,3 +336,12 @@ def test_closing_a_stream_leaves_the_task_to_a_later_call(office):
     office.proceed.clear()
     assert asyncio.run(scenario()).stop_reason == "end_turn"
     assert (office.paid, outcomes(office.restart())) == ([5], [("completed", "paid 5")])
+
+
+def test_an_approved_task_that_times_out_is_recorded_as_unknown():
+    agent = agent_for(tool_call("hang"), always=["*"], timeout=0.02)
+    agent.hooks.add_hook(RequireApproval("hang"))
+    (question,) = agent("Go.").interrupts
+    agent([question.approve()])
+    log = agent.take_snapshot(preset="session").data["cascade"]["log"]
+    assert [entry["outcome"] for entry in log] == ["unknown"]

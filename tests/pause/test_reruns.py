@@ -130,3 +130,31 @@ def test_a_hooks_retry_of_an_undeclared_tool_needs_a_new_strict_approval(nested)
     again = nested(approve(nested.clerk(pay(1), hooks=[strict("pay"), retry_once])))
     assert (names(again), nested.paid) == (["approval"], [1])
     assert (names(nested(approve(again))), nested.paid) == ([], [1, 1])
+
+
+def test_refusing_a_second_run_does_not_hide_the_first(live):
+    @tool
+    def checkout() -> str:
+        """Charge, and then delegate."""
+        live.pay(1)
+        return str(agent("clerk", pay(2), tools=[live.pay])("go"))
+
+    top = agent("top", tool_call("checkout"), tools=[checkout], hooks=[strict("checkout", "pay")])
+    [again] = top(approve(top(approve(top("go"))))).interrupts
+    top([again.reject()])
+    assert live.paid == [1]
+    assert "had started on an earlier approval" in str(top.messages[2])
+    assert top.take_snapshot(preset="session").data["cascade"]["log"][0]["outcome"] == "unknown"
+
+
+def test_a_sync_tool_that_hides_a_pause_in_gather_is_warned_of(live, caplog):
+    async def gathered():
+        return await asyncio.gather(agent("clerk", pay(1), tools=[live.pay]).invoke_async("go"), return_exceptions=True)
+
+    @tool(cascade=True)
+    def work() -> str:
+        """Delegate on a loop of its own."""
+        return str(asyncio.run(gathered()))
+
+    assert names(agent("top", tool_call("work"), tools=[work], hooks=[strict("pay")])("go")) == ["approval"]
+    assert "Make it `async def`" in caplog.text

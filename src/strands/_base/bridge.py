@@ -149,6 +149,7 @@ def _run_on(kept: KeptLoop, start: Callable[[], Awaitable[T]]) -> T:
     finally:
         if kept.executor.was_used or asyncio.all_tasks(loop):
             loop.run_until_complete(_wind_down(kept))
+        kept.cancel_timers()
 
 
 async def _wind_down(kept: KeptLoop) -> None:

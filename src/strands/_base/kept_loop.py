@@ -10,8 +10,9 @@ import asyncio
 import os
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 from .waiting import running_loop
@@ -39,10 +40,28 @@ class KeptLoop:
         self.process = os.getpid()
         self.close = weakref.finalize(self, _close, self.loop, self.process)
         self.renew_executor()
+        self._timers: weakref.WeakValueDictionary[int, asyncio.TimerHandle] = weakref.WeakValueDictionary()
+        # `call_later` goes through `call_at`, and asyncio has no public list of a loop's timers.
+        self.loop.call_at = partial(_noting_timer, self.loop.call_at, self._timers)  # type: ignore[method-assign]
+
+    def cancel_timers(self) -> None:
+        """A timer that one call has left, such as one that cancels its agent, must not fire during the next."""
+        if self._timers:
+            for timer in list(self._timers.values()):
+                timer.cancel()
+            self._timers.clear()
 
     def renew_executor(self) -> None:
         self.executor = CallExecutor(thread_name_prefix="asyncio")
         self.loop.set_default_executor(self.executor)
+
+
+def _noting_timer(
+    call_at: Callable[..., asyncio.TimerHandle], timers: MutableMapping[int, Any], /, *args: Any, **kwargs: Any
+) -> asyncio.TimerHandle:
+    timer = call_at(*args, **kwargs)
+    timers[id(timer)] = timer
+    return timer
 
 
 def loop_of_this_thread() -> KeptLoop:

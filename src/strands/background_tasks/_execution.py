@@ -172,8 +172,16 @@ class Execution:
             elif task.has_started:
                 others = [block for block in call.result["content"] if block.get("text") != MAY_HAVE_RUN]
                 task.add_to_result([*others, {"text": MAY_HAVE_RUN}])
+                self._report_unknown(call)
             task.stored_state = None
             self._note_in_ledger()
+
+    def _report_unknown(self, call: ToolCall) -> None:
+        """The tool was cut off, so the record of answers must not say that it has failed."""
+        state = self._run.state
+        for question in state.questions_of(state.record_of(call.key)):
+            if (state.ledger.latest(question.id) or {}).get("outcome") == "started":
+                self._run.report(question.id, "unknown")
 
     def _note_end(self) -> None:
         task = self.task

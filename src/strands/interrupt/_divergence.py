@@ -91,5 +91,6 @@ def describe_mismatch(child: ChildRecord, call: ChildCall) -> str:
         )
     return (
         f"A resumed tool called {name!r} with other prompts than before the pause. Build the same prompt every time, "
-        "or call the agent inside `with strands.interrupt.step(key):`."
+        "or call the agent inside `with strands.interrupt.step(key):`. The tool's other code runs again on each "
+        "resume, also under a strict policy, so put its effects in `tool_context.once`."
     )

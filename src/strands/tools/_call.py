@@ -68,7 +68,7 @@ class ToolCall:
     def __init__(
         self, site: CallSite, tool_use: ToolUse, key: str, idempotency_key: str, keep: Callable[[ToolCall], None]
     ) -> None:
-        """`key` names the call's scope, and `keep` takes the call once it has its result."""
+        """`key` names the call's record, and `keep` takes the call once it has its result."""
         self.tool_use = tool_use
         self.key = key
         self._site = site

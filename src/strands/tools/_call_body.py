@@ -27,6 +27,10 @@ logger = logging.getLogger(__name__)
 
 Ending = ToolResultEvent | ToolInterruptEvent
 
+_WENT_ON = (
+    "Tool %r went on to its end while its sub-agent was waiting for an answer, as it does with return_exceptions=True. "
+    "It will run again. Make it `async def`, so that it is stopped at the pause."
+)
 _MAY_STILL_RUN = " It runs on a thread, which cannot be stopped, so it may still be running."
 
 
@@ -109,7 +113,9 @@ class ToolBody(GuardedStep[ToolResultEvent]):
         match outcome:
             case Returned(ending):
                 return self._checked(ending)
-            case Paused():
+            case Paused(went_on):
+                if went_on is not None and self.auto_cascade and self.runs_on_thread:
+                    logger.warning(_WENT_ON, self._call["name"])
                 return ToolInterruptEvent(self._call, self.raised)
             case Failed(error):
                 logger.error("Tool %r failed", self._call["name"], exc_info=error)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._base.codec import dumps, same_value
 from ..interrupt._doubts import Doubt, Remedy, weigh
+from ._call_objects import objects_in
 from ._metadata import FunctionToolMetadata, whole_schema
 from ._policy import looks_like, schema_of
 
@@ -20,13 +21,13 @@ def unfit_reason(tool: AgentTool, arguments: Any, *, strict: bool) -> str | None
     """Say why nobody should be asked about the call, in words for the model."""
     if not isinstance(arguments, dict):
         return None if _metadata_of(tool) is None else f"its input has to be an object, not {arguments!r:.80}"
-    schema = _checked_schema(tool)
-    dropped = _dropped(schema, arguments)
-    omitted = [name for name in schema.get("properties", {}) if name not in arguments]
+    objects = list(objects_in(_checked_schema(tool), arguments))
+    dropped = [each.prefix + name for each in objects for name in each.dropped()]
     doubts = [
-        (Doubt.CALL_CANNOT_RUN, f"it has no parameter {name!r}. Did you mean {meant!r}?")
-        for name in dropped
-        for meant in omitted
+        (Doubt.CALL_CANNOT_RUN, f"it has no parameter {each.prefix + name!r}. Did you mean {each.prefix + meant!r}?")
+        for each in objects
+        for name in each.dropped()
+        for meant in each.omitted()
         if looks_like(meant, name)
         or name.lower() in meant.lower().split("_")
         or meant.lower() in name.lower().split("_")
@@ -42,8 +43,13 @@ def unfit_reason(tool: AgentTool, arguments: Any, *, strict: bool) -> str | None
 
 
 def defaults_for(tool: AgentTool, arguments: Any) -> dict[str, Any]:
-    """Give the values that the tool will fill in."""
-    return _defaults_in(_checked_schema(tool), arguments)
+    """Give the values that the tool will fill in. A field inside an argument has a name such as "order.amount"."""
+    if not isinstance(arguments, dict):
+        return {}
+    objects = objects_in(_checked_schema(tool), arguments)
+    return {
+        each.prefix + name: value for each in objects for name, value in _defaults_in(each.schema, each.fields).items()
+    }
 
 
 def change_of_meaning(asked: Origin, tool: AgentTool, arguments: Any) -> str | None:
@@ -61,8 +67,10 @@ def change_of_meaning(asked: Origin, tool: AgentTool, arguments: Any) -> str | N
     if asked.defaults is None or not isinstance(shown_input, dict):
         shown, defaults = _defaults_in(before, arguments), _defaults_in(schema, arguments)
     else:  # An edit may leave out an argument whose default nobody has been shown.
-        shown = {name: value for name, value in asked.defaults.items() if name not in arguments}
-        defaults = defaults_for(tool, {**shown_input, **arguments})
+        given = {**shown_input, **arguments}
+        # The defaults inside a given argument belong to its type, which has been compared above.
+        shown = {name: value for name, value in asked.defaults.items() if not _lies_in(given, name)}
+        defaults = _defaults_in(_checked_schema(tool), given)
     return None if same_value(shown, defaults) else f"its defaults were {dumps(shown)}, and are now {dumps(defaults)}"
 
 
@@ -71,6 +79,10 @@ def gets_converted(tool: AgentTool, arguments: Any) -> bool:
     from ..interrupt._schema import has_wrong_type
 
     return has_wrong_type(_checked_schema(tool), arguments) or has_wrong_type(schema_of(tool), arguments)
+
+
+def _lies_in(arguments: dict[str, Any], path: str) -> bool:
+    return any(path == name or path.startswith(f"{name}.") for name in arguments)
 
 
 def _metadata_of(tool: AgentTool) -> FunctionToolMetadata | None:
@@ -94,13 +106,6 @@ def _invalid_argument(tool: AgentTool, arguments: dict[str, Any]) -> str | None:
     from ..interrupt._schema import invalid_argument
 
     return invalid_argument(schema_of(tool), arguments)
-
-
-def _dropped(schema: dict[str, Any], arguments: dict[str, Any]) -> list[str]:
-    takes_others = schema.get("additionalProperties", False) is not False or "patternProperties" in schema
-    if takes_others or "properties" not in schema:
-        return []
-    return [name for name in arguments if name not in schema["properties"]]
 
 
 def _defaults_in(schema: dict[str, Any], arguments: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Closing a call's scope, and saying what came of it: to the model, and in the record of answers."""
+"""Closing a call's record, and saying what came of it: to the model, and in the record of answers."""
 
 from __future__ import annotations
 
@@ -45,6 +45,8 @@ async def describe_refusal(run: Run, record: CallRecord | None, call_id: str, te
         result["content"].append({"text": "The tool had already run, and its result is withheld."})
     elif record.in_flight and not record.awaits_child:
         result["content"].append({"text": OUTCOME_LOST})
+    elif record.needs_new_permission:
+        result["content"].append({"text": "The tool had started on an earlier approval, and did part of its work."})
     if record.journal or record.once:
         from ..interrupt._abandon import release_children
 
@@ -98,4 +100,6 @@ def close_record(run: Run, key: str, outcome: str) -> None:
         drop_children(run, record)
         for question in run.state.questions_of(record):
             if (run.state.ledger.latest(question.id) or {}).get("outcome", "") in (None, "started"):
-                run.report(question.id, outcome)
+                # This approval has let the body start, so it is wrong to say that its call was refused.
+                ran_in_part = outcome == "cancelled" and question.id == record.spent_approval
+                run.report(question.id, "unknown" if ran_in_part else outcome)
