@@ -1,6 +1,6 @@
 """Run the tests on Python 3.10, with each dependency at exactly the lowest version in pyproject.toml.
 
-Those versions do not all fit together, so they are spread over three environments.
+Those versions do not all fit together, so they are spread over four environments.
 """
 
 import argparse
@@ -45,6 +45,7 @@ def floors(parts):
         for requirement in map(Requirement, DECLARED[part])
         for bound in requirement.specifier
         if bound.operator == ">="
+        and (requirement.marker is None or requirement.marker.evaluate({"python_version": "3.10"}))
     }
 
 
@@ -65,6 +66,17 @@ GROUPS = {
         ["anthropic", "gemini", "llamaapi", "mistral", "ollama", "openai", "writer"],
         [*PROVIDER_TESTS, "-k", "not litellm and not responses"],
         tuple(sorted(pin for pin in floors(["core"]) if pin.startswith(("boto", "httpx")))),  # SageMaker, llama.cpp.
+    ),
+    "extras": Group(
+        [
+            *("sql", "postgres", "inbox", "cedar", "web-fetch", "programmatic-tool-caller"),
+            *("bidi-aec", "bidi-google", "bidi-openai-live"),
+        ],
+        [
+            *("tests/storage", "tests/approvals", "tests/interventions", "tests/vended_tools"),
+            *("tests_integ/stores", "tests_integ/vended_tools", "tests_integ/bidi"),
+        ],
+        (".[bidi-io,bidi-openai]",),
     ),
     # OpenAIResponsesModel has a floor of its own, which it checks on import.
     "rest": Group(
@@ -93,7 +105,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to pytest.", allow_abbrev=False)
     parser.add_argument("--group", choices=GROUPS, help="run only this environment")
     arguments, options = parser.parse_known_args()
-    if untested := floors(DECLARED) - floors(part for group in GROUPS.values() for part in group.parts):
+    installable = DECLARED.keys() - {"bidi-pyaudio"}  # It has no wheel for Linux, and builds only beside PortAudio.
+    if untested := floors(installable) - floors(part for group in GROUPS.values() for part in group.parts):
         sys.exit(f"No group installs {', '.join(sorted(untested))}. Add its extra to GROUPS.")
     chosen = [arguments.group] if arguments.group else GROUPS
     if failed := [name for name in chosen if not passes(GROUPS[name], options)]:
