@@ -152,4 +152,5 @@ class DurableCase(PaddedCase):
         """The first prompt is sent again only if it was never stored."""
         if self.prompt != "go" or not agent.messages:
             return self.prompt
-        return None if agent._interrupt_state.is_live else NOTHING
+        is_cut_short = agent._interrupt_state.is_live or agent.messages[-1]["role"] == "user"
+        return None if is_cut_short else NOTHING

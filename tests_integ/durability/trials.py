@@ -45,7 +45,8 @@ def fork(action):
         os._exit(FINISHED)
     except ResumeConflictError:
         os._exit(CONFLICT)
-    except SessionException:
+    except SessionException as error:
+        print(error, file=sys.stderr, flush=True)
         os._exit(STORE_FAILED)
     except BaseException:
         traceback.print_exc()
@@ -172,7 +173,9 @@ def stalls(new_case, stride, tree=NESTED):
         for step in itertools.count(0, stride):
             case = new_case(tree).pause()
             pid = fork(partial(resume_until, case, step, stop))
-            if not os.WIFSTOPPED(os.waitpid(pid, os.WUNTRACED)[1]):
+            status = os.waitpid(pid, os.WUNTRACED)[1]
+            if not os.WIFSTOPPED(status):
+                assert os.waitstatus_to_exitcode(status) == FINISHED
                 break
             stopped.append((case, pid))
         time.sleep(SHORT_LEASE + 1)
@@ -190,7 +193,7 @@ def stalls(new_case, stride, tree=NESTED):
     finally:
         for _, pid in stopped:
             os.kill(pid, signal.SIGKILL)
-    assert ends.keys() <= {CONFLICT, FINISHED}
+    assert ends.keys() <= {CONFLICT, FINISHED}, ends
     return {**summary(cases), "conflicts": ends[CONFLICT]}
 
 
