@@ -7,6 +7,7 @@ from sqlalchemy import (
     Column,
     Connection,
     Double,
+    Executable,
     Index,
     Integer,
     LargeBinary,
@@ -58,7 +59,7 @@ _INDEXES = [
 ]
 
 # Item n brings the schema from version n to n + 1. Each statement may run twice, as several workers may start at once.
-_MIGRATIONS = [
+_MIGRATIONS: list[list[Executable]] = [
     [
         CreateTable(versions, if_not_exists=True),
         CreateTable(blobs, if_not_exists=True),
