@@ -42,7 +42,7 @@ class KeptLoop:
         self.renew_executor()
         self._timers: weakref.WeakValueDictionary[int, asyncio.TimerHandle] = weakref.WeakValueDictionary()
         # `call_later` goes through `call_at`, and asyncio has no public list of a loop's timers.
-        self.loop.call_at = partial(_noting_timer, self.loop.call_at, self._timers)  # type: ignore[method-assign]
+        self.loop.call_at = partial(_noting_timer, self.loop.call_at, self._timers)  # type: ignore[method-assign, assignment]
 
     def cancel_timers(self) -> None:
         """A timer that one call has left, such as one that cancels its agent, must not fire during the next."""
