@@ -61,6 +61,7 @@ GROUPS = {
     "core": Group(
         ["core", "otel", "bidi-io", "bidi-openai"],
         [f"--ignore={path}" for path in PROVIDER_TESTS + A2A_TESTS + EVERY_MODULE_TESTS],
+        (".[inbox,programmatic-tool-caller,sql]",),
     ),
     "providers": Group(
         ["anthropic", "gemini", "llamaapi", "mistral", "ollama", "openai", "writer"],
@@ -96,7 +97,8 @@ def passes(group, options):
         commands = [
             [*uv, "venv", "--python", "3.10", folder],
             [*uv, "pip", "install", "--compile-bytecode", "--python", python, ".", *pins, *group.beside, *TOOLS],
-            [python, "-m", "pytest", "-n", "auto", "-q", "-rfEs", *group.tests, *options],
+            # Old libraries warn of one another, so warnings are no errors here.
+            [python, "-m", "pytest", "-n", "auto", "-q", "-rfEs", "-o", "filterwarnings=", *group.tests, *options],
         ]
         return all(subprocess.run(command, cwd=ROOT).returncode == 0 for command in commands)
 
