@@ -10,6 +10,7 @@ import json
 import os
 import signal
 import sys
+import threading
 import time
 import traceback
 from collections import Counter
@@ -97,7 +98,8 @@ def kill():
 def stop():
     """Stop between two SQLite statements. A process that is stopped inside one keeps the whole file locked."""
     with _sqlite_lock:
-        os.kill(os.getpid(), signal.SIGSTOP)
+        # A signal to the process may land only after this thread has given up the lock.
+        signal.pthread_kill(threading.get_ident(), signal.SIGSTOP)
 
 
 def summary(cases):
