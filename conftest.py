@@ -1,6 +1,8 @@
-"""No test may find real credentials or reach a metadata service."""
+"""Settings for every test. None may find real credentials or reach a metadata service."""
 
 import os
+
+import pytest
 
 for _name in ("AWS_PROFILE", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AWS_REGION"):
     os.environ.pop(_name, None)
@@ -15,3 +17,10 @@ os.environ.update(
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="run the durability trials at every point, and 200 races")
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks have to be there before -m selects by them.
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if not item.path.is_relative_to(config.rootpath / "tests"):
+            item.add_marker("slow")

@@ -5,6 +5,7 @@
     python examples/refund_desk.py --model bedrock    a real model in place of the script
 
 In place of DIR, give sqlite:///desk.db, a postgresql:// URL or an s3:// URL.
+SQLite needs the extra `sql`, and PostgreSQL the extra `postgres`.
 
 `open_desk` is a factory for the command line, which can answer in place of that second run:
 

@@ -13,6 +13,8 @@ from strands.approvals import read_log
 from tests.approvals.office import HOSTILE, effects
 from tests.examples.processes import COMMAND, DESK, finish, run
 
+pytestmark = pytest.mark.slow
+
 DONE, ERROR, USAGE, PAUSED, CONFLICT = range(5)
 
 

@@ -7,6 +7,8 @@ import pytest
 from tests.approvals.bank import Branch
 from tests.examples.processes import COMMAND, ROOT, finish, start
 
+pytestmark = pytest.mark.slow
+
 DONE, ERROR, USAGE, PAUSED, CONFLICT = range(5)
 
 

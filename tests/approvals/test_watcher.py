@@ -21,6 +21,8 @@ from tests.approvals.bank import Branch, bank, storage_at
 from tests.approvals.test_command_for_teams import DONE, ERROR, begin, command, open_id
 from tests.examples.processes import ROOT, finish
 
+pytestmark = pytest.mark.slow
+
 OPENED, SETTLED = "question.opened", "question.settled"
 KEY = b"a key of at least twenty-four bytes"
 
