@@ -91,7 +91,7 @@ def test_no_approval_is_spent_on_a_tool_that_is_gone(branch, verb, factory, paid
     assert branch.paid == paid
 
 
-def test_an_unknown_outcome_needs_the_same_people(branch):
+def test_an_unknown_outcome_needs_the_same_people(branch, caplog):
     branch.ask("pair")
     name = open_id(branch)
     branch.approve("ana")
@@ -102,6 +102,9 @@ def test_an_unknown_outcome_needs_the_same_people(branch):
     with pytest.raises(PermissionError):
         branch.send(branch.question.respond("retry", by="eve"))
     assert command(branch, "answer", name, "retry", "--by", "ana").returncode == PAUSED
+    branch.send(branch.question.respond("skip", by="bo"))
+    assert "differs from the earlier votes" in caplog.text
+    branch.send(branch.question.respond("retry", by="ana"))
     assert branch.paid == [5]
     branch.send(branch.question.respond("retry", by="cy"))
     assert branch.paid == [5, 5]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,8 @@ from ._rules import are_met, is_edit, names_people
 
 if TYPE_CHECKING:
     from ._state import InterruptState
+
+logger = logging.getLogger("strands.approvals")
 
 
 class Ballot(NamedTuple):
@@ -56,6 +59,8 @@ def _count(state: InterruptState, question: Interrupt, ballot: Ballot, moment: f
     has_edit = is_edit(origin, ballot.response)
     choice = None if decision == APPROVE else ballot.response
     votes = [] if has_edit else [vote for vote in origin.votes if same_value(vote["response"], choice)]
+    if len(votes) < len(origin.votes) and not has_edit:
+        logger.warning("The answer of %r differs from the earlier votes on %r, and voids them.", ballot.by, question.id)
     is_repeat = any(vote["by"] == ballot.by for vote in votes)
     if not is_repeat:
         votes.append({"by": ballot.by, "response": choice, "remember": detail_of(ballot.response, "remember")})
