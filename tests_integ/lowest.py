@@ -32,9 +32,19 @@ TOOLS = [
     "flask-cors",
 ]
 
-PROVIDER_TESTS = ["tests_integ/providers", "tests_integ/vendors", "tests_integ/approvals/test_desk_models.py"]
+PROVIDER_TESTS = [
+    "tests_integ/providers",
+    "tests_integ/vendors",
+    "tests_integ/approvals/test_desk_models.py",
+    "tests_integ/bedrock/test_mending.py",
+]
 A2A_TESTS = ["tests/a2a_local", "tests_integ/a2a_remote"]
-EVERY_MODULE_TESTS = ["tests/test_public_surface.py", "tests/test_docs.py"]
+EVERY_MODULE_TESTS = [
+    "tests/test_public_surface.py",
+    "tests/test_docs.py",
+    "tests/test_docstrings.py",
+    "tests/test_unused_overrides_of_roots.py",
+]
 
 
 def floors(parts):
@@ -61,7 +71,7 @@ GROUPS = {
     "core": Group(
         ["core", "otel", "bidi-io", "bidi-openai"],
         [f"--ignore={path}" for path in PROVIDER_TESTS + A2A_TESTS + EVERY_MODULE_TESTS],
-        (".[inbox,programmatic-tool-caller,sql]",),
+        (".[inbox,programmatic-tool-caller,sql,web-fetch]",),
     ),
     "providers": Group(
         ["anthropic", "gemini", "llamaapi", "mistral", "ollama", "openai", "writer"],
