@@ -12,7 +12,6 @@ import pytest
 
 from strands.approvals import RequireApproval
 from strands.types.exceptions import EventLoopException
-from tests_integ.versions import needs
 
 from .bank import order, payments
 from .caller import boss, remote
@@ -79,8 +78,6 @@ async def test_more_answers_may_join_those_whose_reply_was_lost(url, book, line,
 
 
 def test_a_caller_killed_while_the_remote_tool_runs_picks_up_its_result(url, book, tmp_path, streaming):
-    if streaming:
-        needs("a2a-sdk", "0.3.7", "a server stops work when a streaming caller leaves")
     boss(remote(url), order(book, [1]), folder=tmp_path)("go")
     agent, hold = boss(remote(url), folder=tmp_path), book.with_suffix(".hold")
     answers = [agent.pending_interrupts[0].approve()]

@@ -11,7 +11,6 @@ from strands.agent.a2a_agent import A2AAgent
 from strands.multiagent import GraphBuilder
 from strands.session import SnapshotSessionManager
 from strands.storage import LocalFileStorage
-from tests_integ.versions import needs
 
 from .bank import order, payments
 from .caller import boss, remote
@@ -161,7 +160,6 @@ def test_a_remote_failure_is_an_error_result_that_hides_its_cause(url, book):
 
 
 async def test_a_cancel_ends_the_wait_and_the_same_answers_continue(url, book):
-    needs("a2a-sdk", "0.3.7", "a server stops work when a streaming caller leaves")
     agent, hold = boss(remote(url), order(book, [1])), book.with_suffix(".hold")
     answers = [(await agent.invoke_async("go")).interrupts[0].approve()]
     hold.touch()
