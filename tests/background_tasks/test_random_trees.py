@@ -8,6 +8,8 @@ import pytest
 from tests.pause.kit import session_in
 from tests.pause.trees import Builder, Node, answer_to_the_end, random_tree
 
+pytestmark = pytest.mark.slow
+
 
 class BackgroundBuilder(Builder):
     """The top agent, and each agent called "twin", makes all its calls in one turn and runs them as tasks."""

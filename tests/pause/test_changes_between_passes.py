@@ -13,6 +13,8 @@ from strands.testing import tool_call
 from strands.types.exceptions import ReplayError
 from tests.pause.kit import LARGE, agent, answer, cancel_at, delegating_to, pay, payer, session_in, texts, working
 
+pytestmark = pytest.mark.slow
+
 
 def test_responses_for_a_child_under_a_new_name_leave_the_pause_as_it_is(live):
     names = ["north", "south", "north"]
