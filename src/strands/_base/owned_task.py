@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import contextvars
-from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, TypeVar
 
@@ -15,7 +14,9 @@ T = TypeVar("T")
 
 
 class OwnedTask(Generic[T]):
-    """Starts the work at once. When `wait` returns, it has a `value` or an `error`.
+    """Starts `work(emit)` at once. When `wait` returns, it has a `value` or an `error`.
+
+    The work's events are passed to `emit` in the owner's task. If nobody wants them, both `emit`s are None.
 
     Attributes:
         context: The context variables as the work left them.
@@ -25,9 +26,10 @@ class OwnedTask(Generic[T]):
     error: BaseException | None = None
     context: contextvars.Context | None = None
 
-    def __init__(self, work: Callable[[], Awaitable[T]]) -> None:
+    def __init__(self, work: Callable[[Emit | None], Awaitable[T]], emit: Emit | None) -> None:
         self.loop = asyncio.get_running_loop()
-        self._events: deque[tuple[Any, asyncio.Future[None]]] = deque()
+        self._emit = emit
+        self._events: list[tuple[Any, asyncio.Future[None]]] = []
         self._news: asyncio.Future[None] = self.loop.create_future()
         self.task = self.loop.create_task(self._run(work))
         # A task that is cancelled before its first step never enters `_run`.
@@ -38,19 +40,12 @@ class OwnedTask(Generic[T]):
         """Whether a cancel is on its way to the owner. Cancelling a task cancels the future that it awaits at once."""
         return self._news.cancelled()
 
-    async def emit(self, event: Any) -> None:
-        """Have the owner pass an event on, and wait until it has."""
-        taken = self.loop.create_future()
-        self._events.append((event, taken))
-        self._wake_owner()
-        await taken
-
-    async def wait(self, emit: Emit | None, on_cancel: Callable[[asyncio.CancelledError], None]) -> None:
-        """Pass the work's events to `emit` until it has ended. A cancel goes to `on_cancel`, and the wait goes on."""
+    async def wait(self, on_cancel: Callable[[asyncio.CancelledError], None]) -> None:
+        """Pass the work's events on until it has ended. A cancel goes to `on_cancel`, and the wait goes on."""
         try:
             while not self.task.done():
                 try:
-                    await (self._pass_on(emit) if self._events else self._news)
+                    await (self._pass_on() if self._events else self._news)
                 except asyncio.CancelledError as cancel:
                     on_cancel(cancel)
                 if self._news.done():
@@ -62,16 +57,23 @@ class OwnedTask(Generic[T]):
         if self.context is None:
             self.error = asyncio.CancelledError()
 
-    async def _pass_on(self, emit: Emit | None) -> None:
-        event, taken = self._events.popleft()
-        if emit is not None and not taken.done():
-            await emit(event)
+    async def _hand_to_owner(self, event: Any) -> None:
+        """Have the owner pass an event on, and wait until it has."""
+        taken = self.loop.create_future()
+        self._events.append((event, taken))
+        self._wake_owner()
+        await taken
+
+    async def _pass_on(self) -> None:
+        event, taken = self._events.pop(0)
+        if self._emit is not None and not taken.done():
+            await self._emit(event)
         if not taken.done():
             taken.set_result(None)
 
-    async def _run(self, work: Callable[[], Awaitable[T]]) -> None:
+    async def _run(self, work: Callable[[Emit | None], Awaitable[T]]) -> None:
         try:
-            self.value = await work()
+            self.value = await work(None if self._emit is None else self._hand_to_owner)
         except BaseException as error:  # Also SystemExit, which a task would throw at the event loop.
             self.error = error
         self.context = contextvars.copy_context()

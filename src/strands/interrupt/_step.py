@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import abc
 import asyncio
-from collections.abc import Callable
 from contextvars import Context
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -172,16 +171,14 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
         return self.spends is not None or not self.record.awaits_child
 
     async def _run_body(self, emit: Emit | None) -> OwnedTask[T]:
-        async def in_own_task() -> T:
-            current_attempt.set(self)
-            return await self.body(None if emit is None else body.emit)
-
-        body = self._body = OwnedTask(in_own_task)
+        token = current_attempt.set(self)
+        body = self._body = OwnedTask(self.body, emit)  # Its task takes a copy of the context variables.
+        current_attempt.reset(token)
         timer = None if self.timeout is None else body.loop.call_later(self.timeout, self._time_out)
-        unlisten = self.signal.listen(self._force_soon(body.loop)) if self.obeys_force else None
+        unlisten = self.signal.listen(self._force_soon) if self.obeys_force else None
         self.run.threads_at_work += self.runs_on_thread
         try:
-            await body.wait(emit, self._cancel)
+            await body.wait(self._cancel)
         finally:
             self.run.threads_at_work -= self.runs_on_thread
             if timer is not None:
@@ -211,16 +208,15 @@ class GuardedStep(Attempt, abc.ABC, Generic[T]):
         if self._stop_body(AttemptEvent.TIME_OUT):
             self.on_timeout()
 
-    def _force_soon(self, loop: asyncio.AbstractEventLoop) -> Callable[[], None]:
-        def on_signal() -> None:
-            if self.signal.forced:
-                # The extra turn of the loop lets a body take a result that has arrived together with the cancel.
-                call_on(loop, loop.call_soon, self._stop_body, AttemptEvent.FORCE)
-
-        return on_signal
+    def _force_soon(self) -> None:
+        body = self._body  # This may run on another thread, while the step ends.
+        if body is not None and self.signal.forced:
+            # The extra turn of the loop lets a body take a result that has arrived together with the cancel.
+            call_on(body.loop, body.loop.call_soon, self._stop_body, AttemptEvent.FORCE)
 
     def _classify(self, body: OwnedTask[T]) -> Outcome[T]:
         error = body.error
+        body.error = None  # Its traceback refers to `body`, and cycles wait for the garbage collector.
         if self.phase is AttemptPhase.TIMED_OUT:
             has_busy_child = any(child.is_at_work for child in self.record.journal)
             return TimedOut(body.value, self.runs_on_thread or self.left_a_thread or has_busy_child)

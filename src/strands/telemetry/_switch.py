@@ -17,8 +17,9 @@ def tracing_on() -> bool:
 def _has_tracer_wrapper() -> bool:
     # Braintrust, for one, builds its own spans from the calls that it wraps, and installs no provider.
     module = loaded("strands.telemetry.tracer")
-    # Another thread may still be importing the module, and then nobody has wrapped anything yet.
-    own_methods = getattr(module, "_OWN_METHODS", {})
+    own_methods = getattr(module, "_OWN_METHODS", None)
+    if own_methods is None:  # The module is not loaded, or another thread is still importing it.
+        return False
     return any(vars(owner).get(name) is not method for (owner, name), method in own_methods.items())
 
 

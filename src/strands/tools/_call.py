@@ -248,7 +248,7 @@ class ToolCall:
         logger.debug("%r runs the tool %r for call %r", self._run.name, tool.tool_name, call_id)
         body = ToolBody(self._site, record, tool, tool_use, state)
         body.idempotency_key = self._idempotency_key
-        ending = await self._run_body(attempt, body, emit)
+        ending = await (body.execute(emit) if self._gate is None else self._run_gated(self._gate, attempt, body, emit))
         self._swallowed_cancel = self._swallowed_cancel or body.cancel_from_above
         # All that an agent as a tool did is stored by its own calls, so its result can wait for the next write.
         self._only_delegated = body.has_one_child
@@ -256,10 +256,7 @@ class ToolCall:
             self._note_outcome(record, tool_use, copy_tree(ending.tool_result), ending.exception, final=False)
         return ending
 
-    async def _run_body(self, attempt: Attempt, body: ToolBody, emit: Emit | None) -> Ending:
-        gate = self._gate
-        if gate is None:
-            return await body.execute(emit)
+    async def _run_gated(self, gate: Gate, attempt: Attempt, body: ToolBody, emit: Emit | None) -> Ending:
         gate.report_start()
         body.is_strict = gate.is_strict
         if gate.approval is not None and gate.is_strict and not body.is_declared:

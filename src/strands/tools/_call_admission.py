@@ -84,10 +84,11 @@ async def _fire(site: CallSite, attempt: Attempt, admission: Admission) -> None:
 
 async def _pass_gate(site: CallSite, attempt: Attempt, admission: Admission) -> None:
     tool = admission.tool
+    has_own_policy = tool is not None and policy_of(tool) is not None
     try:
         if tool is None:
             keep_approval_of_missing_tool(attempt)
-        elif attempt.policies or attempt.record.questions or site.has_middleware or policy_of(tool) is not None:
+        elif attempt.policies or attempt.record.questions or site.has_middleware or has_own_policy:
             requested = (attempt.tool_use or admission.tool_use)["name"]
             admission.gate = Gate(attempt, tool, admission.tool_use, requested)
             await admission.gate.admit()
@@ -98,5 +99,5 @@ async def _pass_gate(site: CallSite, attempt: Attempt, admission: Admission) -> 
         admission.refusal = str(refusal)
         return
     is_alone = site.run.parent is None and not attempt.policies
-    if is_alone and tool is not None and (attempt.raised or policy_of(tool) is None):
+    if is_alone and tool is not None and (attempt.raised or not has_own_policy):
         warn_if_out_of_reach(tool.tool_name, is_paused=bool(attempt.raised))

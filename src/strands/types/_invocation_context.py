@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
@@ -60,16 +59,13 @@ class _Label(NamedTuple):
 
     @classmethod
     def of(cls, model: Any) -> _Label:
-        # Some providers, such as SageMaker, know a model only by its endpoint.
-        model_id = _text_setting(model, "model_id") or _text_setting(model, "endpoint_name")
+        try:
+            config = model.get_config()
+            # Some providers, such as SageMaker, know a model only by its endpoint.
+            model_id = _text_field(config, "model_id") or _text_field(config, "endpoint_name")
+        except Exception:  # A custom model's `get_config` may be a stub that raises.
+            model_id = None
         return cls(_text_field(model, "_provider_name"), model_id)
-
-
-def _text_setting(model: Any, name: str) -> str | None:
-    # A custom model's `get_config` may be a stub that raises. Its tokens are then counted with no id.
-    with suppress(Exception):
-        return _text_field(model.get_config(), name)
-    return None
 
 
 def _text_field(holder: Any, name: str) -> str | None:
