@@ -28,6 +28,12 @@ class MiddlewareRegistry:
         else:
             wraps.append(handler)
 
+    def handlers_of(self, stage: Stage) -> list[tuple[Any, Handler]]:
+        """Give the arguments with which `add_middleware` would make the same chain on another agent."""
+        inputs, wraps, outputs = self._handlers.get(stage, ([], [], []))
+        phases = [(stage.Input, inputs), (stage.Wrap, wraps), (stage.Output, outputs[::-1])]
+        return [(phase, handler) for phase, handlers in phases for handler in handlers]
+
     def wraps(self, stage: Stage) -> bool:
         return stage in self._handlers
 

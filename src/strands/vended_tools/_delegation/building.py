@@ -97,16 +97,9 @@ def _copy_hooks(parent: Agent, agent: Agent) -> None:
 
 
 def _copy_middleware(parent: Agent, agent: Agent) -> None:
-    inputs, wraps, outputs = parent._middleware_registry._handlers.get(ExecuteToolStage, ([], [], []))  # noqa: SLF001
-    phases = [
-        (ExecuteToolStage.Input, inputs),
-        (ExecuteToolStage.Wrap, wraps),
-        (ExecuteToolStage.Output, outputs[::-1]),
-    ]
-    for phase, handlers in phases:
-        for handler in handlers:
-            if not _is_set_up_per_agent(handler):
-                agent.add_middleware(phase, handler)
+    for phase, handler in parent._middleware_registry.handlers_of(ExecuteToolStage):  # noqa: SLF001
+        if not _is_set_up_per_agent(handler):
+            agent.add_middleware(phase, handler)
 
 
 def _is_set_up_per_agent(callback: object) -> bool:
