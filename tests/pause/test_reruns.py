@@ -9,6 +9,7 @@ from strands import tool
 from strands.approvals import RequireApproval
 from strands.hooks import AfterToolCallEvent
 from strands.interrupt import step
+from strands.middleware import ExecuteToolStage
 from strands.testing import tool_call
 from tests.pause.kit import (
     agent,
@@ -130,6 +131,31 @@ def test_a_hooks_retry_of_an_undeclared_tool_needs_a_new_strict_approval(nested)
     again = nested(approve(nested.clerk(pay(1), hooks=[strict("pay"), retry_once])))
     assert (names(again), nested.paid) == (["approval"], [1])
     assert (names(nested(approve(again))), nested.paid) == ([], [1, 1])
+
+
+@pytest.mark.parametrize("idempotent", [False, True])
+@pytest.mark.parametrize("by", ["hook", "middleware"])
+def test_a_retry_on_one_approval_warns_unless_the_tool_is_declared(live, caplog, by, idempotent):
+    @tool(idempotent=idempotent)
+    def charge():
+        live.paid.append("charge")
+
+    def retry_once(event: AfterToolCallEvent):
+        event.retry = len(live.paid) < 2
+
+    async def twice(context, call_next):
+        for _ in range(2):
+            events = [event async for event in call_next(context)]
+        yield events[-1]
+
+    top = agent("top", tool_call("charge"), tools=[charge], hooks=[RequireApproval("charge")])
+    if by == "hook":
+        top.add_hook(retry_once)
+    else:
+        top.add_middleware(ExecuteToolStage, twice)
+    top(approve(top("go")))
+    assert live.paid == ["charge", "charge"]
+    assert caplog.text.count("runs 'charge' again on one approval") == (0 if idempotent else 1)
 
 
 def test_refusing_a_second_run_does_not_hide_the_first(live):

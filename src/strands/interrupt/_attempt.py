@@ -50,6 +50,7 @@ class Attempt:
         raised: The open questions that this attempt has run into.
         halted: The halt that has passed through it.
         policies: The approval policies that cover the call, each with the distance to its owner.
+        is_retry: A hook or middleware has asked for this try, after an earlier one.
 
     These describe a body, and `GuardedStep` sets them:
         auto_cascade: A child's pause is raised at once, as with `@tool(cascade=True)`.
@@ -67,6 +68,7 @@ class Attempt:
     halted: Halt | None = None
     policies: tuple[tuple[Policy, int], ...] = ()
     opened_journal: Journal | None = None
+    is_retry = False
 
     auto_cascade = False
     has_one_child = False

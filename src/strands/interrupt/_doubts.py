@@ -26,6 +26,7 @@ class Doubt(Enum):
     TOOL_GONE = auto()  # A deploy has removed the approved tool.
     REASON_CHANGED = auto()  # An answer is used for another reason than the one that was shown.
     BODY_WILL_RUN_AGAIN = auto()  # A question is leaving a tool that has not declared that it may run again.
+    RETRIED = auto()  # A hook or middleware runs an approved tool again, which has not declared that it may.
     CHILD_DIVERGED = auto()  # A sub-agent call fits no record, while a namesake is unfinished.
     CHILD_MAY_REPEAT = auto()  # The same, while a namesake has finished.
     POLICY_SLIP = auto()  # A policy's name or condition looks mistyped.
@@ -44,6 +45,8 @@ _REMEDIES = {
     Doubt.REASON_CHANGED: (Remedy.WARN, Remedy.WARN),
     # A strict policy also makes each start of such a body spend its approval: see `CallRecord.spent_approval`.
     Doubt.BODY_WILL_RUN_AGAIN: (Remedy.WARN, Remedy.WARN),
+    # Under a strict policy the first run has spent the approval, so the gate stops the retry before this is weighed.
+    Doubt.RETRIED: (Remedy.WARN, Remedy.ASK),
     Doubt.CHILD_DIVERGED: (Remedy.ASK, Remedy.ASK),
     Doubt.CHILD_MAY_REPEAT: (Remedy.WARN, Remedy.ASK),
     Doubt.POLICY_SLIP: (Remedy.WARN, Remedy.ASK),

@@ -147,6 +147,7 @@ class ToolCall:
             run.raise_if_revoked()
             while (again := await self._traced_attempt(attempt)) is True:
                 attempt = Attempt(run, record, self.tool_use)
+                attempt.is_retry = True
             if again is False:
                 if run.policy.records_steps and not self._only_delegated:
                     await run.commit()
@@ -259,8 +260,13 @@ class ToolCall:
     async def _run_gated(self, gate: Gate, attempt: Attempt, body: ToolBody, emit: Emit | None) -> Ending:
         gate.report_start()
         body.is_strict = gate.is_strict
-        if gate.approval is not None and gate.is_strict and not body.is_declared:
-            body.spends = gate.approval.id
+        if gate.approval is not None and not body.is_declared:
+            if gate.is_strict:
+                body.spends = gate.approval.id
+            elif attempt.is_retry:
+                problem = f"A hook or middleware runs {gate.tool_use['name']!r} again on one approval."
+                fix = "Give the tool idempotent=True if that is safe. Otherwise give the policy strict=True."
+                weigh(Doubt.RETRIED, problem, fix)
         with at_work([policy for policy, _ in attempt.policies if policy.inherit]):
             ending = await body.execute(emit)
         is_lost = isinstance(ending, ToolResultEvent) and isinstance(ending.exception, OutcomeUnknownError)

@@ -72,6 +72,7 @@ class WrappedCall:
             return last
         if last is not None or self._asking.record.is_running:  # A handler may have cancelled the last try.
             self._asking.record.start_over()
+            self._asking.is_retry = True
         try:
             self._ending = await self._run_tool(context)
         except (Exception, Halt) as error:
