@@ -32,11 +32,12 @@ def shop(url, tmp_path):
 
 
 @pytest.mark.parametrize("fails", [False, True])
-def test_a_condition_knows_after_a_restart_how_the_task_ended(shop, book, fails):
+def test_a_condition_knows_after_a_restart_how_the_task_ended(shop, book, fails, caplog):
     if fails:
         book.with_suffix(".down").touch()
     [question] = shop(asks_before="pack")(order(book)).interrupts
     assert ("ship" in shop(asks_before="pack")([question.respond("yes")]).results) != fails
+    assert ("The remote task of node 'pay' ended as 'failed'" in caplog.text) == fails
 
 
 def test_a_resume_that_fails_on_the_server_is_continued(shop, book):

@@ -14,7 +14,7 @@ from ..interrupt._step import Failed, GuardedStep, Paused, Returned, TimedOut
 from ..types._agent_result import was_cut_off
 from ..types._events import MultiAgentNodeStreamEvent, MultiAgentResultEvent
 from ._custom import raise_questions, resume_with
-from ._remote import is_remote_agent, remote_task_state
+from ._remote import is_remote_agent, remote_task_state, warn_if_task_failed
 from ._results import MultiAgentResult, NodeResult, Status, no_metrics, no_usage
 from .base import MultiAgentBase
 
@@ -88,7 +88,9 @@ class NodeBody(GuardedStep[Any]):
         elif remote_task_state(outcome) == "unknown":
             totals, result.result = outcome.metrics, unknown_outcome(self._node)
         else:
-            totals, result.status = outcome.metrics, Status.COMPLETED
+            totals = outcome.metrics
+            result.status = Status.COMPLETED
+            warn_if_task_failed(self._node.node_id, outcome)
         result.accumulated_usage = {**no_usage(), **getattr(totals, "accumulated_usage", {})}
         result.accumulated_metrics = {**no_metrics(), **getattr(totals, "accumulated_metrics", {})}
         if self.raised:
