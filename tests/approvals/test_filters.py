@@ -62,9 +62,10 @@ def test_a_page_of_questions_is_a_part_of_the_whole_listing(storage):
 def test_a_page_of_answers_is_a_part_of_the_whole_record(storage):
     everything = read_log(storage).items
     assert sorted(entry["decision"] for entry in everything) == ["expire"] * 20 + ["reject"] * 20
-    for since, limit in itertools.product([0, everything[17]["answered_at"]], [None, 5]):
-        wanted = [entry for entry in everything if entry["answered_at"] >= since]
-        assert read_log(storage, since=since, limit=limit).items == wanted[:limit]
+    decisions = {None: ("expire", "reject"), "expired": ("expire",), "rejected": ("reject",), "approved": ()}
+    for status, since, limit in itertools.product(decisions, [0, everything[17]["answered_at"]], [None, 5]):
+        wanted = [each for each in everything if each["decision"] in decisions[status] and each["answered_at"] >= since]
+        assert read_log(storage, status=status, since=since, limit=limit).items == wanted[:limit]
     assert read_log(storage, since=datetime(2999, 1, 1, tzinfo=timezone.utc)).items == []
 
 
@@ -109,9 +110,10 @@ def test_a_resume_that_was_cut_short_is_listed_from_a_database(monkeypatch, tmp_
 
 
 @pytest.mark.parametrize("wrong", [{"status": "pending"}, {"limit": -1}])
-def test_a_wrong_filter_is_refused(wrong):
+@pytest.mark.parametrize("read", [list_waiting, read_log])
+def test_a_wrong_filter_is_refused(read, wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):
-        list_waiting(InMemoryStorage(), **wrong)
+        read(InMemoryStorage(), **wrong)
 
 
 async def test_the_async_forms_give_the_same(storage):

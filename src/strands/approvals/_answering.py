@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from .._base.bridge import run_in_thread
 from ..interrupt._decisions import REJECT, decision_in
 from ..types.exceptions import ResumeConflictError
-from ._waiting import Waiting, missing_tools
+from ._waiting import Waiting, is_nested_turn, missing_tools
 
 if TYPE_CHECKING:
     from ..types.interrupt import InterruptResponseContent
@@ -43,7 +43,7 @@ def send_answer(
         item: From `list_waiting` or `find_waiting`.
         factory: Builds the agent, Graph or Swarm from a session id.
         answer: From `item.interrupt.approve`, `reject` or `respond`. None continues a run whose question has expired
-            or whose resume was cut short, and is tried once.
+            or whose resume or turn was cut short, and is tried once.
         by: Who answers. The question's rules are checked against this name, and the record keeps it.
         wait: For how many seconds to try again.
 
@@ -78,7 +78,7 @@ async def send_answer_async(
         item: From `list_waiting` or `find_waiting`.
         factory: Builds the agent, Graph or Swarm from a session id.
         answer: From `item.interrupt.approve`, `reject` or `respond`. None continues a run whose question has expired or
-            whose resume was cut short, and is tried once.
+            whose resume or turn was cut short, and is tried once.
         by: Who answers. The question's rules are checked against this name, and the record keeps it.
         wait: For how many seconds to try again.
 
@@ -101,6 +101,11 @@ async def send_answer_async(
 
 def open_for_resume(item: Waiting, factory: Factory, answer: InterruptResponseContent | None, by: str | None) -> Any:
     """Build the question's owner, and refuse one that would spend answers on tools that it does not have."""
+    if is_nested_turn(item):
+        raise ValueError(
+            f"{item.id} is the turn of a sub-agent, and cannot go on without its caller. Continue the caller, or "
+            "abandon this turn. Nothing ran."
+        )
     owner = item.open(factory, by=by)
     missing = missing_tools(owner)
     call = item.interrupt.tool_use

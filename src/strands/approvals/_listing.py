@@ -12,6 +12,7 @@ from .._base.waiting import now
 from ..interrupt._state import InterruptState
 from ..storage._summary import IndexedRecord, PauseIndex
 from ..types.exceptions import ResumeConflictError
+from ._notifications import VERDICTS
 from ._places import Place
 from ._record import log_in, waiting_in
 from ._scan import Damage as Damage
@@ -21,6 +22,7 @@ from ._waiting import ID_LENGTH, Waiting
 
 T = TypeVar("T")
 Status = Literal["open", "expired", "unfinished"]
+Verdict = Literal["approved", "rejected", "answered", "expired", "abandoned"]
 
 _SHORTEST_ID = 4
 
@@ -54,7 +56,7 @@ def list_waiting(
     Args:
         store: A folder, an `s3://bucket/prefix` URL, a database URL, or any `Storage`.
         session_id: Read only this session.
-        status: Give only the "open", the "expired" or the "unfinished" questions.
+        status: Give only the "open", the "expired" or the "unfinished" items.
         since: Give only those asked at this time or later. A number is seconds since the epoch.
         limit: Give at most this many.
         progress: Called with the number of files read so far, after each.
@@ -63,7 +65,7 @@ def list_waiting(
         StorageError: The store as a whole cannot be listed.
         ValueError: The status is unknown, the limit is negative, or the URL cannot be understood.
     """
-    page = _Page.of(since, limit, status)
+    page = _Page.of(since, limit, status, get_args(Status))
     return with_reader(store, lambda reader: _waiting(Scan(reader, session_id, progress), page))
 
 
@@ -81,7 +83,7 @@ async def list_waiting_async(
     Args:
         store: A folder, an `s3://bucket/prefix` URL, a database URL, or any `Storage`.
         session_id: Read only this session.
-        status: Give only the "open", the "expired" or the "unfinished" questions.
+        status: Give only the "open", the "expired" or the "unfinished" items.
         since: Give only those asked at this time or later. A number is seconds since the epoch.
         limit: Give at most this many.
         progress: Called with the number of files read so far, after each.
@@ -90,7 +92,7 @@ async def list_waiting_async(
         StorageError: The store as a whole cannot be listed.
         ValueError: The status is unknown, the limit is negative, or the URL cannot be understood.
     """
-    page = _Page.of(since, limit, status)
+    page = _Page.of(since, limit, status, get_args(Status))
     return await with_reader_async(store, lambda reader: _waiting(Scan(reader, session_id, progress), page))
 
 
@@ -98,6 +100,7 @@ def read_log(
     store: Store,
     *,
     session_id: str | None = None,
+    status: Verdict | None = None,
     since: float | datetime | None = None,
     limit: int | None = None,
     progress: Progress | None = None,
@@ -107,14 +110,17 @@ def read_log(
     Args:
         store: As for `list_waiting`.
         session_id: Read only this session.
+        status: Give only the entries by which a question was "approved", "rejected", "answered", "expired" or
+            "abandoned".
         since: Give only the answers from this time or later. A number is seconds since the epoch.
         limit: Give at most this many.
         progress: Called with the number of files read so far, after each.
 
     Raises:
         StorageError: The store as a whole cannot be listed.
+        ValueError: The status is unknown, the limit is negative, or the URL cannot be understood.
     """
-    page = _Page.of(since, limit)
+    page = _Page.of(since, limit, status, get_args(Verdict))
     return with_reader(store, lambda reader: _log(Scan(reader, session_id, progress), page))
 
 
@@ -122,6 +128,7 @@ async def read_log_async(
     store: Store,
     *,
     session_id: str | None = None,
+    status: Verdict | None = None,
     since: float | datetime | None = None,
     limit: int | None = None,
     progress: Progress | None = None,
@@ -131,14 +138,17 @@ async def read_log_async(
     Args:
         store: As for `list_waiting`.
         session_id: Read only this session.
+        status: Give only the entries by which a question was "approved", "rejected", "answered", "expired" or
+            "abandoned".
         since: Give only the answers from this time or later. A number is seconds since the epoch.
         limit: Give at most this many.
         progress: Called with the number of files read so far, after each.
 
     Raises:
         StorageError: The store as a whole cannot be listed.
+        ValueError: The status is unknown, the limit is negative, or the URL cannot be understood.
     """
-    page = _Page.of(since, limit)
+    page = _Page.of(since, limit, status, get_args(Verdict))
     return await with_reader_async(store, lambda reader: _log(Scan(reader, session_id, progress), page))
 
 
@@ -182,12 +192,14 @@ class _Page:
 
     since: float
     limit: int | None
-    status: Status | None
+    status: str | None
 
     @classmethod
-    def of(cls, since: float | datetime | None, limit: int | None, status: Status | None = None) -> _Page:
-        if status is not None and status not in get_args(Status):
-            raise ValueError(f"status must be one of {', '.join(map(repr, get_args(Status)))}; {status!r} is not.")
+    def of(
+        cls, since: float | datetime | None, limit: int | None, status: str | None, allowed: tuple[str, ...]
+    ) -> _Page:
+        if status is not None and status not in allowed:
+            raise ValueError(f"status must be one of {', '.join(map(repr, allowed))}; {status!r} is not.")
         if limit is not None and limit < 0:
             raise ValueError(f"limit cannot be negative; got {limit!r}")
         return cls(since.timestamp() if isinstance(since, datetime) else float(since or 0), limit, status)
@@ -243,6 +255,7 @@ def _origin_of(item: Waiting) -> dict[str, Any]:
 def _log(scan: Scan, page: _Page) -> Listing[dict[str, Any]]:
     def pick(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
         matching = [entry for entry in _topmost(entries, lambda entry: entry) if entry["answered_at"] >= page.since]
+        matching = [entry for entry in matching if page.status in (None, VERDICTS.get(entry["decision"]))]
         return sorted(matching, key=lambda entry: entry["answered_at"])[: page.limit]
 
     entries, damaged = scan.collect(

@@ -17,7 +17,7 @@ from ..interrupt._state import InterruptState
 from ..interrupt._upstream import adopt_questions, drop_outdated_additions
 from ..types._snapshot import SNAPSHOT_SCHEMA_VERSION
 from ._places import TEAM, Place, pause_in
-from ._waiting import Waiting, short_id
+from ._waiting import Waiting, short_id, stand_in_for
 
 _LAST_TIME = 2e11  # Within what `datetime` can show.
 _OPTIONAL_FIELDS = ("requested_by", "ran_with", "remembered")
@@ -51,7 +51,9 @@ def waiting_in(state: InterruptState, place: Place, location: str) -> list[Waiti
 
     still_open = state.open_questions() if state.activated else []
     items = [item(question, "expired" if _is_overdue(question) else "open") for question in still_open]
-    if state.resume_answers is not None or (state.activated and not still_open):
+    if state.turn is not None:
+        items.append(item(stand_in_for(state.turn), "unfinished"))
+    elif state.resume_answers is not None or (state.activated and not still_open):
         items += [item(question, "unfinished") for question in _being_acted_on(state)]
     return items
 

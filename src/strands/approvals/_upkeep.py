@@ -12,11 +12,13 @@ from ..storage._held import CannotClaim
 from ..storage._lease import Lease
 from ..types.exceptions import ResumeConflictError
 from ._answering import Factory, open_for_resume
-from ._waiting import Waiting, session_manager_of
+from ._waiting import Waiting, is_nested_turn, session_manager_of
 
 
 def move_on(item: Waiting, factory: Factory) -> None:
-    """Resume the run of an expired or unfinished question with no answers, if that is safe without a person."""
+    """Resume the run of an expired or unfinished item with no answers, if that is safe without a person."""
+    if is_nested_turn(item):
+        return
     with suppress(ResumeConflictError):  # Another worker is at it, or has finished it.
         owner = open_for_resume(item, factory, None, None)
         state = owner._interrupt_state

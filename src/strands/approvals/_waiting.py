@@ -10,13 +10,30 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from .._base.codec import dumps, same_value
-from ..interrupt._question import Interrupt
+from ..interrupt._question import Interrupt, Origin
 from ..interrupt._rules import with_defaults
 from ..interrupt._state import InterruptState
 from ..types.exceptions import ResumeConflictError
 from ._places import AGENT, TEAM
 
 ID_LENGTH = 12
+
+TURN_ID = "v1:turn"
+"""The id of the interrupt that stands for an unfinished turn, which has no question of its own."""
+TURN = "turn"
+NESTED_TURN = "nested_turn"
+
+
+def stand_in_for(turn: dict[str, Any]) -> Interrupt:
+    """Describe `InterruptState.turn` as a question, so that it is listed as an unfinished resume is."""
+    question = Interrupt(TURN_ID, NESTED_TURN if turn["nested"] else TURN)
+    question._origin = Origin(path=[turn["agent"]], asked_at=turn["began_at"])
+    return question
+
+
+def is_nested_turn(item: Waiting) -> bool:
+    """Only its caller may continue such a turn. On its own it would run without the caller's approval policies."""
+    return item.interrupt.id == TURN_ID and item.interrupt.name == NESTED_TURN
 
 
 def short_id(owner: tuple[str, str, str], interrupt_id: str, asked_at: float | None, reason: Any) -> str:
@@ -27,17 +44,18 @@ def short_id(owner: tuple[str, str, str], interrupt_id: str, asked_at: float | N
 
 @dataclass(frozen=True)
 class Waiting:
-    """A stored question that keeps a run from ending.
+    """A stored question that keeps a run from ending, or a durable turn that has not ended.
 
     Attributes:
         id: Unique in the store, and the same in the log. `interrupt.id` is unique only for its agent.
         status: "open"; "expired", which counts as rejected once the run is continued; or "unfinished", which has its
-            answer, but the resume is still running or was cut short.
+            answer, but the resume is still running or was cut short. A turn is always "unfinished".
         session_id: The session that is paused.
         owner_kind: "agent", or "multi_agent" for a Graph or Swarm.
         owner_id: The id of that agent, Graph or Swarm.
         location: The path or URL of the file that holds it.
-        interrupt: The question. Its `approve`, `reject` and `respond` build the answer.
+        interrupt: The question. Its `approve`, `reject` and `respond` build the answer. For a turn it is a stand-in
+            that takes no answer, with the id "v1:turn" and the name "turn", or "nested_turn" for that of a sub-agent.
     """
 
     id: str
@@ -95,7 +113,10 @@ class Waiting:
         if answer is not None and not self._is(answer["id"], answer["asked_at"], answer["reason"]):
             answer = None
         answered = any(self._is(each["id"], each["asked_at"], each["reason"]) for each in state.ledger.log)
-        if self.status == "unfinished":
+        if self.interrupt.id == TURN_ID:
+            held = state.is_live and state.turn is not None and self._is(TURN_ID, state.turn["began_at"], None)
+            answered = state.ledger.turns > 0  # A turn leaves no entry in the log, and is only counted.
+        elif self.status == "unfinished":
             held = state.is_live and (answered or self.interrupt.id in state.answers())
         else:
             same = (each for each in pending if self._is(each.id, each._origin.asked_at, each.reason))

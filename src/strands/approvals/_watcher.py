@@ -1,4 +1,4 @@
-"""The watcher: it tells of questions, fires deadlines, and continues resumes whose worker has died.
+"""The watcher: it tells of questions, fires deadlines, and continues runs whose worker has died.
 
 Each pass reads the store and works out what is owed. A notification is marked in the store after its delivery, and
 the watcher remembers nothing else that matters. So it can be killed at any point, and several can run at once.
@@ -50,7 +50,7 @@ def watch(
     since: float | None = None,
     session_id: str | None = None,
 ) -> None:
-    """Watch a store until interrupted: tell of questions, fire deadlines, and continue resumes whose worker has died.
+    """Watch a store until interrupted: tell of questions, fire deadlines, and continue runs whose worker has died.
 
     Args:
         store: As for `list_waiting`. The watcher writes a small mark there for each notification that it delivers.

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import NoReturn
 
 from ..approvals._answering import WAIT_SECONDS
+from ..approvals._notifications import VERDICTS
 from . import _serve
 from ._factory import STORE_VARIABLE
 
@@ -27,12 +28,12 @@ _ACTING = {
     "approve": "let the tool run",
     "reject": "refuse a question of any kind",
     "answer": "give a value to a question that is no approval",
-    "continue": "take up a resume that was cut short, or tell the agent of an expiry",
+    "continue": "take up a resume or a turn that was cut short, or tell the agent of an expiry",
     "abandon": "give up the whole pause that a question is part of",
     "review": "walk through what is waiting, at a terminal",
     "serve": "run the approvals page on this machine",
 }
-_WATCHING = {"watch": "tell of questions, fire deadlines, and continue resumes whose worker has died"}
+_WATCHING = {"watch": "tell of questions, fire deadlines, and continue runs whose worker has died"}
 _EXIT_CODES = "exit codes: 0 done, 1 error, 2 wrong command line, 3 paused again, 4 somebody else was first"
 
 
@@ -85,6 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     for name in _READING:
         commands[name].add_argument("--json", action="store_true", help="print JSON")
     commands["list"].add_argument("--status", choices=["open", "expired", "unfinished"], help="show only these")
+    commands["log"].add_argument("--status", choices=list(VERDICTS.values()), help="show only what was settled so")
     for name, verb in (("list", "asked"), ("log", "answered")):
         commands[name].add_argument("--since", type=_moment, metavar="TIME", help=f"only what was {verb} from then on")
         commands[name].add_argument("--limit", type=int, metavar="N", help="only the oldest N")

@@ -57,7 +57,7 @@ def _list(args: argparse.Namespace) -> Exit:
 
 
 def _log(args: argparse.Namespace) -> Exit:
-    found = _read(read_log, args, since=args.since, limit=args.limit)
+    found = _read(read_log, args, status=args.status, since=args.since, limit=args.limit)
     return _print_all(args, found.items, found.damaged, views.log_entry, f"{len(found.items) or 'Nothing'} on record.")
 
 

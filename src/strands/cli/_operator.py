@@ -10,6 +10,7 @@ from typing import Any
 from ..approvals import Waiting, list_waiting, read_log
 from ..approvals._answering import MissingToolError, send_answer
 from ..approvals._places import TEAM
+from ..approvals._waiting import TURN_ID
 from ..interrupt._question import REPLAY_DIVERGED
 from ..types.exceptions import ReplayError, ResumeConflictError
 from . import _views as views
@@ -101,7 +102,10 @@ class Operator:
         with relayed_output():
             item.open(load_factory(self.factory), by=self.by).abandon_interrupts(message)
         self._tell_answer(item)
-        say(f"The pause of session {item.session_id} is given up, with all its questions.")
+        if item.interrupt.id == TURN_ID:
+            say(f"The turn of session {item.session_id} is given up.")
+        else:
+            say(f"The pause of session {item.session_id} is given up, with all its questions.")
         return Exit.DONE
 
     def _resume(self, item: Waiting, answer: Any, *, may_expire: bool = False) -> Exit:
@@ -134,7 +138,7 @@ class Operator:
         """Name the next step after a resume that has raised."""
         left = self._left(item)
         diverged = [each for each in left if each.status == "open" and each.interrupt.name == REPLAY_DIVERGED]
-        cut_short = [each for each in left if each.status == "unfinished"]
+        cut_short = [each for each in left if each.status == "unfinished" and each.interrupt.id != TURN_ID]
         if isinstance(error, MissingToolError):
             warn(f"Give --agent the factory that started this session. If the tool is gone, use `abandon {item.id}`.")
         elif isinstance(error, ReplayError) and diverged:
@@ -196,6 +200,8 @@ class Operator:
 def _require_open(item: Waiting) -> None:
     if item.status == "expired":
         raise ValueError(f"{item.id} has expired, and counts as rejected. `continue {item.id}` tells the agent.")
+    if item.interrupt.id == TURN_ID:
+        raise ValueError(f"{item.id} is an unfinished turn, and takes no answer. Use `continue` or `abandon`.")
     if item.status == "unfinished":
         raise ResumeConflictError(
             f"{item.id} has its answer already. If that resume was cut short, `continue {item.id}` takes it up."

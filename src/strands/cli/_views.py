@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from ..approvals._notifications import VERDICTS
+from ..approvals._waiting import NESTED_TURN, TURN, TURN_ID
 from ..interrupt._decisions import decision_in, detail_of
 from ..interrupt._question import REPLAY_DIVERGED, UNKNOWN_OUTCOME
 from ..interrupt._rules import allows_remembering
@@ -18,6 +19,10 @@ _OUTCOMES = {None: "not acted on yet", "started": "started, with no result yet",
 _HINTS = {
     "expired": "It counts as rejected. `continue {id}` tells the agent.",
     "unfinished": "The resume is still running, or was cut short. `continue {id}` takes it up.",
+}
+_TURN_HINTS = {
+    TURN: "The turn is still running, or was cut short. `continue {id}` takes it up.",
+    NESTED_TURN: "This sub-agent's turn is still running, or was cut short. Continue its caller, or `abandon {id}`.",
 }
 _WAYS_TO_ANSWER = {
     UNKNOWN_OUTCOME: "Find out if it took effect. Then `answer {id} retry`, `answer {id} skip`, or answer its result.",
@@ -30,6 +35,10 @@ _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 def summary(item: dict[str, Any]) -> Iterator[str]:
     """`item` is `Waiting.to_dict()`."""
     yield "  ".join([item["id"], item["status"], f"session {item['session_id']}", *_ages(item)])
+    if item["interrupt_id"] == TURN_ID:
+        yield _row("agents", " > ".join(item["path"]))
+        yield _row("next", _TURN_HINTS[item["name"]].format(id=item["id"]))
+        return
     yield from _subject(item)
     yield from _consequences(item)
     yield from _people(item)

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> Exit:
         warn(f"{place}: {type(error).__name__}: {error}")
 
     if not args.agent:
-        warn(f"Without --agent or {AGENT_VARIABLE}, no deadline is fired and no resume is continued.")
+        warn(f"Without --agent or {AGENT_VARIABLE}, no deadline is fired and no run is continued.")
     store = share_store(args.store)
     with relayed_output() if args.agent else nullcontext():
         watch(

@@ -59,6 +59,8 @@ def dump_pause(state: InterruptState) -> dict[str, Any]:
         "resuming": copy_tree(state.resume_answers),
         "notes": copy_tree(state.notes),
     }
+    if state.turn is not None and state.resume_answers is not None:
+        context[KEY]["turn"] = state.turn
     return stored
 
 
@@ -112,6 +114,7 @@ def _load_pause(data: Mapping[str, Any], ledger: Ledger) -> InterruptState:
         state.records = {key: _load_call(record) for key, record in ours["scopes"].items()}
         state.finished = list(ours["finished"])
         state.resume_answers = copy_tree(ours["resuming"])
+        state.turn = copy_tree(ours.get("turn"))
         state.notes = copy_tree(ours["notes"])
     return state
 

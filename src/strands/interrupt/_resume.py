@@ -125,6 +125,10 @@ class Resumable(Run[H], abc.ABC):
         self.state.deactivate()
         if self.session is not None and self.session.is_durable:
             self.state.ledger.turns += 1
+        self.state.turn = None
+        if self.session is not None and self.policy.records_steps:
+            is_nested = self.parent is not None or bool(self.inherited)
+            self.state.turn = {"agent": str(self.name), "began_at": now(), "nested": is_nested}
         self.state.resume_answers = {} if self.policy.records_steps else None
 
     def mark_paused(self) -> None:
@@ -234,6 +238,8 @@ class Resumable(Run[H], abc.ABC):
                 await self._check_permission(state.interrupts[name], ballot, moment)
         self._claim_revision()
         state.notes.pop(STOPPED, None)
+        if state.activated:  # The turn has paused, so what follows is a resume.
+            state.turn = None
         self.has_new_answers = bool(ballots)
         if ballots and not from_caller:
             questions = {name: (state.interrupts[name].response, state.interrupts[name]._origin) for name in ballots}

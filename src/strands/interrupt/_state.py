@@ -40,6 +40,8 @@ class InterruptState:
         records: The unfinished calls by their position in the batch, or the unfinished nodes by id.
         finished: The position of each of the batch's results. Two calls may share a `toolUseId`.
         resume_answers: The answers of a resume that has neither ended nor paused again. They can be sent again.
+        turn: Set if a new prompt began the work that `resume_answers` keeps open. It has the "agent", the time that it
+            "began_at", and whether it is "nested" in another run. It means nothing once that work has ended.
         notes: What else a resume needs to know of the paused call, as JSON.
         process_local: What the paused call was given and only this process can keep.
         stamp: Changes whenever the owner runs or is loaded.
@@ -54,6 +56,7 @@ class InterruptState:
         self.records: dict[str, CallRecord] = {}
         self.finished: list[int] = []
         self.resume_answers: dict[str, Any] | None = None
+        self.turn: dict[str, Any] | None = None
         self.notes: dict[str, Any] = {}
         self.process_local: dict[str, Any] = {}
         self.ledger = ledger or Ledger()

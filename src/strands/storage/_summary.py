@@ -16,7 +16,7 @@ class Summary(NamedTuple):
     """Bounds on the times in one record. A pair is None if the record has nothing of that kind.
 
     Attributes:
-        always_read: True where bounds cannot be given: a resume is under way, or the record is damaged.
+        always_read: True where bounds cannot be given: a resume or a turn is under way, or the record is damaged.
         first_asked: With `last_asked`, when the open questions were asked.
         first_expiry: With `last_expiry`, when they expire.
         first_answered: With `last_answered`, the times in the record of answers. An expiry counts as an answer.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...interrupt._decisions import approval, rejection
 from ...interrupt._question import REPLAY_DIVERGED, UNKNOWN_OUTCOME
 from ...interrupt._rules import allows_remembering, names_people, objection_to, setting
-from .._waiting import Waiting
+from .._waiting import TURN_ID, Waiting
 from ._forms import Form
 
 _SOON_SECONDS = 3600
@@ -36,7 +36,9 @@ class Question:
 
     @property
     def kind(self) -> str:
-        """Name the form that answers it."""
+        """Name the form that answers it. An unfinished turn has none, and goes by its own name."""
+        if self.item.interrupt.id == TURN_ID:
+            return self.item.interrupt.name
         if self._origin.approval:
             return "approval"
         name = self.item.interrupt.name

@@ -11,6 +11,7 @@ from ...interrupt._ledger import REFUSED, VOTE
 from ...interrupt._question import REPLAY_DIVERGED
 from ...types.exceptions import ReplayError, StorageError
 from .._listing import list_waiting, read_log
+from .._waiting import TURN_ID
 from ._question import Question
 from ._resumes import Resume
 from ._visit import Visit
@@ -21,18 +22,16 @@ class Stored(NamedTuple):
     """What the store has about one question.
 
     Attributes:
+        about: Its fields, from the listing or else from the record.
         question: None if it no longer waits.
         history: Its entries in the record, oldest first.
         following: The other open questions of the same agent.
     """
 
+    about: Entry
     question: Question | None
     history: list[Entry]
     following: list[Question]
-
-    @property
-    def about(self) -> Entry:
-        return self.history[-1] if self.question is None else self.question.fields
 
     @property
     def open_question(self) -> Question | None:
@@ -45,7 +44,7 @@ class Stored(NamedTuple):
         return answers[-1] if answers and self.open_question is None else None
 
 
-def load(visit: Visit) -> Stored:
+def load(visit: Visit, resume: Resume | None = None) -> Stored:
     id = visit.request.path_params["id"]
     session_id = visit.query("session") or None
     try:
@@ -55,14 +54,20 @@ def load(visit: Visit) -> Stored:
     except ValueError as error:
         raise HTTPException(404, str(error)) from None
     question = next((Question(item, visit.user) for item in waiting.items if item.id == id), None)
-    stored = Stored(question, [entry for entry in log.items if entry["id"] == id], [])
-    if question is None and not stored.history:
-        if session_id is not None and waiting.damaged:
-            raise StorageError(f"The session of this question is damaged: {waiting.damaged[0].problem}")
-        raise HTTPException(404, "No question has this address. Its session may have been deleted.")
-    owner = (stored.about["session_id"], stored.about["owner_id"])
+    history = [entry for entry in log.items if entry["id"] == id]
+    if question is not None:
+        about = question.fields
+    elif history:
+        about = history[-1]
+    elif session_id is not None and waiting.damaged:
+        raise StorageError(f"The session of this question is damaged: {waiting.damaged[0].problem}")
+    elif resume is not None and resume.about["interrupt_id"] == TURN_ID:
+        about = resume.about
+    else:
+        raise HTTPException(404, "No question has this address. Its session may have been deleted, or its turn ended.")
+    owner = (about["session_id"], about["owner_id"])
     others = (item for item in waiting.items if (item.session_id, item.owner_id) == owner and item.id != id)
-    return stored._replace(following=[Question(item, visit.user) for item in others if item.status == "open"])
+    return Stored(about, question, history, [Question(item, visit.user) for item in others if item.status == "open"])
 
 
 def show(visit: Visit) -> Response:
@@ -80,7 +85,7 @@ def render(
     """Show the question as the store has it now. `is_late` says that this request brought an answer too late."""
     # This is noted before the store is read, so that a resume which has ended is never shown beside older data.
     is_running = resume is not None and resume.is_running
-    stored = load(visit)
+    stored = load(visit, resume)
     if resume is not None and not is_running and stored.open_question is None:
         has_expired = stored.settled is not None and stored.settled["decision"] == "expire"
         is_late = resume.form.get("action") != "continue" and (has_expired or resume.has_lost_race)
@@ -89,6 +94,7 @@ def render(
         status,
         question=stored.question,
         about=stored.about,
+        is_turn=stored.about["interrupt_id"] == TURN_ID,
         history=stored.history,
         settled=stored.settled,
         following=stored.following,

@@ -28,10 +28,12 @@ class Resume:
     """One answer on its way. This holds only what the store does not: the agent's reply, or the error.
 
     Attributes:
+        about: `Waiting.to_dict()` of the item. The store keeps nothing about a turn that has ended.
         form: What the person sent, by which a double click is recognised.
     """
 
     question_id: str
+    about: dict[str, Any]
     user: str
     form: dict[str, str]
     id: str = field(default_factory=lambda: secrets.token_hex(8))
@@ -81,8 +83,8 @@ class Resumes:
         return next((each for each in running if (each.question_id, each.user, each.form) == wanted), None)
 
     def start(self, item: Waiting, answer: InterruptResponseContent | None, user: str, form: dict[str, str]) -> Resume:
-        """Send an answer. None continues a run whose question has expired, or whose resume was cut short."""
-        resume = Resume(item.id, user, form)
+        """Send an answer. None continues a run whose question has expired, or whose resume or turn was cut short."""
+        resume = Resume(item.id, item.to_dict(), user, form)
         with self._lock:
             finished = [id for id, each in self._by_id.items() if not each.is_running]
             for id in finished[:-_KEPT]:
