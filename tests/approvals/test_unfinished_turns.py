@@ -147,6 +147,16 @@ def test_the_turn_of_a_sub_agent_goes_on_only_through_its_caller(store):
 
 
 @on_a_folder
+def test_the_watcher_continues_the_resume_of_a_sub_agent_only_through_its_caller(store):
+    till("caller", store)("500")
+    kill_turn(store, "caller", "model")
+    one_pass(store, session_id="callee")
+    assert listed(store, session_id="callee") == [("callee", "unfinished", "approval")]
+    watch_until_at_rest(store)
+    assert (listed(store), effects()) == ([], [500])
+
+
+@on_a_folder
 @pytest.mark.parametrize(("action", "said"), [("continue", "| Done."), ("abandon", "turn of session one is given up")])
 def test_the_command_shows_a_killed_turn_and_settles_it(store, action, said):
     kill_turn(store, "one", "model")

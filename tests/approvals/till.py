@@ -1,4 +1,4 @@
-"""A till whose turns are durable. A session's id begins with its kind. As a program, this runs one turn."""
+"""A till whose turns are durable. A session's id begins with its kind. As a program, this approves or runs a turn."""
 
 import os
 import sys
@@ -33,4 +33,5 @@ def till(session_id, store=None, hooks=()):
 
 
 if __name__ == "__main__":
-    till(*sys.argv[1:])("5")
+    top = till(*sys.argv[1:])
+    top([question.approve() for question in top.pending_interrupts] or "5")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..event_loop._session import store_of
-from ..interrupt._resume import STOPPED
+from ..interrupt._resume import NESTED, STOPPED
 from ..storage._file_claim import FileClaim
 from ..storage._held import CannotClaim
 from ..storage._lease import Lease
@@ -24,7 +24,8 @@ def move_on(item: Waiting, factory: Factory) -> None:
         state = owner._interrupt_state
         # Firing a deadline also continues an unfinished resume of the same run, so it has to pass the same check.
         # If the stored state changes after this look at it, the resume finds itself stale and runs nothing.
-        if state.resume_answers is None or (STOPPED not in state.notes and _is_free_and_fenced(item, owner)):
+        needs_a_person_or_caller = STOPPED in state.notes or NESTED in state.notes
+        if state.resume_answers is None or (not needs_a_person_or_caller and _is_free_and_fenced(item, owner)):
             owner([])
 
 

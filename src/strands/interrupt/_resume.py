@@ -24,6 +24,8 @@ H = TypeVar("H", bound=Host)
 
 STOPPED = "stopped"
 """The note of an unfinished resume that was "cancelled" or has "raised"."""
+NESTED = "nested"
+"""The note of a resume that a caller's tool has begun. On its own it would go on without that caller's policies."""
 
 
 @dataclass
@@ -127,9 +129,12 @@ class Resumable(Run[H], abc.ABC):
             self.state.ledger.turns += 1
         self.state.turn = None
         if self.session is not None and self.policy.records_steps:
-            is_nested = self.parent is not None or bool(self.inherited)
-            self.state.turn = {"agent": str(self.name), "began_at": now(), "nested": is_nested}
+            self.state.turn = {"agent": str(self.name), "began_at": now(), "nested": self._is_nested}
         self.state.resume_answers = {} if self.policy.records_steps else None
+
+    @property
+    def _is_nested(self) -> bool:
+        return self.parent is not None or bool(self.inherited)
 
     def mark_paused(self) -> None:
         with records_lock:
@@ -238,6 +243,9 @@ class Resumable(Run[H], abc.ABC):
                 await self._check_permission(state.interrupts[name], ballot, moment)
         self._claim_revision()
         state.notes.pop(STOPPED, None)
+        state.notes.pop(NESTED, None)
+        if self.session is not None and self._is_nested:
+            state.notes[NESTED] = True
         if state.activated:  # The turn has paused, so what follows is a resume.
             state.turn = None
         self.has_new_answers = bool(ballots)
