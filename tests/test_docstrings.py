@@ -71,11 +71,12 @@ def own_fields(cls):
 def own_parameters(cls):
     """Give each parameter of the public methods that the class body defines, and whether it is described."""
     parameters = {}
+    annotated = inspect.get_annotations(cls)  # Python 3.14 adds them to `vars(cls)` when they are first read.
     for name, member in vars(cls).items():
         function = getattr(member, "__func__", member)
         if not inspect.isfunction(function) or (name.startswith("_") and name not in SPECIAL):
             continue
-        if name in inspect.get_annotations(cls):
+        if name in annotated:
             continue  # It is the default of a field, and no method.
         if inspect.unwrap(function).__code__.co_filename == "<string>" or function.__module__ != cls.__module__:
             continue  # A generated constructor takes the fields, which are counted as such.

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import contextvars
+import inspect
 import itertools
 import random
 from collections import Counter
@@ -142,7 +143,7 @@ class Program:
 
         options = {"timeout": 60} if call.body == "within_deadline" else {}
         decorate = tool(name=_name_of(call), needs_approval=call.charges and self._has_raw_threads, **options)
-        return decorate(awaiting if asyncio.iscoroutinefunction(body) else blocking)
+        return decorate(awaiting if inspect.iscoroutinefunction(body) else blocking)
 
     def _check(self, results):
         self.mistaken += [result for result in results if isinstance(result, BaseException)]

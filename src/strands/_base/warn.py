@@ -8,6 +8,8 @@ _PASSED_OVER = (
     "abc",
     "typing",
     "typing_extensions",
+    "warnings",  # From Python 3.13 on, `deprecated` wraps a class's `__init_subclass__` in here.
+    "_py_warnings",
     "importlib",
     "_frozen_importlib",
     "_frozen_importlib_external",
