@@ -127,6 +127,29 @@ def test_a_running_turn_is_listed_and_left_alone(store, tmp_path):
 
 
 @on_a_folder
+@pytest.mark.parametrize("is_given_again", [False, True])
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [({"invocation_state": {"role": "trainee"}}, "invocation_state['role']"), ({"limits": {"turns": 5}}, "limits")],
+)
+def test_a_killed_turn_with_arguments_is_left_to_a_person(store, monkeypatch, caplog, options, name, is_given_again):
+    monkeypatch.setenv("TILL_OPTIONS", json.dumps(options))
+    kill_turn(store, "one", "model")
+    one_pass(store)
+    assert listed(store) == [("one", "unfinished", "turn")]
+    till("one", store)(**(options if is_given_again else {}))
+    assert (listed(store), effects(), name in caplog.text) == ([], [5], not is_given_again)
+
+
+@on_a_folder
+def test_the_watcher_continues_a_turn_whose_only_argument_is_stored(store, monkeypatch):
+    monkeypatch.setenv("TILL_OPTIONS", json.dumps({"invocation_state": {"requested_by": "ana"}}))
+    kill_turn(store, "one", "model")
+    watch_until_at_rest(store)
+    assert (listed(store), effects()) == ([], [5])
+
+
+@on_a_folder
 def test_a_killed_turn_is_left_alone_on_a_store_with_no_fencing(store):
     kill_turn(store, "one", "model")
     one_pass(PlainStorage(storage_at(store)))

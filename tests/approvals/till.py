@@ -1,5 +1,6 @@
 """A till whose turns are durable. A session's id begins with its kind. As a program, this approves or runs a turn."""
 
+import json
 import os
 import sys
 
@@ -34,4 +35,7 @@ def till(session_id, store=None, hooks=()):
 
 if __name__ == "__main__":
     top = till(*sys.argv[1:])
-    top([question.approve() for question in top.pending_interrupts] or "5")
+    top(
+        [question.approve() for question in top.pending_interrupts] or "5",
+        **json.loads(os.environ.get("TILL_OPTIONS", "{}")),
+    )

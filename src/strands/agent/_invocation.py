@@ -25,6 +25,7 @@ from ..interrupt._state import InterruptState
 from ..telemetry._run_spans import start_run
 from ..tools._call_site import CallSite
 from ..types._agent_result import AgentResult, mark_stopped_itself, texts_of, was_cut_off
+from ..types._invocation_context import has_any_limit
 from ..types._stored_output import rebuild_output
 from ..types.exceptions import ReplayError
 from ._emitting import emitter
@@ -325,6 +326,10 @@ class Invocation(Runnable["Agent", AgentResult]):
     @property
     def identity(self) -> list[str]:
         return [self.host.agent_id, self.name]
+
+    def argument_names(self) -> list[str]:
+        names = super().argument_names()
+        return [*names, "limits"] if has_any_limit(self._request.context) else names
 
     def tool_names(self) -> list[str]:
         return sorted(self.host.tool_registry.registry)

@@ -9,6 +9,7 @@ from typing import Any
 
 from .._base.codec import dumps, loads
 from .._base.waiting import now
+from ..interrupt._absent import had_caller
 from ..interrupt._decisions import expiry
 from ..interrupt._ledger import Ledger
 from ..interrupt._question import Interrupt, Origin
@@ -52,7 +53,7 @@ def waiting_in(state: InterruptState, place: Place, location: str) -> list[Waiti
     still_open = state.open_questions() if state.activated else []
     items = [item(question, "expired" if _is_overdue(question) else "open") for question in still_open]
     if state.turn is not None:
-        items.append(item(stand_in_for(state.turn), "unfinished"))
+        items.append(item(stand_in_for(state.turn, is_nested=had_caller(state)), "unfinished"))
     elif state.resume_answers is not None or (state.activated and not still_open):
         items += [item(question, "unfinished") for question in _being_acted_on(state)]
     return items

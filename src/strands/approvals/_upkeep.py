@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..event_loop._session import store_of
-from ..interrupt._resume import NESTED, STOPPED
+from ..interrupt._absent import had_caller, lacks_anything_alone
+from ..interrupt._resume import STOPPED
 from ..storage._file_claim import FileClaim
 from ..storage._held import CannotClaim
 from ..storage._lease import Lease
@@ -22,9 +23,11 @@ def move_on(item: Waiting, factory: Factory) -> None:
     with suppress(ResumeConflictError):  # Another worker is at it, or has finished it.
         owner = open_for_resume(item, factory, None, None)
         state = owner._interrupt_state
+        if lacks_anything_alone(state):
+            return
         # Firing a deadline also continues an unfinished resume of the same run, so it has to pass the same check.
         # If the stored state changes after this look at it, the resume finds itself stale and runs nothing.
-        needs_a_person_or_caller = STOPPED in state.notes or NESTED in state.notes
+        needs_a_person_or_caller = STOPPED in state.notes or had_caller(state)
         if state.resume_answers is None or (not needs_a_person_or_caller and _is_free_and_fenced(item, owner)):
             owner([])
 

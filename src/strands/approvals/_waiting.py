@@ -24,9 +24,9 @@ TURN = "turn"
 NESTED_TURN = "nested_turn"
 
 
-def stand_in_for(turn: dict[str, Any]) -> Interrupt:
+def stand_in_for(turn: dict[str, Any], *, is_nested: bool) -> Interrupt:
     """Describe `InterruptState.turn` as a question, so that it is listed as an unfinished resume is."""
-    question = Interrupt(TURN_ID, NESTED_TURN if turn["nested"] else TURN)
+    question = Interrupt(TURN_ID, NESTED_TURN if is_nested else TURN)
     question._origin = Origin(path=[turn["agent"]], asked_at=turn["began_at"])
     return question
 

@@ -95,6 +95,10 @@ class Runnable(Resumable[H], Generic[H, R]):
             # A task that a finished tool left behind has no call to pause.
             return await (self._at_the_top(prompt) if parent.over else self._as_child(parent, prompt))
 
+    def argument_names(self) -> list[str]:
+        keys = (key for key in users_part(self.invocation_state) if key != REQUESTER)
+        return [f"invocation_state[{key!r}]" for key in keys]
+
     def begin_afresh(self) -> None:
         super().begin_afresh()
         if (requester := self.invocation_state.get(REQUESTER)) is not None:

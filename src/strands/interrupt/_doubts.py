@@ -31,6 +31,8 @@ class Doubt(Enum):
     CHILD_MAY_REPEAT = auto()  # The same, while a namesake has finished.
     POLICY_SLIP = auto()  # A policy's name or condition looks mistyped.
     OUT_OF_REACH = auto()  # A tool that a policy names runs on a thread which that policy does not reach.
+    CALLER_ABSENT = auto()  # A sub-agent with its own session goes on alone, without the hooks that it inherited.
+    ARGUMENTS_ABSENT = auto()  # A recorded turn goes on without the arguments that it began with.
     REPLY_LOST = auto()  # A tool's request was sent, and its reply never came.
     STORE_CANNOT_CLAIM = auto()  # Nothing keeps two workers from resuming one pause.
 
@@ -51,6 +53,8 @@ _REMEDIES = {
     Doubt.CHILD_MAY_REPEAT: (Remedy.WARN, Remedy.ASK),
     Doubt.POLICY_SLIP: (Remedy.WARN, Remedy.ASK),
     Doubt.OUT_OF_REACH: (Remedy.WARN, Remedy.WARN),
+    Doubt.CALLER_ABSENT: (Remedy.WARN, Remedy.REFUSE),
+    Doubt.ARGUMENTS_ABSENT: (Remedy.WARN, Remedy.WARN),
     Doubt.REPLY_LOST: (Remedy.WARN, Remedy.ASK),
     Doubt.STORE_CANNOT_CLAIM: (Remedy.WARN, Remedy.REFUSE),
 }

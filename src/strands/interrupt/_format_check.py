@@ -95,7 +95,7 @@ _OUR_PAUSE = {
     "scopes": {"*": _RECORD},
     "finished": [int],
     "resuming": (dict, _NONE),
-    "turn?": {"agent": str, "began_at": (int, float), "nested": bool},
+    "turn?": {"agent": str, "began_at": (int, float), "arguments": [str]},
     "notes": dict,
 }
 _PAUSE = {

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from .._base.codec import copy_tree
 from .._base.waiting import now
+from ._absent import check_arguments, check_caller, note_caller
 from ._answers import check_answers, holds_answers, read_answers, signer_of, signers_in, take_back_unchecked
 from ._decisions import refusal_in
 from ._ledger import REFUSED, REVOKE
@@ -24,8 +25,6 @@ H = TypeVar("H", bound=Host)
 
 STOPPED = "stopped"
 """The note of an unfinished resume that was "cancelled" or has "raised"."""
-NESTED = "nested"
-"""The note of a resume that a caller's tool has begun. On its own it would go on without that caller's policies."""
 
 
 @dataclass
@@ -64,6 +63,10 @@ class Resumable(Run[H], abc.ABC):
     @abc.abstractmethod
     async def close_step(self, message: str | None) -> None:
         """End the step that the host is paused in, without running any more of it."""
+
+    def argument_names(self) -> list[str]:
+        """Name what the call was given that may guard it, and that no session stores."""
+        return []
 
     async def catch_up(self) -> None:
         """Bring the pause in line with the host's other state, after a crash between two writes."""
@@ -129,12 +132,9 @@ class Resumable(Run[H], abc.ABC):
             self.state.ledger.turns += 1
         self.state.turn = None
         if self.session is not None and self.policy.records_steps:
-            self.state.turn = {"agent": str(self.name), "began_at": now(), "nested": self._is_nested}
+            self.state.turn = {"agent": str(self.name), "began_at": now(), "arguments": self.argument_names()}
+        note_caller(self)
         self.state.resume_answers = {} if self.policy.records_steps else None
-
-    @property
-    def _is_nested(self) -> bool:
-        return self.parent is not None or bool(self.inherited)
 
     def mark_paused(self) -> None:
         with records_lock:
@@ -224,6 +224,7 @@ class Resumable(Run[H], abc.ABC):
         state = self.state
         from_caller = isinstance(prompt, Continue)
         answers = {**take_back_unchecked(state), **(prompt.answers if from_caller else read_answers(prompt))}
+        check_caller(self)
         if self.caller is not None and not from_caller:
             self._refuse_answers_for_callers(answers)
         signers = prompt.signers if from_caller else signers_in(prompt)
@@ -243,9 +244,8 @@ class Resumable(Run[H], abc.ABC):
                 await self._check_permission(state.interrupts[name], ballot, moment)
         self._claim_revision()
         state.notes.pop(STOPPED, None)
-        state.notes.pop(NESTED, None)
-        if self.session is not None and self._is_nested:
-            state.notes[NESTED] = True
+        check_arguments(self)
+        note_caller(self)
         if state.activated:  # The turn has paused, so what follows is a resume.
             state.turn = None
         self.has_new_answers = bool(ballots)

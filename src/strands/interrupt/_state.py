@@ -41,7 +41,7 @@ class InterruptState:
         finished: The position of each of the batch's results. Two calls may share a `toolUseId`.
         resume_answers: The answers of a resume that has neither ended nor paused again. They can be sent again.
         turn: Set if a new prompt began the work that `resume_answers` keeps open. It has the "agent", the time that it
-            "began_at", and whether it is "nested" in another run. It means nothing once that work has ended.
+            "began_at", and the names of its "arguments". It means nothing once that work has ended.
         notes: What else a resume needs to know of the paused call, as JSON.
         process_local: What the paused call was given and only this process can keep.
         stamp: Changes whenever the owner runs or is loaded.

@@ -185,6 +185,10 @@ def _check(limits: Mapping[str, Any]) -> None:
             raise TypeError(f"limits[{name!r}] must be a positive int, got {value!r}")
 
 
+def has_any_limit(context: InvocationContext) -> bool:
+    return any(has_limit(context, name) for name in _COUNT_OF)
+
+
 def has_limit(context: InvocationContext, name: str) -> bool:
     """Tell whether the call, or one whose budget it shares, was given this limit."""
     return any(name in limits for _, limits in context._budgets())  # noqa: SLF001
