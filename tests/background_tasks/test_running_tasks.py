@@ -343,5 +343,9 @@ def test_an_approved_task_that_times_out_is_recorded_as_unknown():
     agent.hooks.add_hook(RequireApproval("hang"))
     (question,) = agent("Go.").interrupts
     agent([question.approve()])
-    log = agent.take_snapshot(preset="session").data["cascade"]["log"]
-    assert [entry["outcome"] for entry in log] == ["unknown"]
+
+    def recorded():
+        return [entry["outcome"] for entry in agent.take_snapshot(preset="session").data["cascade"]["log"]]
+
+    wait_until(lambda: recorded() != ["started"])  # The model is told of the timeout before the tool has stopped.
+    assert recorded() == ["unknown"]

@@ -10,6 +10,7 @@ from botocore.exceptions import ClientError
 from strands import Agent
 from strands.testing import ScriptedModel, tool_call
 from strands.vended_memory_stores import BedrockKnowledgeBaseStore
+from tests_integ.bedrock.old_botocore import needs_fields
 from tests_integ.servers.fixtures import server  # noqa: F401
 from tests_integ.servers.http import Reply, _Handler, json_reply
 
@@ -45,6 +46,11 @@ def bedrock(server, boto_session, monkeypatch):  # noqa: F811
     return server.respond
 
 
+@pytest.fixture
+def ingestion():
+    needs_fields("IngestKnowledgeBaseDocumentsRequest", service="bedrock-agent")
+
+
 def store(kind="CUSTOM", **options):
     config = {"knowledge_base_id": "KB12345678", "data_source_type": kind, "data_source_id": "DS12345678"}
     if kind == "S3":
@@ -58,6 +64,7 @@ def found(text, score=None):
 
 @pytest.mark.parametrize(("kind", "section"), [("VECTOR", "vector"), ("MANAGED", "managed")])
 async def test_a_search_keeps_to_its_scope(bedrock, server, kind, section):  # noqa: F811
+    needs_fields(f"{section}SearchConfiguration", service="bedrock-agent-runtime")
     bedrock.kind = kind
     location = {"type": "S3", "s3Location": {"uri": "s3://notes/tea.txt"}}
     bedrock.pages = [{"retrievalResults": [{**found("Drinks tea", 0.5), "location": location, "metadata": {"a": 1}}]}]
@@ -86,6 +93,7 @@ async def test_a_search_keeps_to_its_scope(bedrock, server, kind, section):  # n
     ],
 )
 async def test_results_come_from_all_pages_within_the_bounds(bedrock, options, kept):
+    needs_fields("row", service="bedrock-agent-runtime")
     row = {"content": {"type": "ROW", "row": [{"columnName": "n", "columnValue": "4"}]}}
     bedrock.pages = [
         {"retrievalResults": [found("high", 0.9), found("low", 0.1)], "nextToken": "1"},
@@ -94,6 +102,7 @@ async def test_results_come_from_all_pages_within_the_bounds(bedrock, options, k
     assert [entry.content for entry in await store(**options).search("x")] == kept
 
 
+@pytest.mark.usefixtures("ingestion")
 async def test_a_custom_entry_goes_inline_and_cannot_leave_its_scope(bedrock, server, caplog):  # noqa: F811
     metadata = {"sure": True, "cups": 2, "tags": ["a"], "nested": {}, "namespace": "bob"}
     added = await store(access_control_list=RULES).add("Drinks tea", metadata)
@@ -115,6 +124,7 @@ async def test_a_custom_entry_goes_inline_and_cannot_leave_its_scope(bedrock, se
     assert "'nested' is left out" in caplog.text
 
 
+@pytest.mark.usefixtures("ingestion")
 async def test_an_s3_entry_is_uploaded_after_its_metadata(bedrock, server):  # noqa: F811
     uri = (await store("S3", access_control_list=RULES).add("Drinks thé")).document_id
     sidecar, text, ingestion = server.requests
@@ -133,6 +143,7 @@ async def test_an_s3_entry_is_uploaded_after_its_metadata(bedrock, server):  # n
     ]
 
 
+@pytest.mark.usefixtures("ingestion")
 async def test_an_entry_that_bedrock_does_not_take_is_an_error(bedrock):
     def invalid(message):
         return json_reply({"message": message}, 400, {"x-amzn-errortype": "ValidationException"})
@@ -148,6 +159,7 @@ async def test_an_entry_that_bedrock_does_not_take_is_an_error(bedrock):
             await store().add("Drinks tea")
 
 
+@pytest.mark.usefixtures("ingestion")
 def test_an_agent_is_reminded_and_adds(bedrock, server):  # noqa: F811
     bedrock.pages = [{"retrievalResults": [found("Drinks tea")]}]
     model = ScriptedModel([tool_call("add_memory", entries=["Lives in Oslo"]), "Noted."])
