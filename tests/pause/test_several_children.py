@@ -159,14 +159,16 @@ def test_a_blocking_child_pauses_beside_a_task_that_it_holds_up(live):
     assert amounts_in(working(live, body, cascade=True)) == [1]
 
 
-def test_a_pause_does_not_wait_for_a_stream_that_nobody_reads(live):
+async def test_a_pause_does_not_wait_for_a_stream_that_nobody_reads(live):
     async def body(tool_context):
         streams.append(agent("helper").stream_async("go"))
         await anext(streams[0])
         await payer(live, 1).invoke_async("go")
 
     streams = []
-    assert amounts_in(working(live, body, cascade=True)) == [1]
+    top = agent("top", tool_call("work"), tools=[tool(name="work", context=True, cascade=True)(body)])
+    assert amounts_in(await top.invoke_async("go")) == [1]
+    await streams[0].aclose()  # Left to the garbage collector, it would be closed during some other test.
 
 
 def test_no_tool_on_the_way_up_can_swallow_a_replay_error(live):
